@@ -1,0 +1,131 @@
+//! An emulated machine. It has no window, clock or file in it.
+
+use std::time::Duration;
+use terzet_ir::{Fault, Field};
+
+pub trait Machine {
+    /// Runs one instruction.
+    fn step(&mut self) -> Option<Stop>;
+
+    /// Runs until something happens, or for `instructions` at most.
+    fn run(&mut self, instructions: u64) -> Option<Stop> {
+        (0..instructions).find_map(|_| self.step())
+    }
+
+    /// Where the next instruction stands in the listing. After a fault or a crash, it is the
+    /// instruction that stopped.
+    fn address(&self) -> u32;
+
+    /// All the work since the machine was switched on.
+    fn work(&self) -> Work;
+
+    /// The part of that work which was spent waiting for a frame.
+    fn waiting(&self) -> Work;
+
+    /// How long the real machine would have taken so far.
+    fn elapsed(&self) -> Duration;
+
+    /// Sets the keys that are down from now on. Keys set at a [`Stop::Tick`] are exactly those that
+    /// the game sees until the next one.
+    fn set_keys(&mut self, keys: Keys);
+
+    /// Reads an element of a traced field from the machine's memory or registers, at a tick or
+    /// after a halt. `None` means that the field has no place, so it has its initial value.
+    fn read(&self, field: Field, element: u32) -> Option<u32>;
+
+    /// The state of the random generator, if the machine runs it in place of the runtime and has
+    /// drawn from it.
+    fn generator_state(&self) -> Option<u16> {
+        None
+    }
+
+    /// What the player sees once the last tick is on screen. It does not disturb the run.
+    fn screen(&self) -> Screen;
+
+    /// The pitch that is sounding, in hertz.
+    fn tone(&self) -> Option<u32>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The game has ended a tick, and can go on.
+    Tick,
+    /// The entry function has returned.
+    Halt,
+    Fault(Fault),
+    /// The program did something that the real machine would not survive.
+    Crash(String),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Work {
+    pub instructions: u64,
+    pub cycles: u64,
+}
+
+impl std::ops::Sub for Work {
+    type Output = Work;
+
+    fn sub(self, earlier: Work) -> Work {
+        Work {
+            instructions: self.instructions - earlier.instructions,
+            cycles: self.cycles - earlier.cycles,
+        }
+    }
+}
+
+/// In the order of the library's `Key`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Key {
+    Up,
+    Down,
+    Left,
+    Right,
+    A,
+    B,
+    C,
+    D,
+}
+
+impl Key {
+    pub const ALL: [Key; 8] =
+        [Key::Up, Key::Down, Key::Left, Key::Right, Key::A, Key::B, Key::C, Key::D];
+
+    pub fn name(self) -> &'static str {
+        ["up", "down", "left", "right", "a", "b", "c", "d"][self as usize]
+    }
+}
+
+/// A set of keys. A joystick cannot point both ways, so it never holds opposite directions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Keys(u8);
+
+impl Keys {
+    pub fn holds(self, key: Key) -> bool {
+        self.0 & (1 << key as u8) != 0
+    }
+}
+
+impl FromIterator<Key> for Keys {
+    /// Opposite directions cancel.
+    fn from_iter<T: IntoIterator<Item = Key>>(keys: T) -> Keys {
+        let mut bits = keys.into_iter().fold(0, |bits, key| bits | 1 << key as u8);
+        for axis in [0b0011, 0b1100] {
+            if bits & axis == axis {
+                bits &= !axis;
+            }
+        }
+        Keys(bits)
+    }
+}
+
+/// A picture of the machine's display, at its own resolution.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Screen {
+    pub width: usize,
+    pub height: usize,
+    /// Rows from the top left. 0 is the background and 255 is full ink or beam.
+    pub levels: Vec<u8>,
+    /// The colours of levels 0 and 255.
+    pub palette: [[u8; 3]; 2],
+}

@@ -1,0 +1,112 @@
+//! A target, and what it builds.
+
+use crate::{Listing, Machine};
+use terzet_ir::art::{Artwork, Converted};
+use terzet_ir::{Program, Span};
+use terzet_passes::Description;
+
+pub trait Target: Sync {
+    /// The name on the command line, which is also the layer's folder in the runtime.
+    fn name(&self) -> &'static str;
+
+    fn description(&self) -> Description;
+
+    /// Turns art into the constant tables that this machine's layer draws from.
+    fn convert(&self, artwork: &Artwork) -> Result<Converted, BuildError>;
+
+    fn build(&self, job: Job<'_>) -> Result<Box<dyn Image>, BuildError>;
+}
+
+pub struct Job<'a> {
+    /// The game's name, as the user wrote it.
+    pub name: &'a str,
+    /// Optimised for this target's description.
+    pub program: Program,
+    /// The files that `link` items name.
+    pub assembly: &'a [AssemblyFile<'a>],
+    pub sources: &'a dyn SourceLines,
+}
+
+pub struct AssemblyFile<'a> {
+    /// Its number in a [`Span`].
+    pub file: u32,
+    pub name: &'a str,
+    pub text: &'a str,
+}
+
+/// Finds the source behind a span, for comments in generated files.
+pub trait SourceLines {
+    fn line(&self, span: Span) -> Option<SourceLine<'_>>;
+}
+
+/// For programs that were read from the IR's text form.
+pub struct NoSources;
+
+impl SourceLines for NoSources {
+    fn line(&self, _: Span) -> Option<SourceLine<'_>> {
+        None
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SourceLine<'a> {
+    /// The file's name without its folder, so that output does not depend on where it was built.
+    pub file: &'a str,
+    /// Counted from 1.
+    pub number: usize,
+    /// Trimmed. It is the user's text: whoever puts it in a comment must keep it one.
+    pub text: &'a str,
+}
+
+/// A built program.
+pub trait Image {
+    fn files(&self) -> &[OutputFile];
+
+    /// ROM, RAM and stack, each within its limit.
+    fn usage(&self) -> &[Usage];
+
+    fn listing(&self) -> &Listing;
+
+    /// Loads the file that a user would flash into a machine that has just been switched on. The
+    /// machine's source of entropy yields `seed`.
+    fn boot(&self, seed: u16) -> Box<dyn Machine + '_>;
+}
+
+pub struct OutputFile {
+    /// What follows the game's name and a dot.
+    pub extension: &'static str,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Usage {
+    /// Such as `ROM`, `RAM` or `stack`.
+    pub resource: &'static str,
+    pub used: u32,
+    pub limit: u32,
+    /// Such as `bytes` or `calls`.
+    pub unit: &'static str,
+}
+
+impl Usage {
+    /// Passes if the program fits. Otherwise `culprits` names what takes the room: the largest
+    /// functions and data with their sizes, or the deepest chain of calls.
+    pub fn checked(self, culprits: impl FnOnce() -> Vec<String>) -> Result<Usage, BuildError> {
+        if self.used <= self.limit {
+            return Ok(self);
+        }
+        Err(BuildError::OverLimit { usage: self, culprits: culprits() })
+    }
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum BuildError {
+    #[error(
+        "the program needs {} {} of {}, which is {} over the limit of {}",
+        usage.used, usage.unit, usage.resource, usage.used - usage.limit, usage.limit
+    )]
+    OverLimit { usage: Usage, culprits: Vec<String> },
+    /// Something in the source, or in linked assembly, that this machine cannot do.
+    #[error("{message}")]
+    At { span: Span, message: String, help: Option<String> },
+}

@@ -1,0 +1,1 @@
+//! Checks Terzet source and lowers it to the IR.

@@ -1,0 +1,29 @@
+//! Terzet's intermediate form, with its text form, verifier, interpreter and analyses.
+//!
+//! A [`Program`] is the whole game. Its functions are in SSA form with block parameters, their
+//! control flow is reducible, and the call graph has no cycle. Memory is symbolic: an access names
+//! a [`Field`] and an element, so two accesses to different fields never alias.
+
+pub mod art;
+mod function;
+mod inst;
+mod memory;
+mod program;
+mod value;
+
+pub use function::*;
+pub use inst::*;
+pub use memory::*;
+pub use program::*;
+pub use value::*;
+
+/// Declares an id that indexes a flat arena and prints with `prefix`.
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident, $prefix:literal) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(u32);
+        cranelift_entity::entity_impl!($name, $prefix);
+    };
+}
+pub(crate) use id;

@@ -1,0 +1,5 @@
+//! Terzet's whole-program optimiser.
+
+mod description;
+
+pub use description::*;

@@ -1,0 +1,1 @@
+//! The lexer, grammar and syntax tree of Terzet.

@@ -1,0 +1,1 @@
+//! The library that Terzet games use, embedded as source.

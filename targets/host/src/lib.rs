@@ -1,0 +1,1 @@
+//! Terzet's reference target: the IR interpreter with a screen.

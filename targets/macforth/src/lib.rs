@@ -1,0 +1,1 @@
+//! Terzet's threaded Forth target for the 1984 Macintosh.

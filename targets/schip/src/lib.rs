@@ -1,0 +1,1 @@
+//! Terzet's SCHIP target for the HP-48.

@@ -1,0 +1,1 @@
+//! Terzet's 6809 target for the Vectrex.

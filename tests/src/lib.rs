@@ -1,0 +1,1 @@
+//! Conformance programs, replays, benchmarks and checks against outside tools.
