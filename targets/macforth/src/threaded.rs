@@ -1,0 +1,132 @@
+//! The threaded program: one list of words, from which both the source and the tokens come.
+
+use crate::primitive::Primitive;
+use cranelift_entity::{PrimaryMap, entity_impl};
+use std::collections::BTreeMap;
+use terzet_ir::{Fault, Field, Foreign, Func, Span, Type};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Word(u32);
+entity_impl!(Word, "word");
+
+#[derive(Clone, Debug)]
+pub struct Threaded {
+    /// Each word mentions only those before it, as Forth demands.
+    pub words: PrimaryMap<Word, Definition>,
+    /// Sets the variables to their initial values and runs the entry function. The program halts
+    /// when it returns.
+    pub start: Word,
+    /// The variable or table that holds each field, as contiguous big-endian elements. A `Bool` is
+    /// a byte that is zero or not.
+    pub fields: BTreeMap<Field, Word>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Definition {
+    /// Safe in MacForth, and distinct from its words, from numbers and from every other name.
+    pub name: String,
+    /// The stack comment without its brackets, such as `x y -- flag`.
+    pub effect: String,
+    pub body: Body,
+    pub span: Span,
+}
+
+/// Every body but a `Part` starts at an even address.
+#[derive(Clone, Debug)]
+pub enum Body {
+    /// The steps are followed by an exit. `func` is the function that they are, or are a part of;
+    /// its first step runs in the last word that names it.
+    Colon { func: Option<Func>, steps: Vec<(Step, Span)> },
+    /// A machine intrinsic, which takes a cell for each parameter (an address for a place), with
+    /// the last on top. Arguments and the result are zero-extended, and a `Bool` is 0 or -1.
+    Intrinsic(Foreign),
+    /// Memory that holds junk until the start word has run.
+    Variable { bytes: u32 },
+    /// A local that lies inside a variable, which it shares with others.
+    Part { of: Word, offset: u32 },
+    /// Constant big-endian elements.
+    Table { ty: Type, elements: Vec<u32> },
+    /// The 16-bit tokens of colon words, which `<W@` fetches for `EXECUTE`.
+    Tokens(Vec<Word>),
+}
+
+/// One word of a colon definition. Control words nest properly, and mean what MacForth's do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Primitive(Primitive),
+    /// A number that follows its token.
+    Literal(i32),
+    /// One of MacForth's named numbers, -4 to 4, which are shorter than literals but slower.
+    Constant(i8),
+    /// Pushes the address of some data, plus an offset in bytes.
+    Address(Word, i32),
+    /// Runs a colon word or an intrinsic.
+    Call(Word),
+    /// Stops the program.
+    Fault(Fault),
+    Exit,
+    If,
+    Else,
+    Then,
+    Begin,
+    Until,
+    /// A loop has at most one, and then ends in `Repeat`.
+    While,
+    Repeat,
+    Again,
+    /// `limit start --`. Moves the limit to the return stack, and then the index.
+    Do,
+    /// Adds one to the index, and repeats while it is below the limit, signed.
+    Loop,
+    /// `step --`. Upward it is like `Loop`; downward it repeats while the index is at least the
+    /// limit.
+    PlusLoop,
+    /// Compiles nothing.
+    Case,
+    /// `n k --` if they are equal. Otherwise `n k -- n`, and goes on after the `EndOf`.
+    Of,
+    /// Goes on after the `EndCase`.
+    EndOf,
+    /// Drops the top cell, when no `Of` has matched.
+    EndCase,
+}
+
+impl From<Primitive> for Step {
+    fn from(primitive: Primitive) -> Step {
+        Step::Primitive(primitive)
+    }
+}
+
+impl Step {
+    /// What MacForth 1.2 takes, dispatch included, on the usual path. A call counts the way in and
+    /// the way out.
+    pub fn cycles(self) -> u32 {
+        match self {
+            Step::Primitive(primitive) => primitive.cycles(),
+            Step::Case | Step::Then | Step::Begin | Step::Fault(_) => 0,
+            Step::EndCase => Primitive::Drop.cycles(),
+            Step::Exit | Step::Else | Step::Repeat | Step::Again | Step::EndOf => 50,
+            Step::Literal(_) | Step::Address(_, ..0 | 1..) => 58,
+            Step::If | Step::Until | Step::While => 69,
+            Step::Address(_, 0) => 80,
+            Step::Do | Step::Of => 92,
+            Step::Loop => 102,
+            Step::Constant(_) => 112,
+            Step::PlusLoop => 126,
+            Step::Call(_) => 154,
+        }
+    }
+
+    /// The object space that MacForth takes for it.
+    pub fn bytes(self) -> u32 {
+        match self {
+            Step::Case | Step::Then | Step::Begin => 0,
+            Step::Literal(-32767..=32767) => 4,
+            Step::Literal(_) | Step::Address(_, ..0 | 1..) | Step::Fault(_) => 6,
+            Step::If | Step::Else | Step::Until | Step::While | Step::Repeat | Step::Again => 4,
+            Step::Loop | Step::PlusLoop | Step::Of | Step::EndOf => 4,
+            Step::Primitive(_) | Step::Constant(_) | Step::Address(_, 0) | Step::Call(_) => 2,
+            Step::Exit | Step::Do | Step::EndCase => 2,
+        }
+    }
+}
