@@ -1,1 +1,4 @@
 //! Terzet's 6809 target for the Vectrex.
+
+pub mod isa;
+pub mod unit;

@@ -1,0 +1,76 @@
+//! Instructions in Motorola's syntax.
+
+use super::{Expr, Indexed, Instruction, Mnemonic, Operand, Register};
+use itertools::Itertools;
+use std::fmt::{Display, Formatter, Result};
+
+impl Display for Mnemonic {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        f.pad(&self.identifier().to_ascii_lowercase())
+    }
+}
+
+impl Display for Register {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        f.pad(&format!("{self:?}").to_ascii_lowercase())
+    }
+}
+
+impl Display for Expr {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match (&self.symbol, &self.minus, self.offset) {
+            (None, None, large @ 0x1000..) => return write!(f, "${large:04X}"),
+            (None, None, small) => return write!(f, "{small}"),
+            (Some(symbol), None, _) => write!(f, "{symbol}")?,
+            (symbol, Some(minus), _) => write!(f, "{}-{minus}", symbol.as_deref().unwrap_or("0"))?,
+        }
+        if self.offset == 0 { Ok(()) } else { write!(f, "{:+}", self.offset) }
+    }
+}
+
+impl Display for Indexed {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self {
+            Indexed::Offset(offset, base) => match offset.as_number().map(|n| n as i16) {
+                Some(0) => write!(f, ",{base}"),
+                Some(small @ -4096..4096) => write!(f, "{small},{base}"),
+                _ => write!(f, "{offset},{base}"),
+            },
+            Indexed::Accumulator(accumulator, base) => write!(f, "{accumulator},{base}"),
+            Indexed::PostIncrement(base, step) => {
+                write!(f, ",{base}{}", "+".repeat((*step).into()))
+            }
+            Indexed::PreDecrement(base, step) => write!(f, ",{}{base}", "-".repeat((*step).into())),
+            Indexed::PcRelative(target) => write!(f, "{target},pcr"),
+            Indexed::Absolute(address) => write!(f, "{address}"),
+        }
+    }
+}
+
+impl Display for Instruction {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        if self.operand == Operand::None {
+            return self.mnemonic.fmt(f);
+        }
+        write!(f, "{:<8}", self.mnemonic)?;
+        match &self.operand {
+            Operand::None => Ok(()),
+            Operand::Immediate(value) => write!(f, "#{value}"),
+            Operand::Direct(address) => write!(f, "<{address}"),
+            Operand::Extended(address) | Operand::Relative(address) => write!(f, "{address}"),
+            Operand::Indexed(index) => write!(f, "{index}"),
+            Operand::Indirect(index) => write!(f, "[{index}]"),
+            Operand::Pair(from, to) => write!(f, "{from},{to}"),
+            Operand::List(list) => {
+                let on_s = matches!(self.mnemonic, Mnemonic::Pshs | Mnemonic::Puls);
+                let named = Register::ALL.into_iter().filter(|&register| match register {
+                    Register::A | Register::B if list.contains(Register::D) => false,
+                    Register::S if on_s => false,
+                    Register::U if !on_s => false,
+                    _ => list.contains(register),
+                });
+                write!(f, "{}", named.format(","))
+            }
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Symbolic assembly: what the code generator and the assembler's parser both produce, and what
+//! becomes one object file.
+
+use crate::isa::{Expr, Instruction, Symbol};
+use std::collections::BTreeSet;
+use terzet_ir::{Fault, Func, Span};
+
+/// Start-up calls this exported label with `jsr`, and halts when it returns.
+pub const ENTRY: &str = "terzet_main";
+/// The exported label of the `@interrupt` function, which ends with `rti`.
+pub const INTERRUPT: &str = "terzet_interrupt";
+/// Labels that start like this belong to start-up and the linker.
+pub const RESERVED_PREFIX: &str = "terzet_";
+
+/// Start-up defines these. A branch or a jump to one stops the program with that fault, at the
+/// span of the instruction that jumped.
+pub fn fault_label(fault: Fault) -> &'static str {
+    match fault {
+        Fault::Assertion => "terzet_fault_assertion",
+        Fault::Index => "terzet_fault_index",
+        Fault::DivisionByZero => "terzet_fault_division",
+        Fault::NegativeShift => "terzet_fault_shift",
+        Fault::Variant => "terzet_fault_variant",
+        Fault::UnsetFunction => "terzet_fault_function",
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Unit {
+    pub sections: Vec<Section>,
+    /// The labels that other units may name. A label that is used and not defined is imported.
+    pub exports: BTreeSet<Symbol>,
+}
+
+/// The linker keeps or drops a section whole, so control never runs off the end of one.
+#[derive(Clone, Debug)]
+pub struct Section {
+    /// For people: the name in the source, where there is one.
+    pub name: String,
+    pub area: Area,
+    /// The function whose code this is.
+    pub func: Option<Func>,
+    pub items: Vec<Item>,
+}
+
+/// Start-up gives every variable its initial value. A section of RAM that holds anything but
+/// [`Statement::Reserve`] also takes its whole size in ROM.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Area {
+    Code,
+    Constants,
+    /// The 256 bytes of RAM that [`Operand::Direct`](crate::isa::Operand::Direct) reaches.
+    DirectPage,
+    Ram,
+}
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub statement: Statement,
+    pub span: Span,
+    /// Printed at the end of the line.
+    pub remark: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Statement {
+    Label(Symbol),
+    /// A short branch that cannot reach its target becomes [`Instruction::lengthened`].
+    Instruction(Instruction),
+    Bytes(Vec<u8>),
+    Words(Vec<Expr>),
+    /// This many zeros.
+    Reserve(u32),
+    /// A line of its own. The printer itself quotes the source line of each span.
+    Comment(String),
+}
+
+impl Area {
+    pub fn is_ram(self) -> bool {
+        matches!(self, Area::DirectPage | Area::Ram)
+    }
+}
+
+impl Section {
+    pub fn new(name: impl Into<String>, area: Area) -> Section {
+        Section { name: name.into(), area, func: None, items: Vec::new() }
+    }
+
+    pub fn push(&mut self, statement: Statement, span: Span) {
+        self.items.push(Item { statement, span, remark: None });
+    }
+
+    pub fn bytes(&self) -> u32 {
+        self.items.iter().map(|item| item.statement.bytes()).sum()
+    }
+}
+
+impl Statement {
+    pub fn bytes(&self) -> u32 {
+        match self {
+            Statement::Label(_) | Statement::Comment(_) => 0,
+            Statement::Instruction(instruction) => instruction.bytes().into(),
+            Statement::Bytes(bytes) => bytes.len() as u32,
+            Statement::Words(words) => 2 * words.len() as u32,
+            Statement::Reserve(bytes) => *bytes,
+        }
+    }
+}
