@@ -4,18 +4,23 @@
 //! control flow is reducible, and the call graph has no cycle. Memory is symbolic: an access names
 //! a [`Field`] and an element, so two accesses to different fields never alias.
 
+pub mod analysis;
 pub mod art;
 mod function;
 mod inst;
+pub mod interpret;
 mod memory;
 mod program;
+pub mod text;
 mod value;
+mod verify;
 
 pub use function::*;
 pub use inst::*;
 pub use memory::*;
 pub use program::*;
 pub use value::*;
+pub use verify::{VerifyError, verify};
 
 /// Declares an id that indexes a flat arena and prints with `prefix`.
 macro_rules! id {
