@@ -1,1 +1,14 @@
 //! The library that Terzet games use, embedded as source.
+
+use include_dir::{Dir, include_dir};
+
+static LIBRARY: Dir = include_dir!("$CARGO_MANIFEST_DIR/library");
+static MACHINES: Dir = include_dir!("$CARGO_MANIFEST_DIR/machines");
+
+/// A file of the target's layer, or else of the portable library.
+pub fn file(target: &str, name: &str) -> Option<&'static str> {
+    MACHINES
+        .get_file(format!("{target}/{name}"))
+        .or_else(|| LIBRARY.get_file(name))?
+        .contents_utf8()
+}

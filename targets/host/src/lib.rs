@@ -1,1 +1,108 @@
 //! Terzet's reference target: the IR interpreter with a screen.
+
+mod canvas;
+mod listing;
+mod machine;
+
+use listing::Addresses;
+use machine::{HostMachine, Intrinsic};
+use terzet_backend::{BuildError, Image, Job, Listing, Machine, OutputFile, Target, Usage};
+use terzet_ir::analysis::CallGraph;
+use terzet_ir::art::{Artwork, Constant, ConstantValue, Converted, MAX_PICTURE_SIDE, Picture};
+use terzet_ir::{Foreign, Op, Program, Type};
+use terzet_passes::{Cost, Description};
+
+pub struct Host;
+
+impl Target for Host {
+    fn name(&self) -> &'static str {
+        "host"
+    }
+
+    fn description(&self) -> Description {
+        Description {
+            word: Type::I32,
+            narrow_is_cheaper: true,
+            register_bytes: 256,
+            binary_cost: |_, _, _| Some(Cost { time: 10, size: 10 }),
+            call_cost: Cost { time: 20, size: 20 },
+            rom_bytes: 1 << 20,
+            instruction_bytes: 1,
+            structured: false,
+        }
+    }
+
+    /// Every picture becomes 16 rows of 16 bits, after those of the blank.
+    fn convert(&self, artwork: &Artwork) -> Result<Converted, BuildError> {
+        let row = |picture: &Picture, y| {
+            (0..MAX_PICTURE_SIDE).fold(0, |bits, x| bits << 1 | i64::from(picture.is_lit(x, y)))
+        };
+        let rows = artwork
+            .pictures
+            .iter()
+            .flat_map(|picture| (0..MAX_PICTURE_SIDE).map(|y| row(picture, y)));
+        let elements = [0; MAX_PICTURE_SIDE].into_iter().chain(rows).collect();
+        let value = ConstantValue::Array { ty: Type::I16, signed: false, elements };
+        Ok(Converted {
+            numbers: (1..=u8::MAX).take(artwork.pictures.len()).collect(),
+            constants: vec![Constant { name: "ROWS", value }],
+        })
+    }
+
+    fn build(&self, job: Job<'_>) -> Result<Box<dyn Image>, BuildError> {
+        let program = job.program;
+        let graph = CallGraph::of(&program);
+        let intrinsics = intrinsics(&program, &graph)?;
+        let (listing, addresses) = listing::list(&program, &graph);
+        Ok(Box::new(HostImage { program, intrinsics, listing, addresses }))
+    }
+}
+
+struct HostImage {
+    program: Program,
+    intrinsics: std::collections::BTreeMap<Foreign, Intrinsic>,
+    listing: Listing,
+    addresses: Addresses,
+}
+
+impl Image for HostImage {
+    fn files(&self) -> &[OutputFile] {
+        &[]
+    }
+
+    fn usage(&self) -> &[Usage] {
+        &[]
+    }
+
+    fn listing(&self) -> &Listing {
+        &self.listing
+    }
+
+    fn boot(&self, seed: u16) -> Box<dyn Machine + '_> {
+        Box::new(HostMachine::new(self, seed))
+    }
+}
+
+fn intrinsics(
+    program: &Program,
+    graph: &CallGraph,
+) -> Result<std::collections::BTreeMap<Foreign, Intrinsic>, BuildError> {
+    let insts = graph.bottom_up().iter().flat_map(|&func| program.functions[func].insts());
+    insts
+        .filter_map(|inst| {
+            if let Op::Foreign(callee, _) = inst.op { Some((callee, inst.span)) } else { None }
+        })
+        .map(|(callee, span)| {
+            let data = &program.foreigns[callee];
+            let intrinsic = Intrinsic::declared_as(data).ok_or_else(|| BuildError::At {
+                span,
+                message: format!(
+                    "the host cannot run `{}`, which is not written in Terzet",
+                    data.name
+                ),
+                help: Some("name the machine that it is written for, with `--target`".into()),
+            })?;
+            Ok((callee, intrinsic))
+        })
+        .collect()
+}
