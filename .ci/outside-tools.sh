@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# Runs the checks in tests/outside, which `cargo test` leaves out.
+set -euo pipefail
+checks=()
+for file in tests/outside/*.rs; do checks+=(--test "$(basename "$file" .rs)"); done
+cargo test --workspace --features terzet-tests/outside-tools "${checks[@]}"
