@@ -1,0 +1,203 @@
+//! A 128K Macintosh with no ROM, which runs the application on a disk.
+//!
+//! Its instruction is the token: a step runs the 68000 until NEXT has dispatched another.
+
+mod memory;
+mod quickdraw;
+mod toolbox;
+
+use crate::application::Landmarks;
+use crate::formats::{disk, resources};
+use crate::kernel::memory::{HEAP_START, SCREEN_START, STACK_BYTES};
+use crate::kernel::{BASE, DISPATCH, IP, RETURNS, TIME, TOKEN_BIAS};
+use crate::m68000::Trap;
+use m68k::{AddressBus, CpuCore, CpuType, StepResult};
+use memory::{Memory, junk};
+use quickdraw::Window;
+use std::time::Duration;
+use terzet_backend::{Keys, Machine, Screen, Stop, Work};
+use terzet_ir::{Fault, Field, Type};
+
+const CLOCK_HERTZ: u64 = 7_833_600;
+const FRAME_CYCLES: u64 = 130_240;
+/// No token takes this many instructions, so one that does has run wild.
+const LONGEST_TOKEN: u32 = 1_000_000;
+/// Applications run in supervisor mode, with interrupts allowed.
+const STATUS: u16 = 0x2000;
+const ADDRESS_ERROR: u32 = 3;
+const ZERO_DIVIDE: u32 = 5;
+
+pub struct Macintosh<'a> {
+    cpu: CpuCore,
+    memory: Memory,
+    landmarks: &'a Landmarks,
+    resource_fork: Vec<u8>,
+    /// The end of what the heap holds.
+    heap: u32,
+    stack_limit: u32,
+    /// The address of the program's block, once the loader has entered it.
+    block: Option<u32>,
+    /// The offset in the block of the token that runs next.
+    token: u32,
+    work: Work,
+    waiting: Work,
+    /// Why the machine cannot go on.
+    end: Option<Stop>,
+    /// The calls that are made once, at start-up.
+    initialised: Vec<Trap>,
+    window: Option<Window>,
+    keys: Keys,
+    /// The tone's pitch, and the cycle at which it ends.
+    tone: Option<(u32, u64)>,
+    /// When the clock was read, if that was the last call.
+    clock_read_at: Option<u64>,
+}
+
+impl<'a> Macintosh<'a> {
+    /// Opens the application on a disk. The low word of the time of day is `seed`.
+    pub fn boot(disk: &[u8], landmarks: &'a Landmarks, seed: u16) -> Macintosh<'a> {
+        let mut cpu = CpuCore::new();
+        cpu.set_cpu_type(CpuType::M68000);
+        cpu.set_sr(STATUS);
+        cpu.dar = std::array::from_fn(|register| junk(register as u32));
+        let mut memory = Memory::new();
+        memory.bytes[TIME as usize + 2..][..2].copy_from_slice(&seed.to_be_bytes());
+        let mut mac = Macintosh {
+            cpu,
+            memory,
+            landmarks,
+            resource_fork: disk::resource_fork(disk, *b"APPL").unwrap_or_default(),
+            heap: HEAP_START,
+            stack_limit: SCREEN_START,
+            block: None,
+            token: 0,
+            work: Work::default(),
+            waiting: Work::default(),
+            end: None,
+            initialised: Vec::new(),
+            window: None,
+            keys: Keys::default(),
+            tone: None,
+            clock_read_at: None,
+        };
+        let launched = mac.launch().ok_or_else(|| "the disk holds no application".to_string());
+        mac.end = launched.and_then(|()| mac.run_to_next_token()).err().map(Stop::Crash);
+        mac
+    }
+
+    /// Does the Segment Loader's work: makes the globals and the stack, and enters the jump table.
+    fn launch(&mut self) -> Option<()> {
+        let table = resources::find(&self.resource_fork, *b"CODE", 0)?;
+        let long = |at: usize| Some(u32::from_be_bytes(*table.get(at..)?.first_chunk()?));
+        let a5 = SCREEN_START.checked_sub(long(0)?)?;
+        let stack = a5.checked_sub(long(4)?)?;
+        let (entry, segment) = (long(16)? >> 16, (long(20)? >> 16) as u16);
+        self.stack_limit = stack.checked_sub(STACK_BYTES)?;
+        let handle = self.load_resource(*b"CODE", segment)?;
+        self.cpu.pc = self.memory.read_long(handle) + 4 + entry;
+        self.cpu.set_a(5, a5);
+        self.cpu.set_sp(stack);
+        Some(())
+    }
+
+    fn run_to_next_token(&mut self) -> Result<(), String> {
+        for _ in 0..LONGEST_TOKEN {
+            match self.cpu.step(&mut self.memory) {
+                StepResult::Ok { cycles } => self.work.cycles += cycles as u64,
+                StepResult::AlineTrap { opcode } => self.trap(opcode)?,
+                _ => return Err(format!("illegal instruction ${:04X}", self.cpu.ir)),
+            }
+            self.check()?;
+            if self.cpu.ir == DISPATCH {
+                return self.enter_token();
+            }
+        }
+        Err("the kernel never reached another token".into())
+    }
+
+    fn check(&mut self) -> Result<(), String> {
+        match self.cpu.last_exception_vector {
+            None => {}
+            Some(ADDRESS_ERROR) => return Err("address error: a word at an odd address".into()),
+            Some(ZERO_DIVIDE) => return Err("the processor divided by zero".into()),
+            Some(vector) => return Err(format!("exception {vector}")),
+        }
+        if self.cpu.sp() < self.stack_limit {
+            return Err("the stack has run into the heap".into());
+        }
+        self.memory.complaint.take().map_or(Ok(()), Err)
+    }
+
+    fn enter_token(&mut self) -> Result<(), String> {
+        let block = *self.block.get_or_insert(self.cpu.a(BASE.into()).wrapping_sub(TOKEN_BIAS));
+        self.memory.protected = block..block + self.landmarks.variables;
+        if self.cpu.a(RETURNS.into()) < block + self.landmarks.return_stack {
+            return Err("the return stack has run into the variables".into());
+        }
+        self.token = self.cpu.a(IP.into()).wrapping_sub(block + 2);
+        Ok(())
+    }
+
+    /// What the token that runs next has to report.
+    fn arrival(&mut self) -> Option<Stop> {
+        let routine = Some(self.cpu.pc.wrapping_sub(self.block?));
+        if routine == self.landmarks.halt {
+            self.end = Some(Stop::Halt);
+        } else if routine == self.landmarks.fault {
+            let number = self.memory.read_word(self.cpu.a(IP.into()));
+            self.end = Fault::ALL.get(usize::from(number)).copied().map(Stop::Fault);
+        } else if routine == self.landmarks.tick {
+            return Some(Stop::Tick);
+        }
+        self.end.clone()
+    }
+}
+
+impl Machine for Macintosh<'_> {
+    fn step(&mut self) -> Option<Stop> {
+        if self.end.is_none() {
+            self.work.instructions += 1;
+            match self.run_to_next_token() {
+                Ok(()) => return self.arrival(),
+                Err(crash) => self.end = Some(Stop::Crash(crash)),
+            }
+        }
+        self.end.clone()
+    }
+
+    fn address(&self) -> u32 {
+        self.token
+    }
+
+    fn work(&self) -> Work {
+        self.work
+    }
+
+    fn waiting(&self) -> Work {
+        self.waiting
+    }
+
+    fn elapsed(&self) -> Duration {
+        Duration::from_secs_f64(self.work.cycles as f64 / CLOCK_HERTZ as f64)
+    }
+
+    fn set_keys(&mut self, keys: Keys) {
+        self.keys = keys;
+    }
+
+    fn read(&self, field: Field, element: u32) -> Option<u32> {
+        let &(offset, ty) = self.landmarks.fields.get(&field)?;
+        let start = (self.block? + offset + element * ty.bytes()) as usize;
+        let bytes = self.memory.bytes.get(start..start + ty.bytes() as usize)?;
+        let bits = bytes.iter().fold(0, |bits, &byte| bits << 8 | u32::from(byte));
+        Some(if ty == Type::Bool { u32::from(bits != 0) } else { bits })
+    }
+
+    fn screen(&self) -> Screen {
+        self.window.as_ref().map_or_else(|| Window::usual().screen(), Window::screen)
+    }
+
+    fn tone(&self) -> Option<u32> {
+        self.tone.filter(|&(_, end)| self.work.cycles < end).map(|(hertz, _)| hertz)
+    }
+}

@@ -1,0 +1,48 @@
+//! The kernel's own variables, which lie below A5 with QuickDraw's.
+
+use crate::m68000::Ea;
+
+/// Pixels of the window to a pixel of the canvas, each way.
+pub const SCALE: i32 = 4;
+/// The canvas is this many bytes wide.
+pub const COLUMNS: i32 = 16;
+pub const ROWS: i32 = 64;
+/// A spare word to the right and 15 spare rows below take whatever is clipped from a picture.
+pub const ROW_BYTES: i32 = COLUMNS + 2;
+pub const CANVAS_BYTES: i32 = ROW_BYTES * (ROWS + 15);
+pub const STRIP_BYTES: i32 = 4096;
+
+/// An offset from A5.
+#[derive(Clone, Copy)]
+pub struct Global(i16);
+
+impl Global {
+    const fn next(self, bytes: i32) -> Global {
+        Global(self.0 - bytes as i16)
+    }
+
+    pub const fn at(self, offset: i16) -> Ea {
+        Ea::Offset(5, self.0 + offset)
+    }
+}
+
+const QUICKDRAW: Global = Global(-206);
+pub const THE_PORT: Global = Global(-4);
+pub const SCREEN_BITS: Global = THE_PORT.next(122);
+pub const WINDOW: Global = QUICKDRAW.next(4);
+/// The tick count at which the last wait ended.
+pub const LAST_TICK: Global = WINDOW.next(4);
+pub const EVENT: Global = LAST_TICK.next(16);
+/// Describes the strip.
+pub const BITMAP: Global = EVENT.next(14);
+pub const WAVE: Global = BITMAP.next(14);
+/// Parameter blocks for the Sound Driver. One is still in its queue when the other cancels it.
+pub const PLAY: Global = WAVE.next(50);
+pub const HUSH: Global = PLAY.next(50);
+/// A part of the canvas at the window's scale, on its way to the screen.
+pub const STRIP: Global = HUSH.next(STRIP_BYTES);
+pub const CANVAS: Global = STRIP.next(CANVAS_BYTES);
+
+/// Start-up clears this many bytes from [`HUSH`] on.
+pub const CLEARED_BYTES: i32 = (QUICKDRAW.0 - HUSH.0) as i32;
+pub const BYTES: u32 = CANVAS.0.unsigned_abs() as u32;

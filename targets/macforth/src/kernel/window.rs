@@ -1,0 +1,167 @@
+//! The window, the menu and their events.
+
+use super::display::{LEFT, LOWER, RIGHT, UPPER};
+use super::globals::*;
+use super::{POP_TOP, PUSH_TOP};
+use crate::formats::counted;
+use crate::m68000::syntax::*;
+
+const WIDTH: i32 = COLUMNS * 8 * SCALE;
+const HEIGHT: i32 = ROWS * SCALE;
+/// Half of what the menu bar and the title bar take.
+const HEADROOM: i32 = 19;
+const FIXED_SIZE_WINDOW: i32 = 4;
+const PASCAL_TRUE: i32 = 0x100;
+const EVERY_EVENT: i32 = 0xFFFF;
+const FILE_MENU: i32 = 2;
+const IN_MENU_BAR: i32 = 1;
+
+// An event's fields, and its kinds.
+const WHAT: Ea = EVENT.at(0);
+const CHARACTER: Ea = EVENT.at(5);
+const WHERE: Ea = EVENT.at(10);
+const MODIFIERS: Ea = EVENT.at(14);
+const COMMAND_KEY: i32 = 0x100;
+const MOUSE_DOWN: i32 = 1;
+const KEY_DOWN: i32 = 3;
+const UPDATE: i32 = 6;
+
+pub fn open() -> Vec<Inst> {
+    let managers =
+        [Trap::InitGraf, Trap::InitFonts, Trap::InitWindows, Trap::InitMenus, Trap::TEInit];
+    let start = [
+        Unary(Clr, Long, PUSH),
+        Toolbox(Trap::InitDialogs),
+        Move(Long, Number(EVERY_EVENT), D0),
+        Toolbox(Trap::FlushEvents),
+        Toolbox(Trap::InitCursor),
+        Toolbox(Trap::ObscureCursor),
+    ];
+    let start_clock = [
+        Call("events"),
+        Unary(Clr, Long, PUSH),
+        Toolbox(Trap::TickCount),
+        Move(Long, POP, LAST_TICK.at(0)),
+    ];
+    [&[Pea(THE_PORT.at(0))][..], &managers.map(Toolbox), &start, &menu(), &window(), &start_clock]
+        .concat()
+}
+
+fn menu() -> Vec<Inst> {
+    vec![
+        Unary(Clr, Long, PUSH),
+        Move(Word, Number(FILE_MENU), PUSH),
+        Pea(Relative("menu_title")),
+        Toolbox(Trap::NewMenu),
+        Move(Long, At(7), PUSH),
+        Pea(Relative("menu_items")),
+        Toolbox(Trap::AppendMenu),
+        Unary(Clr, Word, PUSH),
+        Toolbox(Trap::InsertMenu),
+        Toolbox(Trap::DrawMenuBar),
+    ]
+}
+
+/// Centres the window on the screen. Its left edge is on a word, so that CopyBits need not shift.
+fn window() -> Vec<Inst> {
+    let bounds = [
+        Move(Word, SCREEN_BITS.at(10), D0),
+        Shift(Lsr, Word, Number(1), D0),
+        Binary(Add, Word, Number(HEADROOM - HEIGHT / 2), D0),
+        SwapHalves(D0),
+        Move(Word, SCREEN_BITS.at(12), D0),
+        Binary(Sub, Word, Number(WIDTH), D0),
+        Shift(Lsr, Word, Number(1), D0),
+        Binary(And, Word, Number(-16), D0),
+        Move(Long, D0, BITMAP.at(6)),
+        Binary(Add, Long, Number(HEIGHT << 16 | WIDTH), D0),
+        Move(Long, D0, BITMAP.at(10)),
+    ];
+    let (result, storage, close_box, reference) = (Long, Long, Word, Long);
+    let create = [
+        Unary(Clr, result, PUSH),
+        Unary(Clr, storage, PUSH),
+        Pea(BITMAP.at(6)),
+        Pea(Relative("title")),
+        Move(Word, Number(PASCAL_TRUE), PUSH),
+        Move(Word, Number(FIXED_SIZE_WINDOW), PUSH),
+        Move(Long, Number(-1), PUSH),
+        Unary(Clr, close_box, PUSH),
+        Unary(Clr, reference, PUSH),
+        Toolbox(Trap::NewWindow),
+        Move(Long, At(7), WINDOW.at(0)),
+        Toolbox(Trap::SetPort),
+    ];
+    [&bounds[..], &create].concat()
+}
+
+pub fn texts(title: &str) -> Routine {
+    let texts = [("title", title), ("menu_title", "File"), ("menu_items", "Quit/Q")];
+    Routine::new("texts", texts.into_iter().flat_map(|(at, text)| [Here(at), Bytes(counted(text))]))
+}
+
+/// Handles every event that is waiting.
+pub fn events() -> Routine {
+    let fetch = [
+        Unary(Clr, Word, PUSH),
+        Move(Word, Number(EVERY_EVENT), PUSH),
+        Pea(WHAT),
+        Toolbox(Trap::GetNextEvent),
+        Binary(Add, Long, Number(2), SP),
+        Move(Word, WHAT, D0),
+    ];
+    let handlers = [(UPDATE, "update"), (MOUSE_DOWN, "mouse_down"), (KEY_DOWN, "key_down")];
+    let dispatch = handlers.map(|(kind, to)| [Binary(Cmp, Word, Number(kind), D0), Branch(Eq, to)]);
+    let others = [Unary(Tst, Word, D0), Branch(Ne, "events"), Return];
+    let insts = [&fetch[..], dispatch.as_flattened(), &others, &update(), &commands()];
+    Routine::new("events", insts.concat())
+}
+
+fn update() -> Vec<Inst> {
+    vec![
+        Here("update"),
+        Move(Long, WINDOW.at(0), PUSH),
+        Toolbox(Trap::BeginUpdate),
+        PUSH_TOP,
+        MoveQuick(0, LEFT),
+        MoveQuick(0, UPPER),
+        MoveQuick(COLUMNS as i8, RIGHT),
+        MoveQuick(ROWS as i8, LOWER),
+        Call("copy"),
+        POP_TOP,
+        Move(Long, WINDOW.at(0), PUSH),
+        Toolbox(Trap::EndUpdate),
+        Branch(Always, "events"),
+    ]
+}
+
+/// Quit is the only command, so any choice from a menu is that.
+fn commands() -> Vec<Inst> {
+    vec![
+        Here("mouse_down"),
+        Unary(Clr, Word, PUSH),
+        Move(Long, WHERE, PUSH),
+        Pea(EVENT.at(2)),
+        Toolbox(Trap::FindWindow),
+        Binary(Cmp, Word, Number(IN_MENU_BAR), POP),
+        Branch(Ne, "events"),
+        Unary(Clr, Long, PUSH),
+        Move(Long, WHERE, PUSH),
+        Toolbox(Trap::MenuSelect),
+        Branch(Always, ".chosen"),
+        Here("key_down"),
+        Binary(And, Word, Number(COMMAND_KEY), MODIFIERS),
+        Branch(Eq, "events"),
+        MoveQuick(0, D0),
+        Move(Long, D0, PUSH),
+        Move(Byte, CHARACTER, D0),
+        Move(Word, D0, PUSH),
+        Toolbox(Trap::MenuKey),
+        Here(".chosen"),
+        Move(Long, POP, D0),
+        SwapHalves(D0),
+        Unary(Tst, Word, D0),
+        Branch(Eq, "events"),
+        Branch(Always, "quit"),
+    ]
+}

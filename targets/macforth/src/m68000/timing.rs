@@ -1,0 +1,79 @@
+//! What instructions cost, by the tables in Motorola's manual.
+
+use super::{BinaryOp, Condition, Ea, Inst, Size, UnaryOp, WideOp};
+
+impl Ea {
+    fn is_register(self) -> bool {
+        matches!(self, Ea::D(_) | Ea::A(_))
+    }
+
+    /// The cycles to work the address out and read it.
+    fn cycles(self, size: Size) -> u32 {
+        let word = match self {
+            Ea::D(_) | Ea::A(_) => return 0,
+            Ea::At(_) | Ea::PostIncrement(_) | Ea::Number(_) => 4,
+            Ea::PreDecrement(_) => 6,
+            Ea::Offset(..) | Ea::LowMemory(_) | Ea::Relative(_) => 8,
+            Ea::Indexed(..) => 10,
+        };
+        word + by_size(size, 0, 4)
+    }
+
+    /// The cycles of an `LEA`.
+    fn address_cycles(self) -> u32 {
+        self.cycles(Size::Word).next_multiple_of(4)
+    }
+}
+
+impl Inst {
+    /// A conditional branch counts as not taken, and a multiply or divide as its slowest case.
+    /// Whatever goes elsewhere (but for NEXT) or shifts by a register has no figure.
+    pub fn cycles(&self) -> Option<u32> {
+        Some(match *self {
+            Inst::Move(size, from, Ea::PreDecrement(_)) => {
+                2 + from.cycles(size) + by_size(size, 6, 10)
+            }
+            Inst::Move(size, from, to) => 4 + from.cycles(size) + to.cycles(size),
+            Inst::MoveQuick(..) | Inst::Extend(..) | Inst::SwapHalves(_) => 4,
+            Inst::Save(registers) => 8 + 8 * registers.len() as u32,
+            Inst::Restore(registers) => 12 + 8 * registers.len() as u32,
+            Inst::Lea(from, _) => from.address_cycles(),
+            Inst::Pea(from) => 8 + from.address_cycles(),
+            Inst::Binary(op, size, from, to) => {
+                let from = if self.quick_amount().is_some() { Ea::D(0) } else { from };
+                from.cycles(size) + to.cycles(size) + binary_cycles(op, size, from, to)
+            }
+            Inst::Unary(UnaryOp::Tst, size, on) => 4 + on.cycles(size),
+            Inst::Unary(_, size, Ea::D(_)) => by_size(size, 4, 6),
+            Inst::Unary(_, size, on) => by_size(size, 8, 12) + on.cycles(size),
+            Inst::Shift(_, size, Ea::Number(count), _) => by_size(size, 6, 8) + 2 * count as u32,
+            Inst::Wide(WideOp::Mulu | WideOp::Muls, from, _) => 70 + from.cycles(Size::Word),
+            Inst::Wide(WideOp::Divu, from, _) => 140 + from.cycles(Size::Word),
+            Inst::Wide(WideOp::Divs, from, _) => 158 + from.cycles(Size::Word),
+            Inst::Set(..) => 6,
+            Inst::Branch(Condition::Always, _) => return None,
+            Inst::Branch(_, to) if to.starts_with('.') => 8,
+            Inst::Branch(..) => 12,
+            Inst::Jump(Ea::Indexed(..)) => 14,
+            Inst::Jump(_) => return None,
+            Inst::Return => 16,
+            Inst::Here(_) | Inst::Bytes(_) | Inst::Shift(..) => return None,
+            Inst::Repeat(..) | Inst::Call(_) | Inst::Toolbox(_) => return None,
+        })
+    }
+}
+
+fn binary_cycles(op: BinaryOp, size: Size, from: Ea, to: Ea) -> u32 {
+    let long = if from.is_register() || matches!(from, Ea::Number(_)) { 8 } else { 6 };
+    match (op, to) {
+        (BinaryOp::Cmp, Ea::D(_)) => by_size(size, 4, 6),
+        (BinaryOp::Cmp, _) => 4,
+        (_, Ea::D(_)) => by_size(size, 4, long),
+        (_, Ea::A(_)) => by_size(size, 8, long),
+        _ => by_size(size, 8, 12),
+    }
+}
+
+fn by_size(size: Size, short: u32, long: u32) -> u32 {
+    if size == Size::Long { long } else { short }
+}
