@@ -1,1 +1,87 @@
-//! Terzet's SCHIP target for the HP-48.
+//! The SCHIP target: Octo source, a `.ch8` and an HP-48 string, with an emulator of the calculator.
+//!
+//! `compile` shows the pipeline: select, prepare, allocate, improve, link.
+
+mod allocate;
+mod art;
+mod code;
+mod compile;
+mod emulator;
+mod image;
+mod improve;
+mod instruction;
+mod live;
+mod output;
+mod patches;
+mod prepare;
+mod residents;
+mod select;
+mod storage;
+mod survey;
+
+pub use emulator::{Calculator, KEYPAD};
+pub use image::Rom;
+
+use terzet_backend::{BuildError, Image, Job, Target};
+use terzet_ir::art::{Artwork, Converted};
+use terzet_ir::{BinaryOp, Const, Type};
+use terzet_passes::{Cost, Description};
+
+const MEMORY_BYTES: usize = 0x1000;
+const ROM_START: u16 = 0x200;
+const ROM_LIMIT: u32 = 3583;
+/// Above the fonts of both the calculator and Octo.
+const LOW_RAM: std::ops::Range<u16> = 0x0F0..ROM_START;
+
+pub struct Schip;
+
+impl Target for Schip {
+    fn name(&self) -> &'static str {
+        "schip"
+    }
+
+    fn description(&self) -> Description {
+        Description {
+            word: Type::I8,
+            narrow_is_cheaper: true,
+            register_bytes: 14,
+            binary_cost,
+            call_cost: Cost { time: 27, size: 10 },
+            rom_bytes: ROM_LIMIT,
+            instruction_bytes: 2,
+            structured: false,
+        }
+    }
+
+    fn convert(&self, artwork: &Artwork) -> Result<Converted, BuildError> {
+        Ok(art::convert(artwork))
+    }
+
+    fn build(&self, job: Job<'_>) -> Result<Box<dyn Image>, BuildError> {
+        Ok(Box::new(Rom::build(&job)?))
+    }
+}
+
+/// Counts the instructions that selection emits. Most of them take 1.6 times as long as a `:=`.
+fn binary_cost(op: BinaryOp, ty: Type, right: Option<Const>) -> Option<Cost> {
+    let bytes = ty.bytes();
+    let instructions = match (op, right.map(Const::unsigned)) {
+        (BinaryOp::Add | BinaryOp::Sub, Some(_)) if bytes == 1 => {
+            return Some(Cost { time: 10, size: 10 });
+        }
+        (BinaryOp::Add, _) => [1, 3, 0, 11][bytes as usize - 1],
+        (BinaryOp::Sub, _) => [1, 4, 0, 16][bytes as usize - 1],
+        (BinaryOp::And | BinaryOp::Or | BinaryOp::Xor, constant) => {
+            bytes + u32::from(constant.is_some())
+        }
+        (BinaryOp::Shl | BinaryOp::ShrU | BinaryOp::ShrS, Some(count)) => {
+            let (kept, bits) = (bytes.saturating_sub(count / 8), count % 8);
+            let steps = if kept > 1 || bits > 5 { bits.min(9 - bits) } else { bits };
+            let per_byte = if op == BinaryOp::Shl { 2 } else { 3 };
+            let signing = if op == BinaryOp::ShrS { 2 } else { 0 };
+            steps * (kept * per_byte).saturating_sub(per_byte - 1) + signing
+        }
+        _ => return None,
+    };
+    Some(Cost { time: 16 * instructions, size: 10 * instructions })
+}

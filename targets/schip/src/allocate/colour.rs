@@ -1,0 +1,208 @@
+//! Joins copies into groups, then colours the groups, weightiest first. A group that fits nowhere
+//! as a whole is coloured member by member.
+
+use super::conflicts::Conflicts;
+use crate::code::{Code, Fallback};
+use crate::instruction::{Reg, Registers};
+use cranelift_entity::{EntityRef, SecondaryMap};
+use itertools::Itertools;
+use terzet_ir::Func;
+
+/// Joining two groups compares their members pair by pair.
+const LARGEST_GROUP: usize = 256;
+
+pub struct Coloured {
+    pub colours: SecondaryMap<Reg, Option<Reg>>,
+    /// Groups that got no register. The members of each can share a byte of memory.
+    pub spilled: Vec<Vec<Reg>>,
+}
+
+pub struct Colouring<'a> {
+    code: &'a Code,
+    conflicts: &'a Conflicts,
+    /// The registers that no global or constant lives in.
+    common: Vec<Reg>,
+    colours: SecondaryMap<Reg, Option<Reg>>,
+    /// The colours of each register's rivals.
+    taken: SecondaryMap<Reg, Registers>,
+    /// What a call of each function spoils.
+    spoiled: SecondaryMap<Func, Registers>,
+    /// What each function must leave alone for those that are waiting for it.
+    reserved: SecondaryMap<Func, Registers>,
+    leaders: SecondaryMap<Reg, Option<Reg>>,
+    /// The members of each leader's group.
+    groups: SecondaryMap<Reg, Vec<Reg>>,
+    spilled: Vec<Vec<Reg>>,
+}
+
+impl<'a> Colouring<'a> {
+    /// `None` if something that cannot be spilled got no register.
+    pub fn run(code: &'a Code, conflicts: &'a Conflicts) -> Option<Coloured> {
+        let residents = code.globals.len() + code.constants.len();
+        let mut colouring = Colouring {
+            code,
+            conflicts,
+            common: (0..15 - residents).map(Reg::v).collect(),
+            colours: SecondaryMap::new(),
+            taken: SecondaryMap::new(),
+            spoiled: SecondaryMap::new(),
+            reserved: SecondaryMap::new(),
+            leaders: SecondaryMap::new(),
+            groups: SecondaryMap::new(),
+            spilled: Vec::new(),
+        };
+        conflicts.functions.iter().for_each(|(func, it)| colouring.spoiled[func] = it.spoils);
+        let in_use = |reg: &Reg| reg.is_virtual() && conflicts.nodes[*reg].weight > 0.0;
+        let regs = code.regs.keys().filter(in_use).collect_vec();
+        regs.iter().for_each(|&reg| colouring.groups[reg] = vec![reg]);
+        colouring.join_copies(&regs);
+        let mut groups =
+            regs.iter().map(|&reg| std::mem::take(&mut colouring.groups[reg])).collect_vec();
+        groups.retain(|group| group.first().is_some_and(|&it| colouring.get(it).is_none()));
+        let ranked = groups.into_iter().map(|group| (colouring.priority(&group), group));
+        for (_, group) in ranked.sorted_by(|a, b| b.0.total_cmp(&a.0)) {
+            colouring.colour_group(group)?;
+        }
+        Some(Coloured { colours: colouring.colours, spilled: colouring.spilled })
+    }
+
+    fn get(&self, reg: Reg) -> Option<Reg> {
+        if reg.is_virtual() { self.colours[reg] } else { Some(reg) }
+    }
+
+    fn leader(&self, reg: Reg) -> Reg {
+        self.leaders[reg].unwrap_or(reg)
+    }
+
+    fn is_resident(&self, colour: Reg) -> bool {
+        colour.index() >= self.common.len()
+    }
+
+    fn join_copies(&mut self, regs: &[Reg]) {
+        let (code, nodes) = (self.code, &self.conflicts.nodes);
+        let is_joinable = |reg: Reg| match reg.is_virtual() {
+            true => code.regs[reg] != Fallback::None,
+            false => code.globals.contains(&reg),
+        };
+        let copies =
+            regs.iter().flat_map(|&a| nodes[a].partners.iter().map(move |&(b, w)| (a, b, w)));
+        let copies = copies.filter(|&(a, b, _)| b < a && is_joinable(a) && is_joinable(b));
+        for (a, b, _) in copies.sorted_by(|x, y| y.2.total_cmp(&x.2).then(x.1.cmp(&y.1))) {
+            match (self.get(a), self.get(b)) {
+                (None, None) => self.try_to_join(self.leader(a), self.leader(b)),
+                (None, Some(global)) => self.try_to_lodge(self.leader(a), global),
+                (Some(global), None) => self.try_to_lodge(self.leader(b), global),
+                (Some(_), Some(_)) => {}
+            }
+        }
+    }
+
+    fn try_to_join(&mut self, a: Reg, b: Reg) {
+        let (a, b) = if self.groups[a].len() < self.groups[b].len() { (b, a) } else { (a, b) };
+        let (large, small) = (&self.groups[a], &self.groups[b]);
+        let clashes = |&member: &Reg| {
+            self.conflicts.nodes[member].rivals.iter().any(|&rival| self.leader(rival) == a)
+                || large.iter().any(|&other| self.conflicts.clash_across_calls(member, other))
+        };
+        if a == b || large.len() + small.len() > LARGEST_GROUP || small.iter().any(clashes) {
+            return;
+        }
+        let members = std::mem::take(&mut self.groups[b]);
+        members.iter().for_each(|&member| self.leaders[member] = Some(a));
+        self.groups[a].extend(members);
+    }
+
+    /// Lets a group use a global's register. Liveness alone shows when that is safe: every call
+    /// reads the global, and lists it as a result if it may change.
+    fn try_to_lodge(&mut self, leader: Reg, global: Reg) {
+        let group = self.groups[leader].clone();
+        let unavailable = |&reg: &Reg| self.conflicts.nodes[reg].forbidden | self.taken[reg];
+        if !group.iter().any(|reg| unavailable(reg).contains(global)) {
+            group.into_iter().for_each(|reg| self.assign(reg, global));
+        }
+    }
+
+    /// What a register would save, against how much it would stand in the way.
+    fn priority(&self, group: &[Reg]) -> f32 {
+        let nodes = || group.iter().map(|&reg| &self.conflicts.nodes[reg]);
+        if group.iter().all(|&reg| self.code.regs[reg] == Fallback::Flag) {
+            return 0.0;
+        }
+        if self.code.regs[group[0]] == Fallback::None {
+            return f32::INFINITY;
+        }
+        let crowding: usize = nodes().map(|node| node.rivals.len() + 4 * node.crosses.len()).sum();
+        nodes().map(|node| node.weight).sum::<f32>() / (1.0 + crowding as f32).sqrt()
+    }
+
+    fn colour_group(&mut self, mut group: Vec<Reg>) -> Option<()> {
+        if let Some(colour) = self.best_colour(&group) {
+            group.into_iter().for_each(|reg| self.assign(reg, colour));
+            return Some(());
+        }
+        group.sort_by(|&a, &b| self.priority(&[b]).total_cmp(&self.priority(&[a])));
+        let mut spilled = Vec::new();
+        for reg in group {
+            match (self.best_colour(&[reg]), self.code.regs[reg]) {
+                (Some(colour), _) => self.assign(reg, colour),
+                (None, Fallback::Flag) => self.colours[reg] = Some(Reg::VF),
+                (None, Fallback::Memory) => spilled.push(reg),
+                (None, Fallback::None) => return None,
+            }
+        }
+        self.spilled.extend((!spilled.is_empty()).then_some(spilled));
+        Some(())
+    }
+
+    fn unavailable(&self, reg: Reg) -> Registers {
+        let node = &self.conflicts.nodes[reg];
+        let by_callees = node.crosses.iter().map(|&callee| self.spoiled[callee]);
+        let by_callers = node.writers.iter().map(|&writer| self.reserved[writer]);
+        by_callees.chain(by_callers).fold(node.forbidden | self.taken[reg], |all, more| all | more)
+    }
+
+    /// The free register that saves the most copies, and that its rivals want least.
+    fn best_colour(&self, group: &[Reg]) -> Option<Reg> {
+        let mut merits = [0.0; Reg::MACHINE_COUNT];
+        let mut add_wishes = |reg: Reg, factor: f32| {
+            for &(partner, weight) in &self.conflicts.nodes[reg].partners {
+                self.get(partner).into_iter().for_each(|it| merits[it.index()] += factor * weight);
+            }
+        };
+        for &reg in group {
+            add_wishes(reg, 1.0);
+            let rivals = self.conflicts.nodes[reg].rivals.iter();
+            rivals.filter(|&&it| self.get(it).is_none()).for_each(|&it| add_wishes(it, -0.9));
+        }
+        let unavailable =
+            group.iter().fold(Registers::default(), |all, &it| all | self.unavailable(it));
+        let free = self.common.iter().copied().filter(|&colour| !unavailable.contains(colour));
+        free.min_by(|a, b| merits[b.index()].total_cmp(&merits[a.index()]))
+    }
+
+    fn assign(&mut self, reg: Reg, colour: Reg) {
+        let (node, functions) = (&self.conflicts.nodes[reg], &self.conflicts.functions);
+        self.colours[reg] = Some(colour);
+        node.rivals.iter().for_each(|&rival| self.taken[rival].insert(colour));
+        if !self.is_resident(colour) {
+            spread(&mut self.spoiled, colour, &node.writers, |func| &functions[func].callers);
+            spread(&mut self.reserved, colour, &node.crosses, |func| &functions[func].callees);
+        }
+    }
+}
+
+/// Adds `colour` to the sets of some functions and of all that `next` leads to.
+fn spread<'a>(
+    sets: &mut SecondaryMap<Func, Registers>,
+    colour: Reg,
+    from: &[Func],
+    next: impl Fn(Func) -> &'a [Func],
+) {
+    let mut pending = from.to_vec();
+    while let Some(func) = pending.pop() {
+        if !sets[func].contains(colour) {
+            sets[func].insert(colour);
+            pending.extend(next(func));
+        }
+    }
+}

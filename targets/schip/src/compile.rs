@@ -1,0 +1,60 @@
+//! The pipeline, and the search for how many registers to give to globals and constants.
+
+use crate::ROM_LIMIT;
+use crate::allocate::{Allocation, allocate};
+use crate::improve::improve;
+use crate::output::{Linked, link};
+use crate::patches::Patches;
+use crate::prepare::prepare;
+use crate::residents::{Candidates, MOST_RESIDENT_BYTES, Residents};
+use crate::select::{Selection, select};
+use crate::survey::{SMALL, Survey};
+use terzet_backend::BuildError;
+
+/// The search ends after this many tries in a row that are no better.
+const PATIENCE: usize = 2;
+/// No choice of residents halves a program, so one this large is compiled only to be measured.
+const HOPELESS_BYTES: u32 = 2 * ROM_LIMIT;
+
+/// The fastest program that fits, or else the smallest.
+pub fn compile(survey: &mut Survey) -> Result<Linked, BuildError> {
+    let fast = search(survey)?;
+    if !(ROM_LIMIT + 1..HOPELESS_BYTES).contains(&fast.footprint()) {
+        return Ok(fast);
+    }
+    survey.haste = SMALL;
+    Ok(std::cmp::min_by_key(fast, search(survey)?, Linked::footprint))
+}
+
+/// Starts with as many residents as may be, and evicts them while the locals need the room more.
+fn search(survey: &Survey) -> Result<Linked, BuildError> {
+    let patches = Patches::choose(survey);
+    let prepared = |residents: &Residents| {
+        let mut selection = select(survey, &patches, residents)?;
+        prepare(&mut selection.code);
+        Ok::<Selection, BuildError>(selection)
+    };
+    let candidates = Candidates::rank(survey, &prepared(&Residents::default())?.code);
+    let rank = |linked: &Linked| (linked.footprint().max(ROM_LIMIT), linked.price);
+    let (mut best, mut failures) = (None::<Linked>, 0);
+    let mut budget = Some(MOST_RESIDENT_BYTES);
+    while let Some(residents) = budget.map(|bytes| candidates.admit(bytes)) {
+        budget = residents.bytes.checked_sub(1);
+        let Selection { mut code, homes } = prepared(&residents)?;
+        let is_roomy = match allocate(&mut code) {
+            Allocation::Impossible => continue,
+            outcome => matches!(outcome, Allocation::Roomy),
+        };
+        improve(&mut code, survey.program);
+        let linked = link(survey, code, homes);
+        let is_hopeless = linked.footprint() >= HOPELESS_BYTES && residents.bytes <= 4;
+        failures += 1;
+        if best.as_ref().is_none_or(|best| rank(&linked) < rank(best)) {
+            (best, failures) = (Some(linked), 0);
+        }
+        if is_roomy || is_hopeless || failures > PATIENCE {
+            break;
+        }
+    }
+    Ok(best.expect("every step can be allocated when there are no residents"))
+}

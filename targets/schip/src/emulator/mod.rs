@@ -1,0 +1,213 @@
+//! An HP-48SX running SCHIP 1.1, with time counted in Saturn cycles.
+
+mod display;
+mod execute;
+#[cfg(test)]
+mod tests;
+
+use crate::instruction::{Instruction, Reg};
+use crate::{MEMORY_BYTES, ROM_LIMIT, ROM_START};
+use cranelift_entity::EntityRef;
+use display::Display;
+use std::collections::BTreeMap;
+use std::time::Duration;
+use terzet_backend::{BuildError, Generator, Key, Keys, Machine, Screen, Stop, Usage, Work};
+use terzet_ir::Field;
+
+const FRAME_RATE: u64 = 64;
+const FRAME_CYCLES: u64 = 21_900;
+/// The buzzer has one pitch. This one is the emulator's choice.
+const BUZZER_HERTZ: u32 = 880;
+/// The keypad's number for each [`Key`]: W S A D E Q Z X in Octo.
+pub const KEYPAD: [u8; 8] = [5, 8, 7, 9, 6, 4, 10, 0];
+const BIG_FONT: u16 = 80;
+/// Hexadecimal digits, a row to a nibble.
+const FONT: [u32; 16] = [
+    0xF999F, 0x26227, 0xF1F8F, 0xF1F1F, 0x99F11, 0xF8F1F, 0xF8F9F, 0xF1244, // 0 to 7
+    0xF9F9F, 0xF9F1F, 0xF9F99, 0xE9E9E, 0xF888F, 0xE999E, 0xF8F8F, 0xF8F88, // 8 to F
+];
+
+/// What the compiler knows about a ROM. It is only looked at: the run is the same without it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Probes {
+    /// What to report when the instruction at an address has run.
+    pub stops: BTreeMap<u16, Stop>,
+    pub fields: BTreeMap<Field, Location>,
+}
+
+/// Elements are big-endian.
+#[derive(Clone, Debug)]
+pub(crate) enum Location {
+    Registers(Vec<Reg>),
+    Memory { address: u16, stride: u32, bytes: u32 },
+}
+
+pub struct Calculator {
+    memory: Vec<u8>,
+    v: [u8; 16],
+    i: u16,
+    pc: u16,
+    stack: Vec<u16>,
+    flags: [u8; 8],
+    display: Display,
+    /// The frames at which the timers reach zero.
+    delay_ends: u64,
+    buzzer_ends: u64,
+    keypad: u16,
+    /// The key that went down during a wait for a key, which ends when it is released.
+    awaited: Option<u8>,
+    generator: Generator,
+    has_drawn: bool,
+    work: Work,
+    waiting: Work,
+    /// Where and when the delay timer was last found running.
+    last_poll: Option<(u16, Work)>,
+    /// Without these, each frame counts as a tick.
+    probes: Option<Probes>,
+}
+
+impl Calculator {
+    /// Switches on with anyone's `.ch8`. `random` draws from the shared generator, from `seed`.
+    pub fn boot(rom: &[u8], seed: u16) -> Result<Calculator, BuildError> {
+        let used = u32::try_from(rom.len()).unwrap_or(u32::MAX);
+        Usage { resource: "ROM", used, limit: ROM_LIMIT, unit: "bytes" }.checked(Vec::new)?;
+        Ok(Calculator::loaded(rom, seed))
+    }
+
+    /// Switches on with a ROM of ours, which must not count on what the registers hold.
+    pub(crate) fn boot_probed(rom: &[u8], seed: u16, probes: Probes) -> Calculator {
+        let mut junk = Generator::new(0xBAD5);
+        let v = std::array::from_fn(|_| junk.draw());
+        Calculator { v, i: 0xFFF, probes: Some(probes), ..Calculator::loaded(rom, seed) }
+    }
+
+    fn loaded(rom: &[u8], seed: u16) -> Calculator {
+        let rows = |glyph: u32| (0..5).rev().map(move |row| (glyph >> (4 * row) << 4) as u8);
+        let small = FONT.into_iter().flat_map(rows);
+        let enlarged = |row: u8| [(display::doubled(u16::from(row) << 8) >> 120) as u8; 2];
+        let big = small.clone().take(50).flat_map(enlarged);
+        let mut junk = Generator::new(0x4A4B);
+        let junk = std::iter::repeat_with(|| junk.draw());
+        let mut memory: Vec<u8> = small.chain(big).chain(junk).take(MEMORY_BYTES).collect();
+        memory[usize::from(ROM_START)..][..rom.len()].copy_from_slice(rom);
+        Calculator {
+            memory,
+            v: [0; 16],
+            i: 0,
+            pc: ROM_START,
+            stack: Vec::new(),
+            flags: [0; 8],
+            display: Display::new(),
+            delay_ends: 0,
+            buzzer_ends: 0,
+            keypad: 0,
+            awaited: None,
+            generator: Generator::new(seed),
+            has_drawn: false,
+            work: Work::default(),
+            waiting: Work::default(),
+            last_poll: None,
+            probes: None,
+        }
+    }
+
+    /// Presses ENTER, which starts again without reloading the ROM or clearing anything.
+    pub fn restart(&mut self, seed: u16) {
+        self.pc = ROM_START;
+        self.stack.clear();
+        (self.generator, self.has_drawn) = (Generator::new(seed), false);
+    }
+
+    /// Sets all 16 keys, a bit for each.
+    pub fn set_keypad(&mut self, keypad: u16) {
+        self.keypad = keypad;
+    }
+
+    pub fn registers(&self) -> [u8; 16] {
+        self.v
+    }
+
+    pub fn i(&self) -> u16 {
+        self.i
+    }
+
+    pub fn memory(&self) -> &[u8] {
+        &self.memory
+    }
+
+    fn frame(&self) -> u64 {
+        self.work.cycles / FRAME_CYCLES
+    }
+
+    fn fetch(&self) -> Result<Instruction<u16>, Stop> {
+        let Some(&[high, low]) = self.memory.get(usize::from(self.pc)..usize::from(self.pc) + 2)
+        else {
+            return Err(Stop::Crash("the program ran past the end of memory".into()));
+        };
+        let word = u16::from_be_bytes([high, low]);
+        Instruction::decode(word)
+            .ok_or_else(|| Stop::Crash(format!("SCHIP 1.1 has no instruction {word:04X}")))
+    }
+}
+
+impl Machine for Calculator {
+    fn step(&mut self) -> Option<Stop> {
+        let (address, frame) = (self.pc, self.frame());
+        let outcome = self.fetch().and_then(|instruction| self.execute(instruction));
+        let probed = match &self.probes {
+            Some(probes) => probes.stops.get(&address).cloned(),
+            None => (self.frame() != frame).then_some(Stop::Tick),
+        };
+        match outcome {
+            Ok(()) => probed,
+            Err(stop) => {
+                self.pc = address;
+                probed.filter(|probed| matches!(probed, Stop::Fault(_))).or(Some(stop))
+            }
+        }
+    }
+
+    fn address(&self) -> u32 {
+        self.pc.into()
+    }
+
+    fn work(&self) -> Work {
+        self.work
+    }
+
+    fn waiting(&self) -> Work {
+        self.waiting
+    }
+
+    fn elapsed(&self) -> Duration {
+        Duration::from_secs_f64(self.work.cycles as f64 / (FRAME_CYCLES * FRAME_RATE) as f64)
+    }
+
+    fn set_keys(&mut self, keys: Keys) {
+        let held = Key::ALL.into_iter().filter(|&key| keys.holds(key));
+        self.keypad = held.map(|key| 1 << KEYPAD[key as usize]).sum();
+    }
+
+    fn read(&self, field: Field, element: u32) -> Option<u32> {
+        let append = |value: u32, byte: u8| value << 8 | u32::from(byte);
+        Some(match self.probes.as_ref()?.fields.get(&field)? {
+            Location::Registers(regs) => regs.iter().map(|reg| self.v[reg.index()]).fold(0, append),
+            Location::Memory { address, stride, bytes } => {
+                let start = usize::from(*address) + (element * stride) as usize;
+                self.memory.get(start..start + *bytes as usize)?.iter().copied().fold(0, append)
+            }
+        })
+    }
+
+    fn generator_state(&self) -> Option<u16> {
+        self.has_drawn.then(|| self.generator.state())
+    }
+
+    fn screen(&self) -> Screen {
+        self.display.screen()
+    }
+
+    fn tone(&self) -> Option<u32> {
+        (self.frame() < self.buzzer_ends).then_some(BUZZER_HERTZ)
+    }
+}

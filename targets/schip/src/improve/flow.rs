@@ -1,0 +1,134 @@
+//! Straightens control flow, and turns short branches into skips and last calls into jumps.
+
+use crate::code::*;
+use crate::instruction::Opcode;
+use terzet_ir::{Block, Function, Linkage, Program};
+
+/// Threads jumps through empty blocks and joins blocks that always follow one another.
+pub fn simplify(routine: &mut Routine) {
+    for block in routine.blocks.keys() {
+        let mut exit = routine.blocks[block].exit.clone();
+        exit.retarget(|to| destination(routine, to));
+        if let Exit::Branch(_, yes, no) = exit {
+            let is_impossible = |to: Block| {
+                routine.blocks[to].steps.is_empty() && routine.blocks[to].exit == Exit::Unreachable
+            };
+            if yes == no || is_impossible(no) {
+                exit = Exit::Jump(yes);
+            } else if is_impossible(yes) {
+                exit = Exit::Jump(no);
+            }
+        }
+        routine.blocks[block].exit = exit;
+    }
+    let cfg = routine.prune();
+    for &block in cfg.order() {
+        while let Exit::Jump(next) = routine.blocks[block].exit
+            && cfg.predecessors(next).len() == 1
+            && next != block
+            && next != Function::ENTRY
+        {
+            let next = std::mem::take(&mut routine.blocks[next]);
+            let code = &mut routine.blocks[block];
+            code.steps.extend(next.steps);
+            (code.exit, code.exit_span) = (next.exit, next.exit_span);
+        }
+    }
+}
+
+/// Where a jump to `block` ends up. An endless loop of empty blocks stops anywhere on it.
+fn destination(routine: &Routine, block: Block) -> Block {
+    let onward = |&block: &Block| match &routine.blocks[block] {
+        BlockCode { steps, exit: Exit::Jump(to), .. } if steps.is_empty() => Some(*to),
+        _ => None,
+    };
+    std::iter::successors(Some(block), onward).take(routine.blocks.len()).last().unwrap_or(block)
+}
+
+/// Replaces branches around single instructions with guards.
+pub fn use_skips(routine: &mut Routine) -> bool {
+    let cfg = routine.cfg();
+    let mut changed = false;
+    for &block in cfg.order().iter().rev() {
+        let Exit::Branch(test, yes, no) = routine.blocks[block].exit else { continue };
+        let arms = [(test, yes, no), (test.negated(), no, yes)];
+        let found = arms.into_iter().find_map(|(test, arm, other)| {
+            let (step, after) = lone_step(routine, arm, other)?;
+            if after == other {
+                return Some((vec![Step { guard: Some(test), ..step }], after));
+            }
+            let (otherwise, also_after) = lone_step(routine, other, after)?;
+            (after == also_after).then_some((either(test, step, otherwise)?, after))
+        });
+        if let Some((steps, after)) = found {
+            routine.blocks[block].steps.extend(steps);
+            routine.blocks[block].exit = Exit::Jump(after);
+            changed = true;
+        }
+    }
+    changed
+}
+
+/// The one instruction in a block, and where it goes on. One that never goes on may as well be said
+/// to go to `anywhere`.
+fn lone_step(routine: &Routine, block: Block, anywhere: Block) -> Option<(Step, Block)> {
+    let code = &routine.blocks[block];
+    let [step @ Step { guard: None, mark: None | Some(Mark::Fault(..)), .. }] = &code.steps[..]
+    else {
+        return None;
+    };
+    match code.exit {
+        Exit::Jump(after) if after != block => Some((step.clone(), after)),
+        Exit::Unreachable if step.mark.is_some() => Some((step.clone(), anywhere)),
+        _ => None,
+    }
+}
+
+/// Runs `then` if `test` holds and `otherwise` if not, without a jump.
+fn either(test: Instruction, then: Step, otherwise: Step) -> Option<Vec<Step>> {
+    let (first, second) = (then.plain()?, otherwise.plain()?);
+    let mut tested = Regs::new();
+    test.for_each_read(&mut |reg| tested.push(reg));
+    if !then.is_pure() || then.writes().iter().any(|reg| tested.contains(reg)) {
+        return None;
+    }
+    let assigns = |it: Instruction| matches!(it.opcode, Opcode::Set | Opcode::Move | Opcode::Point);
+    let unless = Some(test.negated());
+    Some(
+        if (first.opcode, second.opcode) == (Opcode::AddConst, Opcode::AddConst)
+            && first.x == second.x
+        {
+            let difference = Instruction { n: second.n.wrapping_sub(first.n), ..second };
+            vec![then, Step { guard: unless, action: Action::Do(difference), ..otherwise }]
+        } else if assigns(first)
+            && assigns(second)
+            && then.writes() == otherwise.writes()
+            && !otherwise.reads().contains(&first.x)
+        {
+            vec![then, Step { guard: unless, ..otherwise }]
+        } else {
+            vec![Step { guard: Some(test), ..then }, Step { guard: unless, ..otherwise }]
+        },
+    )
+}
+
+pub fn make_tail_calls(routine: &mut Routine, program: &Program) {
+    for block in routine.blocks.keys() {
+        if let Exit::Jump(to) = routine.blocks[block].exit
+            && routine.blocks[to].steps.is_empty()
+            && routine.blocks[to].exit == Exit::Return
+        {
+            routine.blocks[block].exit = Exit::Return;
+        }
+    }
+    for code in routine.blocks.values_mut().filter(|code| code.exit == Exit::Return) {
+        if let Some(Step { guard: None, action: Action::Call(call), mark: None, span }) =
+            code.steps.last()
+            && call.callees.iter().all(|&it| program.functions[it].linkage != Linkage::Measured)
+        {
+            (code.exit, code.exit_span) = (Exit::Leave(call.clone()), *span);
+            code.steps.pop();
+        }
+    }
+    routine.prune();
+}

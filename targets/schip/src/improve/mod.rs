@@ -1,0 +1,43 @@
+//! Improves code whose registers are the machine's.
+
+mod expand;
+mod flow;
+mod known;
+mod merge;
+
+use crate::code::{Action, Code};
+use crate::instruction::{Reg, Registers};
+use crate::live::remove_dead_steps;
+use cranelift_entity::SecondaryMap;
+use terzet_ir::{Func, Program};
+
+/// Each round can expose work for the next, but little is left after two.
+const ROUNDS: usize = 2;
+
+pub fn improve(code: &mut Code, program: &Program) {
+    let mut spoiled = SecondaryMap::<Func, Registers>::new();
+    for routine in &mut code.routines {
+        expand::transfers(routine);
+        remove_dead_steps(routine);
+        for _ in 0..ROUNDS {
+            flow::simplify(routine);
+            known::exploit(routine, &code.constants, &spoiled);
+            remove_dead_steps(routine);
+        }
+        expand::pointers(routine);
+        let written = routine.steps().flat_map(|step| step.writes()).collect::<Registers>();
+        let callees = routine.steps().flat_map(|step| match &step.action {
+            Action::Call(call) => call.callees.as_slice(),
+            _ => &[],
+        });
+        // A dispatcher is entered with V0 and VF as scratch, like any call.
+        let scratch: Registers = [Reg::V0, Reg::VF].into_iter().collect();
+        spoiled[routine.func] =
+            callees.fold(written | scratch, |all, &callee| all | spoiled[callee]);
+        flow::simplify(routine);
+        while merge::common_ends(routine) | flow::use_skips(routine) {
+            flow::simplify(routine);
+        }
+        flow::make_tail_calls(routine, program);
+    }
+}

@@ -1,0 +1,107 @@
+//! Octo's names for addresses and registers, and its spelling of each instruction.
+
+use super::startup::MAIN;
+use super::{Item, Linked};
+use crate::code::{Address, Instruction, Symbol};
+use crate::instruction::{Opcode, Reg};
+use crate::storage::Home;
+use cranelift_entity::EntityRef;
+use std::collections::{BTreeMap, BTreeSet};
+use terzet_backend::Names;
+use terzet_ir::{Function, Program};
+
+/// Octo's words, and those that its assembler finds in any JavaScript object.
+const RESERVED: &str = "main i key hex bighex random delay buzzer return clear bcd save load if then \
+    begin else end jump jump0 native sprite loop while again scroll-down scroll-up scroll-right \
+    scroll-left lores hires loadflags saveflags audio plane pitch exit long unpack-hi unpack-lo \
+    compare-temp v0 v1 v2 v3 v4 v5 v6 v7 v8 v9 va vb vc vd ve vf constructor toString valueOf \
+    toLocaleString hasOwnProperty isPrototypeOf propertyIsEnumerable";
+const LONGEST_NAME: usize = 40;
+
+pub struct Labels<'a> {
+    pub(super) linked: &'a Linked,
+    /// Every address that an instruction names, and the start of every piece and variable.
+    pub(super) names: BTreeMap<Address, String>,
+    pub(super) aliases: BTreeMap<Reg, String>,
+}
+
+impl<'a> Labels<'a> {
+    pub fn new(linked: &'a Linked, program: &Program) -> Labels<'a> {
+        let mut fresh = Names::new(RESERVED.split(' '), '-', LONGEST_NAME);
+        let mut aliases = BTreeMap::new();
+        for (&field, home) in &linked.homes {
+            let Home::Registers(regs) = home else { continue };
+            let parts = [&[""][..], &["hi", "lo"], &[], &["b3", "b2", "b1", "b0"]][regs.len() - 1];
+            for (&reg, part) in regs.iter().zip(parts) {
+                aliases.insert(reg, fresh.fresh(&format!("{} {part}", program.fields[field].name)));
+            }
+        }
+        for (value, &reg) in &linked.code.constants {
+            aliases.insert(reg, fresh.fresh(&format!("const {value}")));
+        }
+        let mut addresses = BTreeSet::from([MAIN.into()]);
+        for item in linked.pieces.iter().flat_map(|piece| &piece.items) {
+            match *item {
+                Item::Label(symbol @ Symbol::Function(_)) | Item::Data(symbol, _) => {
+                    addresses.insert(Address::from(symbol));
+                }
+                Item::Instruction { instruction, .. } => addresses.extend(instruction.address),
+                Item::Label(_) => {}
+            }
+        }
+        let mut name = |address: Address| match address.symbol {
+            MAIN => "main".into(),
+            _ => fresh.fresh(&wish(linked, program, address)),
+        };
+        let names = addresses.into_iter().map(|address| (address, name(address))).collect();
+        Labels { linked, names, aliases }
+    }
+
+    pub(super) fn register(&self, reg: Reg) -> String {
+        self.aliases.get(&reg).cloned().unwrap_or_else(|| format!("v{:x}", reg.index()))
+    }
+
+    pub(super) fn spell(&self, instruction: &Instruction) -> String {
+        let (opcode, n) = (instruction.opcode, instruction.resolve(|it| self.linked.locate(it)).n);
+        let mut text = String::new();
+        for letter in opcode.form().spelling.chars() {
+            match (letter, opcode) {
+                ('X', Opcode::Load | Opcode::Save) => {
+                    text += &format!("v{:x}", instruction.x.index())
+                }
+                ('X', _) => text += &self.register(instruction.x),
+                ('Y', _) => text += &self.register(instruction.y),
+                ('N', Opcode::AddConst) => text += &(n as i8).to_string(),
+                ('N', Opcode::AddPage) => text += &format!("{n:#04X}"),
+                ('N', _) => text += &n.to_string(),
+                ('A', _) => text += &self.names[&instruction.address.expect("it has an address")],
+                _ => text.push(letter),
+            }
+        }
+        text
+    }
+}
+
+fn wish(linked: &Linked, program: &Program, Address { symbol, offset }: Address) -> String {
+    let function = |func| {
+        let Function { name, .. } = &program.functions[func];
+        if name == "main" { "game" } else { name.as_str() }
+    };
+    match symbol {
+        Symbol::Function(func) => function(func).into(),
+        Symbol::Block(func, block) => format!("{} {}", function(func), block.index()),
+        Symbol::Jumps(func, _) => format!("{} cases", function(func)),
+        Symbol::Site(site) => format!("patched {}", linked.code.sites[site]),
+        Symbol::Start(_) => "start up".into(),
+        Symbol::Area(area) => {
+            let area = &linked.code.areas[area];
+            let member = area.members.iter().rfind(|member| member.0 <= offset);
+            let (start, name) = member.map_or((0, &area.name), |(start, name)| (*start, name));
+            match offset - start {
+                0 => name.clone(),
+                past @ 1.. => format!("{name} plus {past}"),
+                before => format!("{name} minus {}", -before),
+            }
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! Octo source that assembles to the very bytes of the ROM, and the options to run it with.
+
+use super::listing::{hexadecimal, remark};
+use super::structure::{Keyword, Role, structure};
+use super::{Item, Labels, Piece};
+use crate::ROM_START;
+use crate::code::{Address, Instruction, Mark, Symbol};
+use crate::instruction::{Opcode, Reg};
+use itertools::Itertools;
+use std::collections::BTreeSet;
+use terzet_backend::{SectionKind, SourceLines};
+use terzet_ir::Span;
+
+const BYTES_PER_LINE: usize = 8;
+const LONGEST_COMMENT: usize = 100;
+
+/// Sets Octo's quirk switches as the calculator behaves, and its speed to about a 48G's.
+pub fn octo_options() -> &'static str {
+    r#"{
+  "tickrate": 50,
+  "maxSize": 3583,
+  "fontStyle": "schip",
+  "shiftQuirks": true,
+  "loadStoreQuirks": true,
+  "jumpQuirks": true,
+  "clipQuirks": true,
+  "logicQuirks": false,
+  "vfOrderQuirks": false,
+  "vBlankQuirks": false
+}
+"#
+}
+
+pub fn octo_source(labels: &Labels, name: &str, sources: &dyn SourceLines) -> String {
+    let mut printer = Printer { labels, sources, text: String::new(), depth: 0, quoted: None };
+    printer.header(name);
+    // Octo writes the jump to `main` by itself.
+    let is_jump_to_main = |piece: &&Piece| {
+        piece.start == u32::from(ROM_START) && matches!(piece.items[..], [Item::Instruction { .. }])
+    };
+    for piece in labels.linked.pieces.iter().skip_while(is_jump_to_main) {
+        printer.text.push('\n');
+        match &piece.items[..] {
+            [Item::Data(symbol, bytes)] => printer.data(*symbol, bytes),
+            _ => printer.code(piece),
+        }
+    }
+    printer.text
+}
+
+struct Printer<'a> {
+    labels: &'a Labels<'a>,
+    sources: &'a dyn SourceLines,
+    text: String,
+    depth: usize,
+    /// The source line that was last quoted.
+    quoted: Option<(u32, usize)>,
+}
+
+struct Placed {
+    address: u32,
+    mark: Option<Mark>,
+    span: Span,
+}
+
+impl Printer<'_> {
+    fn line(&mut self, text: &str) {
+        self.text += &format!("{}{text}\n", "  ".repeat(self.depth));
+    }
+
+    fn comment(&mut self, text: &str) {
+        let printable = text.chars().map(|c| if c.is_control() { ' ' } else { c });
+        self.line(&format!("# {}", printable.take(LONGEST_COMMENT).collect::<String>()));
+    }
+
+    fn header(&mut self, name: &str) {
+        let Labels { linked, names, aliases } = self.labels;
+        self.comment(&format!("{name}, compiled by Terzet for SCHIP 1.1."));
+        self.comment(
+            "In Octo, use the options in the .json file beside this one, or the SCHIP profile.",
+        );
+        self.text.push('\n');
+        for (reg, alias) in aliases {
+            self.line(&format!(":alias {alias} v{:x}", reg.as_u32()));
+        }
+        let unlabelled = names.iter().filter(|(address, _)| !self.has_label(**address));
+        for (at, name) in unlabelled.map(|(&it, name)| (linked.locate(it), name)).sorted() {
+            self.line(&format!(":const {name} {at:#05X}"));
+        }
+    }
+
+    /// Variables are not in the file, and an address may lie outside its table.
+    fn has_label(&self, Address { symbol, offset }: Address) -> bool {
+        let linked = self.labels.linked;
+        let is_inside = |area| (0..linked.code.areas[area].bytes as i32).contains(&offset);
+        !linked.variables.contains_key(&symbol)
+            && !matches!(symbol, Symbol::Area(it) if !is_inside(it))
+    }
+
+    fn label(&mut self, address: Address) {
+        if let Some(name) = self.labels.names.get(&address) {
+            self.text += &format!(": {name}\n");
+        }
+    }
+
+    fn data(&mut self, symbol: Symbol, bytes: &[u8]) {
+        let at = |offset: usize| Address::from(symbol).plus(offset as i32);
+        let starts = (0..bytes.len()).filter(|&offset| self.labels.names.contains_key(&at(offset)));
+        self.depth = 1;
+        for (start, end) in starts.chain([bytes.len()]).tuple_windows().collect_vec() {
+            self.label(at(start));
+            bytes[start..end].chunks(BYTES_PER_LINE).for_each(|row| self.line(&hexadecimal(row)));
+        }
+    }
+
+    fn code(&mut self, piece: &Piece) {
+        let (mut code, mut placed, mut labels) = (Vec::new(), Vec::new(), vec![Vec::new()]);
+        for (address, item) in piece.placed() {
+            match *item {
+                Item::Label(symbol) => labels[code.len()].push(Address::from(symbol)),
+                Item::Instruction { instruction, mark, span } => {
+                    if let Some(Mark::Site(site)) = mark {
+                        labels[code.len()].push(Symbol::Site(site).into());
+                    }
+                    if let [Item::Label(table @ Symbol::Area(_)), ..] = piece.items[..]
+                        && address > piece.start
+                    {
+                        labels[code.len()]
+                            .push(Address::from(table).plus((address - piece.start) as i32));
+                    }
+                    code.push(instruction);
+                    placed.push(Placed { address, mark, span });
+                    labels.push(Vec::new());
+                }
+                Item::Data(..) => unreachable!("data is a piece of its own"),
+            }
+        }
+        let roles = structure(&code, |n| {
+            let to = code[n].address.filter(|to| !matches!(to.symbol, Symbol::Function(_)))?;
+            let offset = u32::from(self.labels.linked.locate(to)).checked_sub(piece.start)?;
+            labels.get(offset as usize / 2)?.contains(&to).then_some(offset as usize / 2)
+        });
+        self.drop_needless_labels(&mut labels, &placed, &roles);
+        (self.depth, self.quoted) = (1, None);
+        self.parameters(piece);
+        self.statements(&code, &placed, &labels, &roles);
+    }
+
+    /// Removes the labels that only keywords lead to.
+    fn drop_needless_labels(&self, labels: &mut [Vec<Address>], placed: &[Placed], roles: &[Role]) {
+        let keywords = placed.iter().zip(roles).filter(|(_, role)| role.keyword != Keyword::Jump);
+        let keywords: BTreeSet<u32> = keywords.map(|(placed, _)| placed.address).collect();
+        let items = self.labels.linked.pieces.iter().flat_map(Piece::placed);
+        let needed: BTreeSet<Address> = (items.filter(|(at, _)| !keywords.contains(at)))
+            .filter_map(|(_, item)| match item {
+                Item::Instruction { instruction, .. } => instruction.address,
+                _ => None,
+            })
+            .collect();
+        let is_title =
+            |label: &Address| matches!(label.symbol, Symbol::Function(_) | super::startup::MAIN);
+        labels.iter_mut().for_each(|here| here.retain(|it| needed.contains(it) || is_title(it)));
+    }
+
+    fn parameters(&mut self, piece: &Piece) {
+        let mut routines = self.labels.linked.code.routines.iter();
+        let Some(routine) = routines.find(|it| piece.kind == SectionKind::Function(it.func)) else {
+            return;
+        };
+        let regs = |regs: &[Reg]| regs.iter().map(|&reg| self.labels.register(reg)).join(" ");
+        let params =
+            routine.params.iter().map(|(name, at)| format!("{name} in {}", regs(at))).join(", ");
+        if !params.is_empty() {
+            self.depth = 0;
+            self.comment(&format!("Takes {params}."));
+            self.depth = 1;
+        }
+    }
+
+    fn statements(
+        &mut self,
+        code: &[Instruction],
+        placed: &[Placed],
+        labels: &[Vec<Address>],
+        roles: &[Role],
+    ) {
+        let mut guard: Option<Instruction> = None;
+        for (n, role) in roles.iter().enumerate() {
+            for _ in 0..role.ends_before {
+                self.depth -= 1;
+                self.line("end");
+            }
+            if let Some(test) = guard.take_if(|_| !labels[n].is_empty()) {
+                self.line(&self.labels.spell(&test));
+            }
+            labels[n].iter().for_each(|&label| self.label(label));
+            for _ in 0..role.loops_before {
+                self.line("loop");
+                self.depth += 1;
+            }
+            let Some(instruction) = code.get(n) else { break };
+            if guard.is_none() && instruction.opcode != Opcode::Jump {
+                self.quote(placed[n].span);
+            }
+            match instruction.opcode.opposite() {
+                Some(_) => guard = Some(*instruction),
+                None => self.statement(guard.take(), instruction, role.keyword, placed[n].mark),
+            }
+        }
+    }
+
+    fn statement(
+        &mut self,
+        guard: Option<Instruction>,
+        instruction: &Instruction,
+        keyword: Keyword,
+        mark: Option<Mark>,
+    ) {
+        let then = guard.map_or(String::new(), |test| self.labels.spell(&test) + " ");
+        let unless = guard.map_or(String::new(), |test| self.labels.spell(&test.negated()));
+        let condition = unless.trim_start_matches("if ").trim_end_matches(" then");
+        self.depth -= usize::from(matches!(keyword, Keyword::Again | Keyword::Else));
+        self.line(&match keyword {
+            Keyword::Jump => format!("{then}{}{}", self.labels.spell(instruction), remark(mark)),
+            Keyword::Again => format!("{then}again"),
+            Keyword::While => format!("while {condition}"),
+            Keyword::Begin => format!("if {condition} begin"),
+            Keyword::Else => "else".into(),
+        });
+        self.depth += usize::from(matches!(keyword, Keyword::Begin | Keyword::Else));
+    }
+
+    fn quote(&mut self, span: Span) {
+        let Some(line) = self.sources.line(span).filter(|_| span.is_known()) else { return };
+        if self.quoted.replace((span.file, line.number)) != Some((span.file, line.number)) {
+            self.comment(&format!("{}:{}  {}", line.file, line.number, line.text));
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Merges loads, and stores, of neighbouring bytes. Each further byte costs 86 cycles in place of
+//! two or more instructions.
+
+use crate::code::*;
+use crate::instruction::Reg;
+use cranelift_entity::PrimaryMap;
+
+/// How many steps an access may move.
+const REACH: usize = 12;
+
+pub fn merge(block: &mut BlockCode, regs: &mut PrimaryMap<Reg, Fallback>, widest: usize) {
+    let mut merged: Vec<Step> = Vec::new();
+    for mut step in std::mem::take(&mut block.steps) {
+        match step.action {
+            Action::Load(..) if hoist_load(&mut merged, &step, regs, widest).is_some() => continue,
+            Action::Store(..) => while sink_store(&mut merged, &mut step, widest).is_some() {},
+            _ => {}
+        }
+        merged.push(step);
+    }
+    block.steps = merged;
+}
+
+/// How far `to` lies beyond `from`, if that is constant.
+fn distance(from: &Pointer, to: &Pointer) -> Option<i32> {
+    let is_parallel =
+        (from.base.symbol, &from.index, from.reach) == (to.base.symbol, &to.index, to.reach);
+    is_parallel.then_some(to.base.offset - from.base.offset)
+}
+
+/// Whether a load or store can change places with `other`.
+fn commutes(access: &Step, other: &Step) -> bool {
+    let touched = |step: &Step| match &step.action {
+        Action::Load(_, pointer) => Some((pointer.base.symbol, false)),
+        Action::Store(_, pointer) | Action::Through(_, pointer) => {
+            Some((pointer.base.symbol, true))
+        }
+        _ => None,
+    };
+    let clash =
+        touched(access).zip(touched(other)).is_some_and(|(a, b)| a.0 == b.0 && (a.1 || b.1));
+    let spoils = |writer: &Step, user: &Step| {
+        writer.writes().iter().any(|reg| user.reads().contains(reg) || user.writes().contains(reg))
+    };
+    let is_barrier =
+        matches!(other.action, Action::Call(_) | Action::Keep(_)) || other.mark.is_some();
+    !(clash || is_barrier || spoils(access, other) || spoils(other, access))
+}
+
+fn hoist_load(
+    earlier: &mut [Step],
+    load: &Step,
+    regs: &mut PrimaryMap<Reg, Fallback>,
+    widest: usize,
+) -> Option<()> {
+    let Action::Load(results, pointer) = &load.action else { return None };
+    for step in earlier.iter_mut().rev().take(REACH) {
+        commutes(load, step).then_some(())?;
+        let Action::Load(batch, start) = &mut step.action else { continue };
+        let Some(distance) = distance(start, pointer) else { continue };
+        let (low, high) = if distance > 0 { (&*batch, results) } else { (results, &*batch) };
+        // One unwanted byte in between is cheaper than a second load.
+        let gap = (distance.unsigned_abs() as usize).checked_sub(low.len());
+        if let Some(gap @ 0..=1) = gap.filter(|gap| low.len() + gap + high.len() <= widest) {
+            let unwanted = (0..gap).map(|_| regs.push(Fallback::Memory));
+            *batch = low.iter().copied().chain(unwanted).chain(high.iter().copied()).collect();
+            start.base = start.base.plus(distance.min(0));
+            return Some(());
+        }
+    }
+    None
+}
+
+fn sink_store(earlier: &mut Vec<Step>, store: &mut Step, widest: usize) -> Option<()> {
+    let Action::Store(batch, start) = &mut store.action else { return None };
+    let (position, distance) = (0..earlier.len()).rev().take(REACH).find_map(|position| {
+        let Action::Store(bytes, pointer) = &earlier[position].action else { return None };
+        let distance = distance(start, pointer)?;
+        let adjoins = distance == batch.len() as i32 || distance == -(bytes.len() as i32);
+        let can_move = || earlier[position + 1..].iter().all(|it| commutes(&earlier[position], it));
+        (adjoins && batch.len() + bytes.len() <= widest && can_move())
+            .then_some((position, distance))
+    })?;
+    let Action::Store(bytes, _) = earlier.remove(position).action else { return None };
+    let at = if distance < 0 { 0 } else { batch.len() };
+    batch.splice(at..at, bytes);
+    start.base = start.base.plus(distance.min(0));
+    Some(())
+}

@@ -1,0 +1,88 @@
+//! The globals and constants that may live in registers for the whole run.
+
+use crate::code::{Action, Code, Regs};
+use crate::instruction::{Opcode, Reg};
+use crate::storage::{Home, Homes, traffic};
+use crate::survey::Survey;
+use std::collections::BTreeMap;
+use terzet_ir::{Field, Storage};
+
+/// V0 to V3 always stay free for loads, saves and `jump0`.
+pub const MOST_RESIDENT_BYTES: usize = 11;
+/// Instructions that a load or store of a resident saves.
+const ACCESS_SAVING: f32 = 2.5;
+/// A resident costs an instruction at start-up.
+const LEAST_SAVING: f32 = 2.0;
+
+#[derive(Clone, Copy, Debug)]
+enum Resident {
+    Global(Field),
+    Constant(u8),
+}
+
+/// With the bytes that each needs, best first.
+pub struct Candidates(Vec<(Resident, usize)>);
+
+#[derive(Clone, Default)]
+pub struct Residents {
+    pub homes: Homes,
+    pub constants: BTreeMap<u8, Reg>,
+    pub bytes: usize,
+}
+
+impl Candidates {
+    /// `code` was selected with no residents.
+    pub fn rank(survey: &Survey, code: &Code) -> Candidates {
+        let program = survey.program;
+        let globals = traffic(survey).into_iter().filter_map(|(field, traffic)| {
+            let data = &program.fields[field];
+            let fits = data.len == 1 && program.storage(field) == Storage::Ram && !traffic.exposed;
+            let saving = traffic.weight * ACCESS_SAVING;
+            fits.then_some((Resident::Global(field), data.ty.bytes() as usize, saving))
+        });
+        let constants = constant_savings(code).into_iter();
+        let constants = constants.map(|(value, saving)| (Resident::Constant(value), 1, saving));
+        let mut all: Vec<_> = globals.chain(constants).filter(|it| it.2 > LEAST_SAVING).collect();
+        all.sort_by(|a, b| (b.2 / b.1 as f32).total_cmp(&(a.2 / a.1 as f32)));
+        Candidates(all.into_iter().map(|(resident, bytes, _)| (resident, bytes)).collect())
+    }
+
+    /// Hands at most `budget` registers to the best, from VE downward.
+    pub fn admit(&self, budget: usize) -> Residents {
+        let mut residents = Residents::default();
+        for &(resident, bytes) in &self.0 {
+            if residents.bytes + bytes > budget {
+                continue;
+            }
+            residents.bytes += bytes;
+            let regs: Regs = (0..bytes).map(|n| Reg::v(15 - residents.bytes + n)).collect();
+            match resident {
+                Resident::Global(field) => {
+                    residents.homes.insert(field, Home::Registers(regs));
+                }
+                Resident::Constant(value) => {
+                    residents.constants.insert(value, regs[0]);
+                }
+            }
+        }
+        residents
+    }
+}
+
+/// The weight of the instructions that set a register to each value only for an operand.
+fn constant_savings(code: &Code) -> BTreeMap<u8, f32> {
+    let mut savings = BTreeMap::new();
+    for block in code.routines.iter().flat_map(|routine| routine.blocks.values()) {
+        for (position, step) in block.steps.iter().enumerate() {
+            let Some(set) = step.plain().filter(|it| it.opcode == Opcode::Set) else { continue };
+            let mut soon = block.steps[position + 1..].iter().take(2);
+            let is_drawn_at = soon.any(|next| {
+                matches!(next.action, Action::Through(it, _) if it.x == set.x || it.y == set.x)
+            });
+            if set.x == Reg::VF || is_drawn_at {
+                *savings.entry(set.n).or_default() += block.weight;
+            }
+        }
+    }
+    savings
+}

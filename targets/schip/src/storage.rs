@@ -1,0 +1,143 @@
+//! Where each field lives: in registers, as a column of its own, or interleaved with its siblings.
+
+use crate::code::{Address, Area, AreaData, Contents, Regs, Symbol};
+use crate::survey::Survey;
+use cranelift_entity::PrimaryMap;
+use itertools::Itertools;
+use std::collections::{BTreeMap, BTreeSet};
+use terzet_backend::frames::local_owners;
+use terzet_ir::{Field, FieldData, Func, Object, Op, Program, Storage};
+
+/// Each byte of the stride costs an `i +=` at every access.
+const WIDEST_RECORD: u32 = 4;
+
+/// Elements are big-endian.
+#[derive(Clone, Debug)]
+pub enum Home {
+    Registers(Regs),
+    Memory { start: Address, stride: u32 },
+}
+
+pub type Homes = BTreeMap<Field, Home>;
+
+/// How the program uses a field.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traffic {
+    /// The summed weights of its loads and stores.
+    pub weight: f32,
+    /// An intrinsic is given its address.
+    pub exposed: bool,
+}
+
+/// Has an entry for each field that the program mentions.
+pub fn traffic(survey: &Survey) -> BTreeMap<Field, Traffic> {
+    let mut traffic = BTreeMap::<Field, Traffic>::new();
+    for (func, block, data) in survey.blocks() {
+        for inst in &data.insts {
+            for place in inst.op.places() {
+                let entry = traffic.entry(place.field).or_default();
+                entry.weight += survey.weight(func, block);
+                entry.exposed |= matches!(inst.op, Op::Foreign(..));
+            }
+        }
+    }
+    traffic
+}
+
+/// The fields in a group share an area, in which one `load` can get several of them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Group {
+    GlobalScalars { zeroed: bool },
+    Records { object: Object, len: u32 },
+    Column(Field),
+}
+
+/// Gives memory to every field in use that `homes` does not hold yet.
+pub fn place_fields(survey: &Survey, homes: &mut Homes) -> PrimaryMap<Area, AreaData> {
+    let program = survey.program;
+    let records = objects_worth_interleaving(survey);
+    let mut groups = BTreeMap::<Group, Vec<Field>>::new();
+    for (field, traffic) in traffic(survey).into_iter().filter(|it| !homes.contains_key(&it.0)) {
+        let FieldData { object, len, init, .. } = &program.fields[field];
+        let group = if *len == 1 && program.storage(field) == Storage::Ram {
+            Group::GlobalScalars { zeroed: init.iter().all(|&bits| bits == 0) }
+        } else if *len == 1 || (records.contains(object) && !traffic.exposed) {
+            Group::Records { object: *object, len: *len }
+        } else {
+            Group::Column(field)
+        };
+        groups.entry(group).or_default().push(field);
+    }
+    let owners = local_owners(program, &survey.graph);
+    let mut areas = PrimaryMap::new();
+    for (group, fields) in groups {
+        let name = match group {
+            Group::GlobalScalars { .. } => "variables",
+            Group::Records { object, .. } => &program.objects[object].name,
+            Group::Column(field) => &program.fields[field].name,
+        };
+        let bytes = fields.iter().map(|&field| program.fields[field].bytes() as usize).sum();
+        let mut area = AreaData::new(name.into(), bytes, contents(survey, &owners, &fields));
+        let stride: u32 = fields.iter().map(|&field| program.fields[field].ty.bytes()).sum();
+        let mut start = Address::from(Symbol::Area(areas.next_key()));
+        for field in fields {
+            homes.insert(field, Home::Memory { start, stride });
+            area.members.push((start.offset, program.fields[field].name.clone()));
+            start = start.plus(program.fields[field].ty.bytes() as i32);
+        }
+        areas.push(area);
+    }
+    areas
+}
+
+fn contents(survey: &Survey, owners: &BTreeMap<Object, Vec<Func>>, fields: &[Field]) -> Contents {
+    let (program, written) = (survey.program, &survey.effects.of_function(survey.entry).writes);
+    let image = initial_bytes(program, fields);
+    match program.storage(fields[0]) {
+        Storage::Local => {
+            let owners = owners.get(&program.fields[fields[0]].object);
+            Contents::Local(owners.cloned().unwrap_or(vec![survey.entry]))
+        }
+        Storage::Ram if image.iter().all(|&byte| byte == 0) => Contents::Zeroed,
+        _ if fields.iter().any(|&field| written.contains(field)) => Contents::Initial(image),
+        _ => Contents::Constant(image),
+    }
+}
+
+fn initial_bytes(program: &Program, fields: &[Field]) -> Vec<u8> {
+    let mut image = Vec::new();
+    for element in 0..program.fields[fields[0]].len {
+        for data in fields.iter().map(|&field| &program.fields[field]) {
+            let bytes = data.initial(element).unsigned().to_be_bytes();
+            image.extend(&bytes[4 - data.ty.bytes() as usize..]);
+        }
+    }
+    image
+}
+
+/// The arrays of structs whose fields are used together often enough to pay for a wider stride.
+fn objects_worth_interleaving(survey: &Survey) -> BTreeSet<Object> {
+    let program = survey.program;
+    let width = |field: Field| program.fields[field].ty.bytes();
+    let mut gains = BTreeMap::<Object, f32>::new();
+    for (func, block, data) in survey.blocks() {
+        let accesses = data.insts.iter().filter_map(|inst| match inst.op {
+            Op::Load(place) | Op::Store(place, _) => {
+                let (object, is_load) = (program.fields[place.field].object, inst.result.is_some());
+                Some(((object, is_load, place.operand(), place.offset), place.field))
+            }
+            _ => None,
+        });
+        for batch in accesses.sorted().collect_vec().chunk_by(|a, b| a.0 == b.0) {
+            let (object, _, index, _) = batch[0].0;
+            let record: u32 = program.objects[object].fields.iter().map(|&it| width(it)).sum();
+            let access = |stride: u32| 2.0 + if index.is_some() { stride as f32 } else { 0.0 };
+            let apart: f32 = batch.iter().map(|&(_, field)| access(width(field))).sum();
+            if record <= WIDEST_RECORD {
+                *gains.entry(object).or_default() +=
+                    (apart - access(record)) * survey.weight(func, block);
+            }
+        }
+    }
+    gains.into_iter().filter(|&(_, gain)| gain > 0.0).map(|(object, _)| object).collect()
+}
