@@ -10,6 +10,7 @@ pub const ROWS: i32 = 64;
 /// A spare word to the right and 15 spare rows below take whatever is clipped from a picture.
 pub const ROW_BYTES: i32 = COLUMNS + 2;
 pub const CANVAS_BYTES: i32 = ROW_BYTES * (ROWS + 15);
+pub const SHOWN_BYTES: i32 = ROW_BYTES * ROWS;
 pub const STRIP_BYTES: i32 = 4096;
 
 /// An offset from A5.
@@ -41,7 +42,9 @@ pub const PLAY: Global = WAVE.next(50);
 pub const HUSH: Global = PLAY.next(50);
 /// A part of the canvas at the window's scale, on its way to the screen.
 pub const STRIP: Global = HUSH.next(STRIP_BYTES);
-pub const CANVAS: Global = STRIP.next(CANVAS_BYTES);
+/// The canvas as the window shows it.
+pub const SHOWN: Global = STRIP.next(SHOWN_BYTES);
+pub const CANVAS: Global = SHOWN.next(CANVAS_BYTES);
 
 /// Start-up clears this many bytes from [`HUSH`] on.
 pub const CLEARED_BYTES: i32 = (QUICKDRAW.0 - HUSH.0) as i32;

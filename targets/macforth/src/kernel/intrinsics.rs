@@ -86,7 +86,7 @@ pub fn support(codes: &[Code], title: &str) -> Vec<Routine> {
     }
     if uses(&[Intrinsic::OpenWindow, Intrinsic::Show, Intrinsic::Wait]) {
         routines.extend([window::events(), window::texts(title)]);
-        routines.extend([display::copy(), display::enlarge(), display::widened()]);
+        routines.extend(display::routines());
         // The last scene stays up until the player quits.
         linger.extend([Unary(Tst, Long, WINDOW.at(0)), Branch(Eq, "quit")]);
         linger.extend([Call("events"), Branch(Always, "linger")]);

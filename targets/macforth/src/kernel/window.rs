@@ -1,6 +1,6 @@
 //! The window, the menu and their events.
 
-use super::display::{LEFT, LOWER, RIGHT, UPPER};
+use super::display::{EXPOSED, LEFT, LOWER, RIGHT, UPPER, erase};
 use super::globals::*;
 use super::{POP_TOP, PUSH_TOP};
 use crate::formats::counted;
@@ -37,14 +37,23 @@ pub fn open() -> Vec<Inst> {
         Toolbox(Trap::InitCursor),
         Toolbox(Trap::ObscureCursor),
     ];
+    let blank = erase(SHOWN.at(0), SHOWN_BYTES);
     let start_clock = [
         Call("events"),
         Unary(Clr, Long, PUSH),
         Toolbox(Trap::TickCount),
         Move(Long, POP, LAST_TICK.at(0)),
     ];
-    [&[Pea(THE_PORT.at(0))][..], &managers.map(Toolbox), &start, &menu(), &window(), &start_clock]
-        .concat()
+    [
+        &[Pea(THE_PORT.at(0))][..],
+        &managers.map(Toolbox),
+        &start,
+        &menu(),
+        &window(),
+        &blank,
+        &start_clock,
+    ]
+    .concat()
 }
 
 fn menu() -> Vec<Inst> {
@@ -127,7 +136,8 @@ fn update() -> Vec<Inst> {
         MoveQuick(0, UPPER),
         MoveQuick(COLUMNS as i8, RIGHT),
         MoveQuick(ROWS as i8, LOWER),
-        Call("copy"),
+        MoveQuick(1, EXPOSED),
+        Call("refresh"),
         POP_TOP,
         Move(Long, WINDOW.at(0), PUSH),
         Toolbox(Trap::EndUpdate),
