@@ -1,13 +1,75 @@
 //! Terzet's whole-program optimiser.
 
+mod calls;
+mod control;
+mod cost;
+mod dead_code;
 mod description;
+mod edit;
+mod facts;
+mod heat;
+mod legalise;
+mod loops;
+mod memory;
+mod pipeline;
+mod ranges;
+mod schedule;
+mod simplify;
+mod survey;
 
 pub use description::*;
+pub use facts::{Fact, Facts, Interval, ProgramFacts};
+pub use heat::TickRates;
+pub use loops::{Counting, ExitTest, Induction, counting};
+
+use calls::{inline, merge_identical, specialise, trim_signatures};
+use control::{join_tests, share_common_code, thread_jumps};
+use legalise::{Support, legalise};
+use loops::{hoist_invariants, rotate, simplify_exits, unroll_fully, unroll_partly};
+use memory::{forward_loads, remove_dead_stores, simplify_data};
+use pipeline::{Pipeline, tidy};
+use ranges::{fold_offsets, use_ranges};
+use schedule::schedule;
 use terzet_ir::Program;
 
-/// Rewrites `program` into one that does the same, and suits the machine better.
-pub fn optimise(program: &mut Program, _machine: &Description) {
-    for function in program.functions.values_mut() {
-        function.clear_unreachable_blocks();
-    }
+/// Rewrites `program` into one that does the same, and suits the machine better. Afterwards the
+/// machine has every operator that live code uses.
+pub fn optimise(program: &mut Program, machine: &Description) {
+    let support = Support::take(program);
+    let mut pipeline = Pipeline { program, machine };
+
+    // Make each function small before judging whether to inline it.
+    pipeline.each(&[tidy, forward_loads, thread_jumps]);
+    simplify_data(&mut pipeline);
+    merge_identical(&mut pipeline);
+    inline(&mut pipeline);
+    specialise(&mut pipeline);
+    pipeline.each(&[tidy, forward_loads, thread_jumps, rotate]);
+    use_ranges(&mut pipeline);
+    trim_signatures(&mut pipeline);
+
+    // Unrolling makes constants, which may make locals into values and calls worth inlining.
+    pipeline.each(&[share_common_code, unroll_fully, forward_loads, remove_dead_stores]);
+    simplify_data(&mut pipeline);
+    inline(&mut pipeline);
+    pipeline.each(&[forward_loads, thread_jumps, join_tests]);
+    use_ranges(&mut pipeline);
+
+    // The routines that legalising calls get their first passes here.
+    legalise(&mut pipeline, &support);
+    pipeline.each(&[tidy, rotate]);
+    inline(&mut pipeline);
+    use_ranges(&mut pipeline);
+    trim_signatures(&mut pipeline);
+    pipeline.each(&[
+        hoist_invariants,
+        unroll_partly,
+        fold_offsets,
+        forward_loads,
+        remove_dead_stores,
+        simplify_exits,
+    ]);
+    simplify_data(&mut pipeline);
+    merge_identical(&mut pipeline);
+    pipeline.each(&[schedule]);
 }

@@ -1,0 +1,141 @@
+//! Replaces calls with the callee's body, where that is smaller, or faster by enough.
+
+use super::estimate::{Folded, fold, local_bytes};
+use super::sites::CallSites;
+use crate::pipeline::Pipeline;
+use crate::survey::Context;
+use cranelift_entity::EntityRef;
+use terzet_ir::analysis::{CallGraph, Cfg, Loops};
+use terzet_ir::{
+    Block, BlockData, Edge, Func, Function, Heat, Inlining, Inst, Linkage, Op, Terminator, Type,
+    Value, Var,
+};
+
+/// Callers stop growing at this many variables, which keeps every later step quick.
+const LARGEST_CALLER: usize = 2000;
+/// No callee of more steps than this is copied for speed.
+const LARGEST_COPY: u32 = 40;
+/// A local lives as long as its function, so larger ones stay where they can share memory.
+const LARGEST_LOCALS: u32 = 8;
+
+pub fn inline(pipeline: &mut Pipeline<'_>) {
+    let mut sites = CallSites::of(pipeline.program, &CallGraph::of(pipeline.program));
+    pipeline.each_with(|function, cx| inline_calls(function, cx, &mut sites));
+}
+
+fn inline_calls(function: &mut Function, cx: Context<'_>, sites: &mut CallSites) -> bool {
+    if !function.insts().any(|inst| matches!(inst.op, Op::Call(..))) {
+        return false;
+    }
+    let cfg = Cfg::of(function);
+    let rates = cx.rates(function, &cfg, &Loops::of(&cfg));
+    let mut hottest_first = cfg.order().to_vec();
+    hottest_first.sort_by(|&a, &b| rates[b].total_cmp(&rates[a]));
+    let mut changed = false;
+    for block in hottest_first {
+        for position in (0..function.blocks[block].insts.len()).rev() {
+            if let Op::Call(callee, args) = &function.blocks[block].insts[position].op
+                && should_inline(function, cx, sites, *callee, args, rates[block])
+            {
+                let callee = *callee;
+                splice(function, block, position, &cx.program.functions[callee]);
+                sites.absorb(cx.program, callee);
+                changed = true;
+            }
+        }
+    }
+    function.clear_unreachable_blocks();
+    changed
+}
+
+fn should_inline(
+    caller: &Function,
+    cx: Context<'_>,
+    sites: &CallSites,
+    func: Func,
+    args: &[Value],
+    rate: f32,
+) -> bool {
+    let (callee, machine) = (&cx.program.functions[func], cx.machine);
+    let is_last_call = sites.count(func) == 1 && sites.is_private(func);
+    let locals = local_bytes(cx.program, callee);
+    // A local object belongs to one function.
+    if callee.linkage != Linkage::Internal
+        || callee.inlining == Inlining::Never
+        || (locals > 0 && !is_last_call)
+    {
+        return false;
+    }
+    let (step, call) = (machine.step(Type::I8), machine.call(args.len()));
+    let has_room = caller.vars.len() + callee.vars.len() <= LARGEST_CALLER;
+    if callee.inlining == Inlining::Always && (has_room || callee.vars.len() < LARGEST_CALLER / 10)
+    {
+        return true;
+    }
+    // Inlining would lose an attribute's word on the callee's heat.
+    let keeps_heat = match callee.heat {
+        Heat::Guessed => true,
+        Heat::Hot => rate >= cx.survey.rates.calls(func),
+        Heat::Cold => caller.heat == Heat::Cold,
+    };
+    if is_last_call && keeps_heat && has_room && locals <= LARGEST_LOCALS {
+        return true;
+    }
+    if callee.vars.len() > LARGEST_CALLER / 4 {
+        return false;
+    }
+    let Folded { left, saved } = fold(callee, cx, args);
+    // The return is part of the call's price, but only one of it exists.
+    let site_size = (call.size - machine.call_cost.size / 3) as f32;
+    let share =
+        if sites.is_private(func) { machine.size(callee) + machine.call_cost.size / 3 } else { 0 };
+    let growth = left.size as f32 - site_size;
+    if growth <= 0.0 {
+        return true;
+    }
+    let is_modest =
+        left.size <= step.size * LARGEST_COPY && has_room && keeps_heat && locals <= LARGEST_LOCALS;
+    let refund = share.min(left.size + step.size) as f32 / sites.count(func) as f32;
+    is_modest && cx.survey.buy(growth - refund, (call.time + saved.time) as f32, rate)
+}
+
+/// Splits the block at the call, and puts a copy of the callee in between.
+fn splice(function: &mut Function, block: Block, position: usize, callee: &Function) {
+    let after = function.add_block();
+    let data = &mut function.blocks[block];
+    let (rest, terminator_span) = (data.insts.split_off(position + 1), data.terminator_span);
+    let Some(Inst { result, op: Op::Call(_, args), span }) = data.insts.pop() else {
+        unreachable!("this is a call")
+    };
+    let terminator = std::mem::take(&mut data.terminator);
+    function.blocks[after] =
+        BlockData { params: Vec::from_iter(result), insts: rest, terminator, terminator_span };
+
+    let (first_var, first_block) = (function.vars.len(), function.blocks.len());
+    let rename = |var: &mut Var| *var = Var::new(first_var + var.index());
+    callee.vars.values().for_each(|var| _ = function.vars.push(var.clone()));
+    for mut data in callee.blocks.values().cloned() {
+        data.params
+            .iter_mut()
+            .chain(data.insts.iter_mut().filter_map(|inst| inst.result.as_mut()))
+            .for_each(rename);
+        let operands = data.insts.iter_mut().flat_map(|inst| inst.op.operands_mut());
+        for operand in operands.chain(data.terminator.operands_mut()) {
+            if let Value::Var(var) = operand {
+                rename(var);
+            }
+        }
+        for edge in data.terminator.edges_mut() {
+            edge.block = Block::new(first_block + edge.block.index());
+        }
+        if let Terminator::Return(value) = data.terminator {
+            data.terminator = Terminator::Jump(Edge { block: after, args: Vec::from_iter(value) });
+        }
+        function.blocks.push(data);
+    }
+    function.terminate(
+        block,
+        Terminator::Jump(Edge { block: Block::new(first_block), args }),
+        span,
+    );
+}

@@ -1,0 +1,117 @@
+//! Joins chains of tests of one value into a switch, or into one test of a range.
+
+use crate::edit::{Builder, Definitions, Expr};
+use crate::survey::Context;
+use cranelift_entity::SecondaryMap;
+use std::collections::BTreeMap;
+use terzet_ir::analysis::Cfg;
+use terzet_ir::{BinaryOp, Block, Condition, Const, Edge, Function, Terminator, Value, Var};
+
+/// Fewer tests are as quick one by one.
+const FEWEST_CASES: usize = 4;
+
+/// A branch that takes `yes` if `subject condition constant`, where that is `==` or a `<`.
+struct Test {
+    subject: Value,
+    condition: Condition,
+    constant: Const,
+    yes: Edge,
+    no: Edge,
+}
+
+struct Chains<'a> {
+    function: &'a mut Function,
+    definitions: Definitions,
+    uses: SecondaryMap<Var, u32>,
+    cfg: &'a Cfg,
+}
+
+pub fn join_tests(function: &mut Function, cx: Context<'_>) -> bool {
+    let cfg = Cfg::of(function);
+    let (definitions, uses) = (Definitions::of(function), function.use_counts());
+    let mut chains = Chains { function, definitions, uses, cfg: &cfg };
+    let mut changed = false;
+    for &block in cfg.order() {
+        changed |= chains.range(block).is_some()
+            || (!cx.machine.structured && chains.switch(block).is_some());
+    }
+    function.clear_unreachable_blocks();
+    changed
+}
+
+impl Chains<'_> {
+    fn test(&self, block: Block) -> Option<Test> {
+        use Condition::*;
+        let Terminator::Branch(outcome, yes, no) = &self.function.blocks[block].terminator else {
+            return None;
+        };
+        let Expr::Compare(condition, subject, Value::Const(constant)) =
+            self.definitions.expr(*outcome)?
+        else {
+            return None;
+        };
+        let (condition, yes, no) = match condition {
+            Eq | LtU | LtS => (condition, yes.clone(), no.clone()),
+            Ne | GeU | GeS => (condition.negated(), no.clone(), yes.clone()),
+            _ => return None,
+        };
+        Some(Test { subject, condition, constant, yes, no })
+    }
+
+    /// The test in a block that does nothing else, and that only `edge` leads to.
+    fn next_test(&self, edge: &Edge, subject: Value) -> Option<Test> {
+        let data = &self.function.blocks[edge.block];
+        let [only] = &data.insts[..] else { return None };
+        let is_private = only.result.is_some_and(|result| {
+            self.uses[result] == 1 && data.terminator.subject() == Some(result.into())
+        });
+        let is_link =
+            is_private && data.params.is_empty() && self.cfg.predecessors(edge.block).len() == 1;
+        self.test(edge.block).filter(|test| is_link && test.subject == subject)
+    }
+
+    fn switch(&mut self, block: Block) -> Option<()> {
+        let is_equality =
+            |test: &Test| test.condition == Condition::Eq && test.yes.block != test.no.block;
+        let mut test = self.test(block).filter(is_equality)?;
+        let (mut cases, mut links) = (BTreeMap::new(), Vec::new());
+        loop {
+            cases.entry(test.constant.unsigned()).or_insert(test.yes);
+            let Some(next) = self.next_test(&test.no, test.subject).filter(is_equality) else {
+                break;
+            };
+            links.push(test.no.block);
+            test = next;
+        }
+        (cases.len() >= FEWEST_CASES).then(|| {
+            self.function.blocks[block].terminator =
+                Terminator::Switch(test.subject, cases.into_iter().collect(), test.no);
+            links.into_iter().for_each(|link| self.function.blocks[link] = Default::default());
+        })
+    }
+
+    /// `low <= x && x < high` is `x - low < high - low`, unsigned.
+    fn range(&mut self, block: Block) -> Option<()> {
+        let first = self.test(block).filter(|test| test.condition != Condition::Eq)?;
+        let then = |edge| {
+            self.next_test(edge, first.subject).filter(|test| test.condition == first.condition)
+        };
+        let (low, high, link, inside, outside) = match (then(&first.no), then(&first.yes)) {
+            (Some(second), _) if second.no == first.yes => {
+                (first.constant, second.constant, first.no.block, second.yes, second.no)
+            }
+            (_, Some(second)) if second.yes == first.no => {
+                (second.constant, first.constant, first.yes.block, second.no, second.yes)
+            }
+            _ => return None,
+        };
+        first.condition.holds(low, high).then_some(())?;
+        let mut builder = Builder::at_end(self.function, block);
+        let distance = builder.binary(BinaryOp::Sub, first.subject, low.into());
+        let is_inside =
+            builder.compare(Condition::LtU, distance, BinaryOp::Sub.apply(high, low)?.into());
+        self.function.blocks[block].terminator = Terminator::Branch(is_inside, inside, outside);
+        self.function.blocks[link] = Default::default();
+        Some(())
+    }
+}

@@ -1,0 +1,26 @@
+//! Passes over the control-flow graph.
+
+mod chains;
+mod common;
+mod params;
+mod straighten;
+mod thread;
+
+pub use chains::join_tests;
+pub use common::share_common_code;
+pub use params::remove_redundant_params;
+pub use straighten::straighten;
+pub use thread::thread_jumps;
+
+use terzet_ir::{Const, Edge, Terminator};
+
+/// The edge that a branch or a switch takes when its subject has this value.
+pub fn chosen_edge(terminator: &Terminator, subject: Const) -> Option<&Edge> {
+    match terminator {
+        Terminator::Branch(_, yes, no) => Some(if subject.unsigned() != 0 { yes } else { no }),
+        Terminator::Switch(_, cases, rest) => Some(
+            cases.iter().find(|case| case.0 == subject.unsigned()).map_or(rest, |case| &case.1),
+        ),
+        _ => None,
+    }
+}

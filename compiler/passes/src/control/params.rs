@@ -1,0 +1,48 @@
+//! Removes block parameters that always receive one value, or the same as their neighbour.
+
+use crate::edit::{Replacements, retain_params};
+use cranelift_entity::SecondaryMap;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use terzet_ir::analysis::Cfg;
+use terzet_ir::{Function, Value, Var};
+
+pub fn remove_redundant_params(function: &mut Function) -> bool {
+    if function.blocks.values().skip(1).all(|data| data.params.is_empty()) {
+        return false;
+    }
+    let mut incoming = SecondaryMap::<Var, SmallVec<[Value; 2]>>::new();
+    for edge in function.blocks.values().flat_map(|data| data.terminator.edges()) {
+        for (&param, &arg) in function.blocks[edge.block].params.iter().zip(&edge.args) {
+            incoming[param].push(arg);
+        }
+    }
+    let cfg = Cfg::of(function);
+    let mut replacements = Replacements::default();
+    let mut seen = FxHashMap::default();
+    // In a reducible graph, each sweep settles at least one level of loops.
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for &block in &cfg.order()[1..] {
+            seen.clear();
+            for &param in &function.blocks[block].params {
+                if replacements.has(param) {
+                    continue;
+                }
+                let resolve =
+                    |&arg| Some(replacements.resolve(arg)).filter(|&arg| arg != param.into());
+                let args: SmallVec<[Option<Value>; 2]> =
+                    incoming[param].iter().map(resolve).collect();
+                let only = args.iter().flatten().all_equal_value().ok().copied();
+                let same = only.unwrap_or_else(|| *seen.entry(args).or_insert(Value::Var(param)));
+                if same != param.into() {
+                    replacements.set(param, same);
+                    changed = true;
+                }
+            }
+        }
+    }
+    retain_params(function, |param| !replacements.has(param));
+    replacements.apply(function)
+}

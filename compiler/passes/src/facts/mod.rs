@@ -1,0 +1,71 @@
+//! The ranges and known bits of values, through branches, loops, calls and memory.
+
+mod assume;
+mod fact;
+mod program;
+mod solve;
+mod transfer;
+mod widen;
+
+pub(crate) use fact::filled;
+pub use fact::{Fact, Interval};
+pub use program::ProgramFacts;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use terzet_ir::analysis::Dominators;
+use terzet_ir::{Block, Function, Value, Var};
+
+/// What is known about the values of one function. Variables made later are not covered.
+pub struct Facts {
+    defined: PrimaryMap<Var, Fact>,
+    /// In preorder of the dominator tree, so the last one that applies is the sharpest.
+    refined: SecondaryMap<Var, Vec<Refinement>>,
+    reached: SecondaryMap<Block, bool>,
+    dominators: Dominators,
+}
+
+/// What a branch or a check teaches, for the blocks that `block` dominates.
+#[derive(Clone, Copy)]
+struct Refinement {
+    fact: Fact,
+    block: Block,
+    /// Whether it holds from the block's first instruction on.
+    from_start: bool,
+}
+
+impl Facts {
+    /// Looks at one function alone. [`ProgramFacts`] knows more.
+    pub fn within(function: &Function) -> Facts {
+        solve::solve(function, None, &program::Summary::default())
+    }
+
+    /// What holds wherever the value is used.
+    pub fn of(&self, value: impl Into<Value>) -> Fact {
+        match value.into() {
+            Value::Var(var) => self.defined[var],
+            Value::Const(constant) => Fact::exactly(constant),
+        }
+    }
+
+    /// What holds throughout a block, given the branches that lead to it.
+    pub fn at(&self, value: impl Into<Value>, block: Block) -> Fact {
+        /// Bounds the time that a value with very many tests can take.
+        const SEARCHED: usize = 64;
+        let value = value.into();
+        let refinements = value.as_var().map_or(&[][..], |var| &self.refined[var]);
+        let applies = |it: &&Refinement| {
+            self.dominators.dominates(it.block, block) && (it.from_start || it.block != block)
+        };
+        refinements
+            .iter()
+            .rev()
+            .take(SEARCHED)
+            .find(applies)
+            .map_or_else(|| self.of(value), |it| it.fact)
+    }
+
+    /// False for a block that certainly never runs.
+    pub fn reaches(&self, block: Block) -> bool {
+        self.reached[block]
+    }
+}

@@ -1,0 +1,124 @@
+//! How often code runs in one tick of the game, and so whether it should be fast or small.
+
+use cranelift_entity::SecondaryMap;
+use terzet_ir::analysis::{CallGraph, Cfg, Frequency, Loop, Loops};
+use terzet_ir::{Block, Func, Function, Heat, Linkage, Op, Program};
+
+const LOOP_TRIPS: f32 = 8.0;
+/// Code outside every tick loop runs at the start of a game or a level.
+const RARELY: f32 = 1.0 / 128.0;
+const CEILING: f32 = 1e6;
+
+/// How a piece of code waits for ticks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Ticking {
+    /// A loop around it turns once a tick.
+    once: bool,
+    /// It has a tick loop of its own.
+    repeatedly: bool,
+}
+
+/// A loop that waits for a tick turns once a tick, however deep it lies. A measured function or an
+/// interrupt handler counts as running once a tick too.
+#[derive(Clone, Debug, Default)]
+pub struct TickRates {
+    ticking: SecondaryMap<Func, Ticking>,
+    calls: SecondaryMap<Func, f32>,
+}
+
+impl TickRates {
+    pub fn of(program: &Program, graph: &CallGraph) -> TickRates {
+        let mut rates = TickRates::default();
+        let mut shapes = Vec::new();
+        for &func in graph.bottom_up() {
+            let function = &program.functions[func];
+            let cfg = Cfg::of(function);
+            let loops = Loops::of(&cfg);
+            for &block in cfg.order() {
+                let (here, looped) =
+                    (rates.ticking(program, function, block), loops.depth(block) > 0);
+                rates.ticking[func].once |= here.once && !looped;
+                rates.ticking[func].repeatedly |= here.repeatedly || (here.once && looped);
+            }
+            shapes.push((func, cfg, loops));
+        }
+        for (func, cfg, loops) in shapes.into_iter().rev() {
+            let function = &program.functions[func];
+            let called = match function.linkage {
+                Linkage::Internal => rates.calls[func].min(CEILING),
+                Linkage::Entry => RARELY,
+                Linkage::Export | Linkage::Interrupt | Linkage::Measured => {
+                    rates.calls[func].max(1.0)
+                }
+            };
+            rates.calls[func] = match function.heat {
+                Heat::Guessed => called,
+                Heat::Hot => called.max(LOOP_TRIPS),
+                Heat::Cold => 0.0,
+            };
+            let blocks = rates.blocks(program, func, function, &cfg, &loops);
+            for (block, data) in &function.blocks {
+                for callees in data.insts.iter().map(|inst| program.callees(&inst.op)) {
+                    for &callee in callees {
+                        rates.calls[callee] += blocks[block] / callees.len() as f32;
+                    }
+                }
+            }
+        }
+        rates
+    }
+
+    /// How often a function is called in a tick.
+    pub fn calls(&self, func: Func) -> f32 {
+        self.calls[func]
+    }
+
+    /// How often each block runs in a tick. `function` is the present body of `func`.
+    pub fn blocks(
+        &self,
+        program: &Program,
+        func: Func,
+        function: &Function,
+        cfg: &Cfg,
+        loops: &Loops,
+    ) -> SecondaryMap<Block, f32> {
+        let mut is_tick_loop = SecondaryMap::<Loop, bool>::new();
+        let mut trips = SecondaryMap::<Loop, f32>::with_default(LOOP_TRIPS);
+        for &block in cfg.order() {
+            let Some(innermost) = loops.innermost(block) else { continue };
+            let ticking = self.ticking(program, function, block);
+            is_tick_loop[innermost] |= ticking.once && function.heat != Heat::Cold;
+            if ticking.once || ticking.repeatedly {
+                loops.around(block).for_each(|around| trips[around] = 1.0);
+            }
+        }
+        let is_cold = |op: &Op| matches!(op, Op::Call(callee, _) if program.functions[*callee].heat == Heat::Cold);
+        let calls_cold =
+            |block: Block| function.blocks[block].insts.iter().any(|inst| is_cold(&inst.op));
+        let runs = Frequency::spread(cfg, loops, |of| trips[of], calls_cold);
+        let mut rates = SecondaryMap::new();
+        for &block in cfg.order() {
+            let scale = match loops.around(block).find(|&around| is_tick_loop[around]) {
+                Some(tick_loop) => 1.0 / runs[loops.all[tick_loop].header].max(f32::MIN_POSITIVE),
+                None => self.calls[func],
+            };
+            rates[block] = (runs[block] * scale).min(CEILING);
+        }
+        rates
+    }
+
+    fn ticking(&self, program: &Program, function: &Function, block: Block) -> Ticking {
+        let mut ticking = Ticking::default();
+        for inst in &function.blocks[block].insts {
+            if let Op::Foreign(callee, _) = inst.op {
+                ticking.once |= program.foreigns[callee].ends_tick;
+            }
+            for &callee in program.callees(&inst.op) {
+                let callee = self.ticking[callee];
+                ticking.once |= callee.once && !callee.repeatedly;
+                ticking.repeatedly |= callee.repeatedly;
+            }
+        }
+        ticking
+    }
+}

@@ -1,0 +1,98 @@
+//! Products from shifts and additions, or from narrower products.
+
+use super::{Lowerer, Operands};
+use terzet_ir::BinaryOp::*;
+use terzet_ir::{Const, Type, Value};
+
+impl Lowerer<'_> {
+    /// The cheapest product with a constant.
+    pub(super) fn multiply(&mut self, value: Value, factor: Const) -> Value {
+        let best = self.cheapest(&[&|it| Some(it.multiply_by_adding(value, factor)), &|it| {
+            it.plainly(Mul, value, factor.into())
+        }]);
+        best.expect("adding always works")
+    }
+
+    pub(super) fn multiply_by_adding(&mut self, value: Value, factor: Const) -> Value {
+        let (ty, bits) = (factor.ty(), factor.unsigned());
+        if bits == 0 {
+            return factor.into();
+        }
+        // Multiplying by 2^n + 1 or 2^n - 1 first can shorten the rest.
+        let is_factor = |&part: &u32| part < bits && bits % part == 0;
+        let part =
+            (1..ty.bits() / 2).rev().flat_map(|n| [(1 << n) + 1, (2 << n) - 1]).find(is_factor);
+        let best = self.cheapest(&[
+            &|it| Some(it.horner(value, &binary_digits(bits))),
+            &|it| Some(it.horner(value, &sparse_digits(bits, ty))),
+            &|it| {
+                let first = it.horner(value, &sparse_digits(part?, ty));
+                Some(it.multiply_by_adding(first, Const::new(ty, bits / part?)))
+            },
+        ]);
+        best.expect("the first two always work")
+    }
+
+    /// Works from the top digit down, so that one running value is shifted and added to.
+    fn horner(&mut self, value: Value, digits: &[Digit]) -> Value {
+        let mut digits = digits.iter().rev();
+        let top = digits.next().expect("the factor is not zero");
+        let zero = Value::int(self.ty(value), 0);
+        let mut total = if top.is_negative { self.builder.binary(Sub, zero, value) } else { value };
+        let mut place = top.place;
+        for digit in digits {
+            let shifted = self.shift(Shl, total, place - digit.place);
+            total = self.builder.binary(if digit.is_negative { Sub } else { Add }, shifted, value);
+            place = digit.place;
+        }
+        self.shift(Shl, total, place)
+    }
+
+    /// A product that the machine lacks, of operands that fit half its width.
+    pub(super) fn multiply_halves(
+        &mut self,
+        Operands { a, b, of_a, of_b }: Operands,
+    ) -> Option<Value> {
+        let (ty, machine) = (self.ty(a), self.cx.machine);
+        let half = Type::holding(ty.bits() / 2);
+        let has_halves = machine.selects(Mul, half, None) && machine.selects(MulHigh, half, None);
+        if machine.selects(Mul, ty, b.as_const())
+            || !has_halves
+            || !of_a.join(of_b).fits_unsigned(half)
+        {
+            return None;
+        }
+        let (a, b) = (self.builder.resize(a, half), self.builder.resize(b, half));
+        let (high, low) = (self.plainly(MulHigh, a, b)?, self.plainly(Mul, a, b)?);
+        let (high, low) = (self.builder.resize(high, ty), self.builder.resize(low, ty));
+        let high = self.shift(Shl, high, half.bits());
+        Some(self.builder.binary(Or, high, low))
+    }
+}
+
+/// A term of a factor: plus or minus a power of two.
+struct Digit {
+    place: u32,
+    is_negative: bool,
+}
+
+fn binary_digits(factor: u32) -> Vec<Digit> {
+    (0..32)
+        .filter(|place| factor >> place & 1 != 0)
+        .map(|place| Digit { place, is_negative: false })
+        .collect()
+}
+
+/// The non-adjacent form, which has the fewest terms. Those above the width do not count.
+fn sparse_digits(factor: u32, ty: Type) -> Vec<Digit> {
+    let (mut rest, mut digits) = (u64::from(factor), Vec::new());
+    for place in 0..ty.bits() {
+        if rest & 1 != 0 {
+            let is_negative = rest & 2 != 0;
+            digits.push(Digit { place, is_negative });
+            rest += u64::from(is_negative);
+        }
+        rest >>= 1;
+    }
+    digits
+}

@@ -1,0 +1,137 @@
+//! Gives counted loops their cheapest test: inequality, and against zero if the counter only counts.
+
+use super::{ExitTest, Nest, counting};
+use crate::edit::{Builder, Definitions, Expr};
+use crate::facts::{Fact, Facts};
+use crate::survey::Context;
+use cranelift_entity::SecondaryMap;
+use terzet_ir::analysis::Loop;
+use terzet_ir::{BinaryOp, Block, Condition, Function, Terminator, Type, Value, Var};
+
+pub fn simplify_exits(function: &mut Function, cx: Context<'_>) -> bool {
+    let Some(nest) = (!cx.machine.structured).then(|| Nest::of(function)).flatten() else {
+        return false;
+    };
+    let counts = counting(function, &nest.cfg, &nest.loops);
+    let exits = Exits {
+        nest: &nest,
+        definitions: Definitions::of(function),
+        facts: Facts::within(function),
+        uses: function.use_counts(),
+    };
+    let is_at_bottom = |of: Loop, test: &ExitTest| {
+        nest.loops.all[of].latches == [test.block] && test.tested == test.induction.next.into()
+    };
+    let tests = nest
+        .loops
+        .all
+        .keys()
+        .filter_map(|of| Some((of, counts[of].test.filter(|test| is_at_bottom(of, test))?)));
+    let plans: Vec<_> = tests
+        .filter_map(|(of, test)| {
+            Some((of, test, exits.last_value(function, of, test, counts[of].trips)?))
+        })
+        .collect();
+    for &(of, test, last) in &plans {
+        let counts_to_zero = last.as_const().is_some_and(|last| last.unsigned() == 0);
+        let narrowest = counts[of]
+            .trips
+            .map(|trips| Type::holding(32 - (trips - 1).leading_zeros()))
+            .filter(|&ty| cx.machine.narrows_to(ty));
+        let is_best = counts_to_zero && narrowest.is_none_or(|ty| ty >= function.type_of(last));
+        let (tested, limit) = match exits.only_counts(test) && !is_best {
+            true => count_down(function, &nest, of, test, counts[of].trips.zip(narrowest), last)
+                .unwrap_or((test.tested, last)),
+            false => (test.tested, last),
+        };
+        let goes_on = Builder::at_end(function, test.block).compare(Condition::Ne, tested, limit);
+        if let Terminator::Branch(condition, yes, no) = &mut function.blocks[test.block].terminator
+        {
+            *condition = goes_on;
+            if yes.block != nest.loops.all[of].header {
+                std::mem::swap(yes, no);
+            }
+        }
+    }
+    nest.is_padded || !plans.is_empty()
+}
+
+struct Exits<'a> {
+    nest: &'a Nest,
+    definitions: Definitions,
+    facts: Facts,
+    uses: SecondaryMap<Var, u32>,
+}
+
+impl Exits<'_> {
+    /// The first value of the counter that fails the test.
+    fn last_value(
+        &self,
+        function: &Function,
+        of: Loop,
+        test: ExitTest,
+        trips: Option<u32>,
+    ) -> Option<Value> {
+        use Condition::*;
+        let (start, step) = (test.induction.start, test.induction.step.as_const()?);
+        if let (Some(trips), Value::Const(start)) = (trips, start) {
+            let distance = i64::from(step.signed()) * i64::from(trips);
+            // A counter that wraps right round would meet this value too early.
+            let is_first = distance.abs() <= i64::from(step.ty().mask()) + 1;
+            return is_first.then(|| Value::int(step.ty(), i64::from(start.unsigned()) + distance));
+        }
+        let meets_limit =
+            matches!((test.condition, step.signed()), (LtU | LtS, 1) | (GtU | GtS, -1));
+        (test.condition == Ne
+            || meets_limit && self.holds_at_first(function, self.nest.preheader(of), test))
+        .then_some(test.limit)
+    }
+
+    fn holds_at_first(&self, function: &Function, preheader: Block, test: ExitTest) -> bool {
+        let (condition, start, limit) = (test.condition, test.induction.start, test.limit);
+        let is_guard = |guard: Block| match &function.blocks[guard].terminator {
+            Terminator::Branch(outcome, yes, no) if yes.block != no.block => {
+                let wanted = if yes.block == preheader { condition } else { condition.negated() };
+                [Expr::Compare(wanted, start, limit), Expr::Compare(wanted.swapped(), limit, start)]
+                    .map(Some)
+                    .contains(&self.definitions.expr(*outcome))
+            }
+            _ => false,
+        };
+        Fact::decide(condition, self.facts.at(start, preheader), self.facts.at(limit, preheader))
+            == Some(true)
+            || matches!(*self.nest.cfg.predecessors(preheader), [guard] if is_guard(guard))
+    }
+
+    fn only_counts(&self, test: ExitTest) -> bool {
+        self.uses[test.induction.var] == 1 && self.uses[test.induction.next] == 2
+    }
+}
+
+/// Adds a counter of the turns that are left, and returns its next value and zero.
+fn count_down(
+    function: &mut Function,
+    nest: &Nest,
+    of: Loop,
+    test: ExitTest,
+    trips: Option<(u32, Type)>,
+    last: Value,
+) -> Option<(Value, Value)> {
+    let (preheader, start) = (nest.preheader(of), test.induction.start);
+    let mut before = Builder::at_end(function, preheader);
+    let turns = match (trips, test.induction.step.as_const()?.signed()) {
+        (Some((trips, ty)), _) => Value::int(ty, trips),
+        (None, 1) => before.binary(BinaryOp::Sub, last, start),
+        (None, -1) => before.binary(BinaryOp::Sub, start, last),
+        _ => return None,
+    };
+    let ty = function.type_of(turns);
+    let left = function.add_param(nest.loops.all[of].header, ty);
+    let next = Builder::at_end(function, test.block).binary(
+        BinaryOp::Add,
+        left.into(),
+        Value::int(ty, -1),
+    );
+    nest.carry(function, of, |from| if from == preheader { turns } else { next });
+    Some((next, Value::int(ty, 0)))
+}

@@ -1,0 +1,71 @@
+//! Passes over loops.
+
+mod count_down;
+mod hoist;
+mod induction;
+mod rotate;
+mod unroll;
+
+pub use count_down::simplify_exits;
+pub use hoist::hoist_invariants;
+pub use induction::{Counting, ExitTest, Induction, counting};
+pub use rotate::rotate;
+pub use unroll::{unroll_fully, unroll_partly};
+
+use crate::edit::interpose;
+use terzet_ir::analysis::{Cfg, Loop, Loops};
+use terzet_ir::{Block, Edge, Function, Terminator};
+
+/// The loops of a function, each entered by a jump from one block: its preheader.
+struct Nest {
+    cfg: Cfg,
+    loops: Loops,
+    /// Some preheaders are new, and `tidy` should remove those that stay empty.
+    is_padded: bool,
+}
+
+impl Nest {
+    fn of(function: &mut Function) -> Option<Nest> {
+        let cfg = Cfg::of(function);
+        let loops = Loops::of(&cfg);
+        let blocks = function.blocks.len();
+        for data in loops.all.values() {
+            let sources = cfg.predecessors(data.header).iter().copied();
+            let outside: Vec<Block> = sources.filter(|from| !data.latches.contains(from)).collect();
+            if !matches!(outside[..], [only] if matches!(function.blocks[only].terminator, Terminator::Jump(_)))
+            {
+                interpose(function, &outside, data.header);
+            }
+        }
+        if function.blocks.len() == blocks {
+            return (!loops.all.is_empty()).then_some(Nest { cfg, loops, is_padded: false });
+        }
+        let cfg = Cfg::of(function);
+        Some(Nest { loops: Loops::of(&cfg), cfg, is_padded: true })
+    }
+
+    /// It comes first in reverse postorder, as the latches follow the header.
+    fn preheader(&self, of: Loop) -> Block {
+        self.cfg.predecessors(self.loops.all[of].header)[0]
+    }
+
+    fn is_innermost(&self, of: Loop) -> bool {
+        self.loops.all[of].blocks.iter().all(|&block| self.loops.innermost(block) == Some(of))
+    }
+
+    /// Adds a parameter to a loop's header. `on_edge` gives the argument that each block passes.
+    fn carry(
+        &self,
+        function: &mut Function,
+        of: Loop,
+        on_edge: impl Fn(Block) -> terzet_ir::Value,
+    ) {
+        let header = self.loops.all[of].header;
+        for &from in self.cfg.predecessors(header) {
+            let edges = function.blocks[from].terminator.edges_mut().into_iter();
+            edges
+                .filter(|edge| edge.block == header)
+                .for_each(|edge: &mut Edge| edge.args.push(on_edge(from)));
+        }
+    }
+}

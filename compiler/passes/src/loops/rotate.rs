@@ -1,0 +1,47 @@
+//! Moves a loop's test from the top to the bottom, with a copy in front as a guard.
+
+use super::{Nest, counting};
+use crate::edit::{Copier, redirect};
+use crate::survey::Context;
+use terzet_ir::analysis::Loop;
+use terzet_ir::{Block, Function, Terminator, Type};
+
+/// No header of more steps is copied.
+const LONGEST: u32 = 12;
+
+pub fn rotate(function: &mut Function, cx: Context<'_>) -> bool {
+    let Some(nest) = (!cx.machine.structured).then(|| Nest::of(function)).flatten() else {
+        return false;
+    };
+    let rates = cx.rates(function, &nest.cfg, &nest.loops);
+    let counts = counting(function, &nest.cfg, &nest.loops);
+    let step = cx.machine.step(Type::I8);
+    let mut copier = Copier::default();
+    for (of, data) in nest.loops.all.iter() {
+        if !is_top_tested(function, &nest, of) {
+            continue;
+        }
+        let header = &function.blocks[data.header];
+        let size = cx.machine.block(function, header).size;
+        // A guard on constants folds away, and the jump back goes in any case.
+        let guard =
+            if counts[of].trips.is_some() { size.saturating_sub(step.size * 3) } else { size };
+        let growth = guard as f32 - step.size as f32;
+        if size <= step.size * LONGEST
+            && cx.survey.buy(growth, step.time as f32, rates[data.header])
+        {
+            let guard = copier.copy(function, data.header);
+            redirect(function, nest.preheader(of), data.header, guard);
+        }
+    }
+    copier.finish(function) | nest.is_padded
+}
+
+fn is_top_tested(function: &Function, nest: &Nest, of: Loop) -> bool {
+    let data = &nest.loops.all[of];
+    let leaves =
+        |block: Block| nest.cfg.successors(block).iter().any(|&to| !nest.loops.contains(of, to));
+    matches!(function.blocks[data.header].terminator, Terminator::Branch(..))
+        && leaves(data.header)
+        && !data.latches.iter().any(|&latch| leaves(latch))
+}
