@@ -1,0 +1,165 @@
+//! Selected instructions, whose variables have no addresses yet.
+
+use super::data::{Byte, Data};
+use super::low::Exit;
+use crate::isa::{self, Expr, IndexCost, Indexed, Mnemonic, Register};
+use cranelift_entity::PrimaryMap;
+use terzet_ir::analysis::Cfg;
+use terzet_ir::{Block, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Inst {
+    pub mnemonic: Mnemonic,
+    pub mode: Mode,
+    /// The operand is the word that lies where the mode says.
+    pub indirect: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    None,
+    Immediate(Data),
+    /// The home of a cell, or of a whole word.
+    Home(Data),
+    Fixed(Data),
+    Offset(Data, Register),
+    Accumulator(Register, Register),
+    PostIncrement(Register, u8),
+    PreDecrement(Register, u8),
+    Pair(Register, Register),
+}
+
+/// A function's instructions, before its blocks are put in order.
+#[derive(Default)]
+pub struct Code {
+    pub blocks: PrimaryMap<Block, Run>,
+}
+
+#[derive(Clone, Default)]
+pub struct Run {
+    pub insts: Vec<Inst>,
+    pub exit: Exit,
+    /// The branch that leads to the first block of an [`Exit::Branch`].
+    pub branch: Option<(Mnemonic, Span)>,
+    /// How often it runs in one run of the program.
+    pub runs: f32,
+}
+
+impl Code {
+    pub fn cfg(&self) -> Cfg {
+        Cfg::from_successors(|block| self.blocks[block].exit.targets())
+    }
+}
+
+impl Mode {
+    /// Its index, given the value of each constant.
+    pub fn indexed(self, resolve: impl FnOnce(Data) -> Expr) -> Option<Indexed> {
+        Some(match self {
+            Mode::Offset(offset, base) => Indexed::Offset(resolve(offset), base),
+            Mode::Accumulator(offset, base) => Indexed::Accumulator(offset, base),
+            Mode::PostIncrement(base, size) => Indexed::PostIncrement(base, size),
+            Mode::PreDecrement(base, size) => Indexed::PreDecrement(base, size),
+            _ => return None,
+        })
+    }
+}
+
+impl Inst {
+    /// Its cycles and bytes, supposing that homes lie in the direct page.
+    pub fn price(&self) -> (u32, u32) {
+        const FAR: u16 = 0x4000;
+        let forms = self.mnemonic.forms();
+        // Forms are listed as immediate, direct, indexed, extended, and the last three go together.
+        let from_end = |place: usize| forms[forms.len().saturating_sub(place)];
+        let index = match self.mode {
+            Mode::Home(_) if self.indirect => Some(Indexed::Absolute(Expr::default())),
+            mode => mode.indexed(|offset| Expr::number(offset.as_number().unwrap_or(FAR))),
+        };
+        let form: isa::Form = match self.mode {
+            _ if index.is_some() => from_end(2),
+            Mode::Home(_) => from_end(3),
+            Mode::Fixed(_) => from_end(1),
+            _ => forms[0],
+        };
+        let extra = index.and_then(|index| IndexCost::of(index.postbyte(self.indirect)));
+        let extra = extra.unwrap_or(IndexCost { bytes: 0, cycles: 0 });
+        (u32::from(form.cycles + extra.cycles), u32::from(form.bytes()) + u32::from(extra.bytes))
+    }
+
+    /// The cells that it overwrites without reading.
+    pub fn stored(&self) -> Option<Data> {
+        use Mnemonic::*;
+        match (self.mnemonic, self.mode) {
+            (Sta | Stb | Std | Stx | Stu | Sty | Clr, Mode::Home(data)) => Some(data),
+            _ => None,
+        }
+    }
+
+    /// The cells whose homes it reads.
+    pub fn fetched(&self) -> impl Iterator<Item = Byte> + use<> {
+        match self.mode {
+            Mode::Home(data) if self.stored().is_none() => data.bytes(),
+            _ => Data::NONE.bytes(),
+        }
+    }
+}
+
+/// An operation's mnemonics for A, for B and for memory.
+#[derive(Clone, Copy)]
+pub struct Family(pub Mnemonic, pub Mnemonic, pub Mnemonic);
+
+impl Family {
+    pub fn on(self, accumulator: Register) -> Mnemonic {
+        if accumulator == Register::A { self.0 } else { self.1 }
+    }
+}
+
+pub mod family {
+    use super::Family;
+    use crate::isa::Mnemonic::{self, *};
+    use crate::isa::Register;
+
+    pub const ASL: Family = Family(Asla, Aslb, Asl);
+    pub const ASR: Family = Family(Asra, Asrb, Asr);
+    pub const CLR: Family = Family(Clra, Clrb, Clr);
+    pub const COM: Family = Family(Coma, Comb, Com);
+    pub const DEC: Family = Family(Deca, Decb, Dec);
+    pub const INC: Family = Family(Inca, Incb, Inc);
+    pub const LSR: Family = Family(Lsra, Lsrb, Lsr);
+    pub const NEG: Family = Family(Nega, Negb, Neg);
+    pub const ROL: Family = Family(Rola, Rolb, Rol);
+    pub const ROR: Family = Family(Rora, Rorb, Ror);
+    pub const TST: Family = Family(Tsta, Tstb, Tst);
+
+    fn pick(register: Register, mnemonics: [Mnemonic; 6]) -> Mnemonic {
+        mnemonics[match register {
+            Register::A => 0,
+            Register::B => 1,
+            Register::D => 2,
+            Register::X => 3,
+            Register::U => 4,
+            _ => 5,
+        }]
+    }
+
+    pub fn load(register: Register) -> Mnemonic {
+        pick(register, [Lda, Ldb, Ldd, Ldx, Ldu, Ldy])
+    }
+
+    pub fn store(register: Register) -> Mnemonic {
+        pick(register, [Sta, Stb, Std, Stx, Stu, Sty])
+    }
+
+    pub fn compare(register: Register) -> Mnemonic {
+        pick(register, [Cmpa, Cmpb, Cmpd, Cmpx, Cmpu, Cmpy])
+    }
+
+    pub fn lea(register: Register) -> Mnemonic {
+        match register {
+            Register::X => Leax,
+            Register::U => Leau,
+            _ => Leay,
+        }
+    }
+}

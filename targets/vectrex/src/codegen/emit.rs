@@ -1,0 +1,181 @@
+//! Writes a function as a section of symbolic assembly.
+
+use super::code::{Inst, Mode};
+use super::data::Data;
+use super::low::{Exit, Label};
+use super::storage::{Memory, Spot};
+use super::{Compiled, order};
+use crate::isa::{Expr, Indexed, Instruction, Mnemonic, Operand, Symbol};
+use crate::unit::{Area, Section, Statement, fault_label};
+use cranelift_entity::SecondaryMap;
+use std::collections::BTreeSet;
+use terzet_ir::{Block, Program, Span};
+
+struct Emitter<'a> {
+    program: &'a Program,
+    compiled: &'a Compiled,
+    memory: &'a mut Memory,
+    labels: SecondaryMap<Block, Option<Symbol>>,
+    section: Section,
+}
+
+pub fn emit(program: &Program, compiled: &Compiled, memory: &mut Memory) {
+    let function = &program.functions[compiled.func];
+    let section = Section { func: Some(compiled.func), ..Section::new(&function.name, Area::Code) };
+    let mut emitter = Emitter { program, compiled, memory, labels: SecondaryMap::new(), section };
+    let order = order::order(&compiled.code);
+    let nexts = || order.iter().skip(1).copied().map(Some).chain([None]);
+    let branches: Vec<_> =
+        order.iter().zip(nexts()).map(|(&it, next)| emitter.branches(it, next)).collect();
+    emitter.name_blocks(&order, &branches);
+    emitter.name_tables();
+    emitter.section.push(
+        Statement::Label(emitter.memory.symbol(Label::Function(compiled.func))),
+        function.span,
+    );
+    for (&block, branches) in order.iter().zip(branches) {
+        emitter.block(block, branches);
+    }
+    emitter.memory.unit.sections.push(emitter.section);
+}
+
+impl Emitter<'_> {
+    /// The branches that end a block, given the block that comes next.
+    fn branches(&self, block: Block, next: Option<Block>) -> Vec<(Mnemonic, Block)> {
+        let blocks = &self.compiled.code.blocks;
+        let mut branches = match (&blocks[block].exit, blocks[block].branch) {
+            (&Exit::Branch(yes, no), Some((branch, _))) if yes != no => {
+                // Of two branches, only the second's block pays for both.
+                let is_rarer = Some(no) != next && blocks[yes].runs < blocks[no].runs;
+                let is_fault = |it: Block| matches!(blocks[it].exit, Exit::Fault(..));
+                match branch.negated() {
+                    Some(negated) if Some(yes) == next || is_fault(no) || is_rarer => {
+                        vec![(negated, no), (Mnemonic::Bra, yes)]
+                    }
+                    _ => vec![(branch, yes), (Mnemonic::Bra, no)],
+                }
+            }
+            (&(Exit::Jump(target) | Exit::Branch(target, _)), _) => vec![(Mnemonic::Bra, target)],
+            _ => Vec::new(),
+        };
+        branches.pop_if(|&mut (_, target)| Some(target) == next);
+        branches
+    }
+
+    fn name_blocks(&mut self, order: &[Block], branches: &[Vec<(Mnemonic, Block)>]) {
+        let blocks = &self.compiled.code.blocks;
+        let (mut targets, mut repeated, mut passed) =
+            (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+        for (&block, branches) in order.iter().zip(branches) {
+            passed.insert(block);
+            targets.extend(branches.iter().map(|&(_, target)| target));
+            repeated.extend(branches.iter().map(|&(_, it)| it).filter(|it| passed.contains(it)));
+            if let Exit::Cases(cases) = &blocks[block].exit {
+                targets.extend(cases);
+            }
+        }
+        let name = &self.program.functions[self.compiled.func].name;
+        for (number, block) in order.iter().filter(|it| targets.contains(it)).enumerate() {
+            let kind = if repeated.contains(block) { "loop" } else { "" };
+            self.labels[*block] = Some(self.memory.fresh(&format!("{name}_{kind}{}", number + 1)));
+        }
+    }
+
+    /// Names this function's jump tables, and writes the dispatch tables that are still missing.
+    fn name_tables(&mut self) {
+        for &(label, _) in &self.compiled.routine.addresses {
+            match label {
+                Label::Cases(_) => {
+                    let name = &self.program.functions[self.compiled.func].name;
+                    let symbol = self.memory.fresh(&format!("{name}_cases"));
+                    self.memory.name(label, symbol);
+                }
+                Label::Table(table) if !self.memory.labels.contains_key(&label) => {
+                    let data = &self.program.tables[table];
+                    let symbol = self.memory.fresh(&data.name);
+                    self.memory.name(label, symbol.clone());
+                    let address =
+                        |&callee| Expr::symbol(self.memory.symbol(Label::Function(callee)));
+                    let mut section = Section::new(&data.name, Area::Constants);
+                    section.push(Statement::Label(symbol), Span::default());
+                    section.push(
+                        Statement::Words(data.callees.iter().map(address).collect()),
+                        Span::default(),
+                    );
+                    self.memory.unit.sections.push(section);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn block(&mut self, block: Block, branches: Vec<(Mnemonic, Block)>) {
+        let run = &self.compiled.code.blocks[block];
+        if let Some(label) = self.labels[block].clone() {
+            self.section.push(Statement::Label(label), Span::default());
+        }
+        for inst in &run.insts {
+            self.section.push(Statement::Instruction(self.instruction(inst)), inst.span);
+        }
+        for (mnemonic, target) in branches {
+            let span = match self.compiled.code.blocks[target].exit {
+                Exit::Fault(_, span) => span,
+                _ => run.branch.map_or(Span::default(), |(_, span)| span),
+            };
+            let branch = mnemonic.with(Operand::Relative(self.target(target)));
+            self.section.push(Statement::Instruction(branch), span);
+        }
+        if let Exit::Cases(cases) = &run.exit {
+            self.section
+                .push(Statement::Label(self.memory.symbol(Label::Cases(block))), Span::default());
+            let targets = cases.iter().map(|&case| self.target(case)).collect();
+            self.section.push(Statement::Words(targets), Span::default());
+        }
+    }
+
+    fn target(&self, block: Block) -> Expr {
+        match self.compiled.code.blocks[block].exit {
+            Exit::Fault(fault, _) => Expr::symbol(fault_label(fault)),
+            _ => Expr { symbol: self.labels[block].clone(), ..Expr::default() },
+        }
+    }
+
+    fn constant(&self, data: Data) -> Spot {
+        let Some(number) = data.as_address() else {
+            let number = data.as_number().expect("a constant is a number or an address");
+            return Spot { address: Expr::number(number), is_direct: false };
+        };
+        let (label, offset) = self.compiled.routine.addresses[number];
+        self.memory.labels[&label].plus(offset)
+    }
+
+    /// A place outside its field is never used in a sound run, but it may lie outside the page.
+    fn is_inside(&self, data: Data) -> bool {
+        let routine = &self.compiled.routine;
+        let global = data.low.variable().and_then(|it| routine.variables[it].global);
+        match (global, data.as_address().map(|number| routine.addresses[number])) {
+            (Some((field, offset)), _) | (_, Some((Label::Field(field), offset))) => {
+                (0..self.program.fields[field].bytes() as i32).contains(&offset)
+            }
+            _ => true,
+        }
+    }
+
+    fn instruction(&self, inst: &Inst) -> Instruction {
+        let at = |data: Data, spot: Spot| match spot.is_direct && self.is_inside(data) {
+            _ if inst.indirect => Operand::Indirect(Indexed::Absolute(spot.address)),
+            true => Operand::Direct(spot.address),
+            false => Operand::Extended(spot.address),
+        };
+        let index = inst.mode.indexed(|offset| self.constant(offset).address);
+        inst.mnemonic.with(match (inst.mode, index) {
+            (_, Some(index)) if inst.indirect => Operand::Indirect(index),
+            (_, Some(index)) => Operand::Indexed(index),
+            (Mode::Immediate(data), _) => Operand::Immediate(self.constant(data).address),
+            (Mode::Home(data), _) => at(data, self.memory.cell(self.compiled, data.top())),
+            (Mode::Fixed(data), _) => at(data, self.constant(data)),
+            (Mode::Pair(from, to), _) => Operand::Pair(from, to),
+            _ => Operand::None,
+        })
+    }
+}

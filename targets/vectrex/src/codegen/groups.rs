@@ -1,0 +1,60 @@
+//! Fields lie wherever suits each, except those that must stay a known distance apart: the columns
+//! that one pointer walks, and the members of an exported variable.
+
+use cranelift_entity::SecondaryMap;
+use itertools::Itertools;
+use std::collections::BTreeMap;
+use terzet_ir::analysis::CallGraph;
+use terzet_ir::{Field, Index, Program, Sharing};
+
+pub struct Groups {
+    pub all: Vec<Group>,
+    offsets: SecondaryMap<Field, u32>,
+}
+
+pub struct Group {
+    pub fields: Vec<Field>,
+    pub bytes: u32,
+}
+
+impl Groups {
+    pub fn of(program: &Program, graph: &CallGraph) -> Groups {
+        let mut pairs = Vec::new();
+        for inst in graph.bottom_up().iter().flat_map(|&func| program.functions[func].insts()) {
+            pairs.extend(inst.op.places().into_iter().map(|place| match place.index {
+                Index::Cursor { anchor, .. } => (anchor, place.field),
+                _ => (place.field, place.field),
+            }));
+        }
+        for object in program.objects.values().filter(|it| it.sharing == Sharing::Exported) {
+            pairs.extend(object.fields.iter().map(|&field| (object.fields[0], field)));
+        }
+        let mut leaders = BTreeMap::new();
+        for (one, other) in pairs {
+            let [one, other] = [one, other].map(|field| *leaders.entry(field).or_insert(field));
+            if one != other {
+                leaders.values_mut().filter(|it| **it == other).for_each(|leader| *leader = one);
+            }
+        }
+        let mut groups = Groups { all: Vec::new(), offsets: SecondaryMap::new() };
+        let members = leaders.into_iter().map(|(field, leader)| (leader, field)).sorted();
+        for (_, members) in &members.chunk_by(|&(leader, _)| leader) {
+            let mut group = Group { fields: members.map(|(_, field)| field).collect(), bytes: 0 };
+            for &field in &group.fields {
+                groups.offsets[field] = group.bytes;
+                group.bytes += program.fields[field].bytes();
+            }
+            groups.all.push(group);
+        }
+        groups
+    }
+
+    /// Where a field starts in its group.
+    pub fn offset(&self, field: Field) -> u32 {
+        self.offsets[field]
+    }
+
+    pub fn distance(&self, from: Field, to: Field) -> i32 {
+        self.offsets[to].wrapping_sub(self.offsets[from]) as i32
+    }
+}

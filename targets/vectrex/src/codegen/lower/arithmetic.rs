@@ -1,0 +1,250 @@
+//! Operators at every width, made from steps on bytes and words.
+
+use super::{Lowering, Pieces, bytes_of, pieces_of};
+use crate::codegen::data::{Byte, Data};
+use crate::codegen::low::{Kind, Shift};
+use smallvec::{SmallVec, smallvec};
+use terzet_backend::BuildError;
+use terzet_ir::{BinaryOp, Conversion, Op, Value};
+
+fn widened(byte: Byte) -> Data {
+    Data::pair(Byte::ZERO, byte)
+}
+
+/// The cycles that multiplying a word by `factor` takes as shifts and additions.
+pub fn chain_cycles(factor: u16) -> u32 {
+    let additions = factor.count_ones().saturating_sub(1);
+    4 * factor.max(1).ilog2() + 6 * additions + 5 * additions.min(1)
+}
+
+impl Lowering<'_> {
+    pub(super) fn binary(
+        &mut self,
+        op: BinaryOp,
+        a: Value,
+        b: Value,
+    ) -> Result<Pieces, BuildError> {
+        let (a, b) = if op.is_commutative() && a.as_const().is_some() { (b, a) } else { (a, b) };
+        let (left, right) = (self.value(a), self.value(b));
+        let count = b.as_const().map(|count| count.unsigned());
+        Ok(match (op, &left[..], count) {
+            (BinaryOp::Add, ..) if a == b => self.shift(Shift::Left, &left, 1),
+            (BinaryOp::Add, &[left], _) => {
+                smallvec![match (self.signed_byte(a), self.signed_byte(b)) {
+                    (_, Some(byte)) => self.compute(Kind::AddSigned, true, left, byte),
+                    (Some(byte), _) => self.compute(Kind::AddSigned, true, right[0], byte),
+                    _ => self.add(left, right[0]),
+                }]
+            }
+            (BinaryOp::Sub, &[left], _) => smallvec![self.subtract(left, right[0])],
+            (BinaryOp::Add, ..) => self.add_long(Kind::Add, &left, &right),
+            (BinaryOp::Sub, ..) => self.add_long(Kind::Subtract, &left, &right),
+            (BinaryOp::And, ..) => self.logic(Kind::And, &left, &right),
+            (BinaryOp::Or, ..) => self.logic(Kind::Or, &left, &right),
+            (BinaryOp::Xor, ..) => self.logic(Kind::Xor, &left, &right),
+            (BinaryOp::Shl, _, Some(count)) => self.shift(Shift::Left, &left, count),
+            (BinaryOp::ShrU, _, Some(count)) => self.shift(Shift::Right, &left, count),
+            (BinaryOp::ShrS, _, Some(count)) => self.shift(Shift::RightSigned, &left, count),
+            (BinaryOp::Mul, &[left], _) => smallvec![self.multiply(left, right[0])],
+            (BinaryOp::MulHigh, &[left], _) => smallvec![self.multiply_high(left, right[0])],
+            _ => {
+                let message = format!("the 6809 back end was left an operator it lacks: {op:?}");
+                return Err(self.refuse(message, "this is a fault in Terzet; please report it"));
+            }
+        })
+    }
+
+    /// The byte of which a word is the sign extension, if nothing else wants the word.
+    fn signed_byte(&self, value: Value) -> Option<Data> {
+        let &Op::Convert(Conversion::SignExtend, source) = self.definition(value)? else {
+            return None;
+        };
+        (self.use_counts[value.as_var()?] == 1).then(|| self.data(source))
+    }
+
+    pub(super) fn add(&mut self, left: Data, right: Data) -> Data {
+        let fits = |low: Data, high: Data| low.high == Byte::ZERO && high.low == Byte::ZERO;
+        match (left.as_number(), right.as_number()) {
+            (_, Some(0)) => left,
+            (Some(0), _) => right,
+            (Some(_), None) => self.add(right, left),
+            _ if fits(left, right) => Data::pair(right.high, left.low),
+            _ if fits(right, left) => Data::pair(left.high, right.low),
+            _ => self.compute(Kind::Add, left.is_wide(), left, right),
+        }
+    }
+
+    pub(super) fn subtract(&mut self, left: Data, right: Data) -> Data {
+        match right.as_number().map(u16::wrapping_neg) {
+            Some(negated) if left.is_wide() => self.add(left, Data::number(negated)),
+            Some(negated) => self.add(left, Data::small(negated as u8)),
+            None => self.compute(Kind::Subtract, left.is_wide(), left, right),
+        }
+    }
+
+    /// Two steps, of which the second takes the carry of the first.
+    fn chained(&mut self, steps: [(Kind, Data, Data); 2]) -> [Data; 2] {
+        let mut is_first = true;
+        steps.map(|(kind, left, right)| {
+            let result = self.fresh(left.is_wide());
+            let step = self.push(kind, result, left, right);
+            (step.gives_carry, step.takes_carry) = (is_first, !is_first);
+            is_first = false;
+            result
+        })
+    }
+
+    fn add_long(&mut self, kind: Kind, left: &[Data], right: &[Data]) -> Pieces {
+        let [low, high] =
+            self.chained([(kind.clone(), left[1], right[1]), (kind, left[0], right[0])]);
+        smallvec![high, low]
+    }
+
+    pub(super) fn logic(&mut self, kind: Kind, left: &[Data], right: &[Data]) -> Pieces {
+        let pairs = bytes_of(left).into_iter().zip(bytes_of(right)).rev();
+        let mut bytes: SmallVec<[Byte; 4]> =
+            pairs.map(|(left, right)| self.logic_on_bytes(&kind, left, right)).collect();
+        bytes.reverse();
+        pieces_of(&bytes)
+    }
+
+    pub(super) fn logic_on_bytes(&mut self, kind: &Kind, left: Byte, right: Byte) -> Byte {
+        let (left, right) =
+            if left.as_constant().is_some() { (right, left) } else { (left, right) };
+        match (kind, left.as_constant(), right.as_constant()) {
+            (Kind::And, Some(a), Some(b)) => Byte::constant(a & b),
+            (Kind::Or, Some(a), Some(b)) => Byte::constant(a | b),
+            (Kind::Xor, Some(a), Some(b)) => Byte::constant(a ^ b),
+            (Kind::And, _, Some(0xFF)) | (Kind::Or | Kind::Xor, _, Some(0)) => left,
+            (Kind::And, _, Some(0)) | (Kind::Or, _, Some(0xFF)) => right,
+            _ => self.compute(kind.clone(), false, Data::byte(left), Data::byte(right)).low,
+        }
+    }
+
+    /// Whole bytes move for nothing, and only the bytes that remain are shifted.
+    pub(super) fn shift(&mut self, direction: Shift, value: &[Data], count: u32) -> Pieces {
+        let mut bytes = bytes_of(value);
+        let size = bytes.len();
+        let is_signed = direction == Shift::RightSigned && bytes[size - 1] != Byte::ZERO;
+        let most = 8 * size as u32 - u32::from(is_signed);
+        let (whole, bits) = (count.min(most) as usize / 8, (count.min(most) % 8) as u8);
+        if direction == Shift::Left {
+            bytes.truncate(size - whole);
+            let zeros = bytes.iter().take_while(|&&byte| byte == Byte::ZERO).count();
+            let mut shifted = self.shift_bits(direction, &bytes[zeros..], bits);
+            shifted.insert_many(0, std::iter::repeat_n(Byte::ZERO, whole + zeros));
+            return pieces_of(&shifted);
+        }
+        if is_signed && count >= most {
+            return pieces_of(&vec![self.sign_extend(bytes[size - 1]).high; size]);
+        }
+        let zeros = bytes[whole..].iter().rev().take_while(|&&byte| byte == Byte::ZERO).count();
+        let direction = if is_signed { direction } else { Shift::Right };
+        let mut shifted = self.shift_bits(direction, &bytes[whole..size - zeros], bits);
+        let mut fill = Byte::ZERO;
+        if is_signed && whole > 0 {
+            let extended = self.sign_extend(shifted[size - whole - 1]);
+            (fill, shifted[size - whole - 1]) = (extended.high, extended.low);
+        }
+        shifted.resize(size, fill);
+        pieces_of(&shifted)
+    }
+
+    /// Shifts up to four bytes, the lowest first, by fewer than eight bits.
+    fn shift_bits(&mut self, direction: Shift, bytes: &[Byte], bits: u8) -> SmallVec<[Byte; 4]> {
+        let once = |direction, data| (Kind::Shift(direction, 1), data, Data::NONE);
+        let mut pieces = pieces_of(bytes);
+        match (direction, &pieces[..]) {
+            (_, []) => {}
+            _ if bits == 0 => {}
+            (Shift::Left, &[word]) if word.high == Byte::ZERO && bits >= 3 => {
+                pieces[0] = self.product(word.low, Byte::constant(1 << bits));
+            }
+            // Seven bits one way are a whole byte that way and one bit back.
+            (Shift::Left, &[word]) if word.is_wide() && bits == 7 => {
+                let steps = [once(Shift::Right, word), once(Shift::Right, Data::small(0))];
+                let [back, spilt] = self.chained(steps);
+                pieces[0] = Data::pair(back.low, spilt.low);
+            }
+            (Shift::Right, &[data]) if bits == 7 => {
+                let [back, spilt] =
+                    self.chained([once(Shift::Left, data), once(Shift::Left, Data::small(0))]);
+                pieces[0] = if data.is_wide() { Data::pair(spilt.low, back.high) } else { spilt };
+            }
+            (_, &[data]) => {
+                pieces[0] =
+                    self.compute(Kind::Shift(direction, bits), data.is_wide(), data, Data::NONE);
+            }
+            _ => {
+                for _ in 0..bits {
+                    let (first, second) = if direction == Shift::Left { (1, 0) } else { (0, 1) };
+                    let steps = [once(direction, pieces[first]), once(direction, pieces[second])];
+                    [pieces[first], pieces[second]] = self.chained(steps);
+                }
+            }
+        }
+        bytes_of(&pieces)
+    }
+
+    /// The word that two bytes make.
+    fn product(&mut self, left: Byte, right: Byte) -> Data {
+        match (left.as_constant(), right.as_constant()) {
+            (Some(0), _) | (_, Some(0)) => Data::number(0),
+            (Some(1), _) => widened(right),
+            (_, Some(1)) => widened(left),
+            _ => self.compute(Kind::Multiply, true, Data::byte(left), Data::byte(right)),
+        }
+    }
+
+    fn multiply(&mut self, left: Data, right: Data) -> Data {
+        if let Some(factor @ 1..) = right.as_number() {
+            let by_mul = match (left.high, factor) {
+                (Byte::NONE, _) => 22,
+                (Byte::ZERO, ..=255) => 13,
+                (_, ..=255) => 47,
+                _ => 70,
+            };
+            if chain_cycles(factor) < by_mul {
+                return self.multiply_by_chain(left, factor);
+            }
+        }
+        if !left.is_wide() {
+            return Data::byte(self.product(left.low, right.low).low);
+        }
+        let first = Data::byte(self.product(left.high, right.low).low);
+        let second = Data::byte(self.product(left.low, right.high).low);
+        let across = self.add(first, second);
+        let low = self.product(left.low, right.low);
+        match across.as_number() {
+            Some(0) => low,
+            _ => self.add(low, Data::pair(across.low, Byte::ZERO)),
+        }
+    }
+
+    fn multiply_by_chain(&mut self, left: Data, factor: u16) -> Data {
+        let (mut sum, mut owed) = (left, 0);
+        for bit in (0..factor.ilog2()).rev() {
+            owed += 1;
+            if factor >> bit & 1 == 1 {
+                let shifted = self.shift(Shift::Left, &[sum], std::mem::take(&mut owed))[0];
+                sum = self.add(shifted, left);
+            }
+        }
+        self.shift(Shift::Left, &[sum], owed)[0]
+    }
+
+    /// Long multiplication, in an order in which no sum overflows a word.
+    fn multiply_high(&mut self, left: Data, right: Data) -> Data {
+        let lowest = self.product(left.low, right.low);
+        if !left.is_wide() {
+            return Data::byte(lowest.high);
+        }
+        let first = self.product(left.high, right.low);
+        let first = self.add(first, widened(lowest.high));
+        let second = self.product(left.low, right.high);
+        let second = self.add(second, widened(first.low));
+        let highest = self.product(left.high, right.high);
+        let highest = self.add(highest, widened(first.high));
+        self.add(highest, widened(second.high))
+    }
+}

@@ -1,0 +1,142 @@
+//! Places: globals that act as variables, and the addresses of everything else.
+
+use super::{Lowering, Pieces};
+use crate::codegen::data::{Byte, Data};
+use crate::codegen::low::{Address, Kind, Label, Shift};
+use std::collections::BTreeSet;
+use terzet_ir::{Index, Op, Place, Storage, Value};
+
+impl Lowering<'_> {
+    /// A field that is only ever reached at constant elements is kept in variables, which may stay
+    /// in registers for a while.
+    pub(super) fn find_globals(&mut self) {
+        let program = self.context.program;
+        let (mut fixed, mut indexed) = (BTreeSet::new(), BTreeSet::new());
+        for inst in self.function.insts() {
+            let is_access = matches!(inst.op, Op::Load(_) | Op::Store(..));
+            for place in inst.op.places() {
+                if is_access && place.index == Index::None {
+                    fixed.insert((place.field, place.offset));
+                } else {
+                    indexed.insert(place.field);
+                }
+            }
+        }
+        for (field, element) in fixed {
+            let is_rom = program.storage(field) == Storage::Rom;
+            if indexed.contains(&field) || program.is_volatile(field) || is_rom {
+                continue;
+            }
+            let ty = program.fields[field].ty;
+            let pieces = self.fresh_pieces(ty);
+            let variables = pieces.iter().filter_map(|piece| piece.low.variable());
+            for (variable, offset) in variables.zip([0, 2]) {
+                let offset = element.wrapping_mul(ty.bytes() as i32) + offset;
+                self.routine.variables[variable].global = Some((field, offset));
+            }
+            self.globals.insert((field, element), pieces);
+        }
+    }
+
+    fn global(&self, place: &Place) -> Option<Pieces> {
+        self.globals.get(&(place.field, place.offset)).cloned()
+    }
+
+    pub(super) fn load(&mut self, place: &Place) -> Pieces {
+        if let Some(global) = self.global(place) {
+            return global.into_iter().map(|piece| self.copy(piece)).collect();
+        }
+        let size = self.context.program.fields[place.field].ty.bytes();
+        let fetch = |offset| {
+            let address = self.locate(place, offset, true);
+            self.fetch(address, size > 1)
+        };
+        (0..size as i32).step_by(2).map(fetch).collect()
+    }
+
+    pub(super) fn fetch(&mut self, address: Address, wide: bool) -> Data {
+        let result = self.fresh(wide);
+        let loaded = if wide { Data::LOADED_WORD } else { Data::LOADED_BYTE };
+        self.push(Kind::Move, result, loaded, Data::NONE).address = Some(address);
+        result
+    }
+
+    pub(super) fn store(&mut self, place: &Place, value: Value) -> Pieces {
+        let global = self.global(place);
+        for (number, piece) in self.value(value).into_iter().enumerate() {
+            if let Some(global) = &global {
+                self.assign(global[number], piece);
+            } else {
+                let address = self.locate(place, 2 * number as i32, true);
+                self.put(address, piece);
+            }
+        }
+        Pieces::new()
+    }
+
+    pub(super) fn put(&mut self, address: Address, data: Data) {
+        self.push(Kind::Store, Data::NONE, data, Data::NONE).address = Some(address);
+    }
+
+    pub(super) fn address_of(&mut self, place: &Place) -> Data {
+        let address = self.locate(place, 0, false);
+        self.add(address.base, address.index)
+    }
+
+    /// The address `extra` bytes into an element. An element that is accessed lies within its
+    /// field, which limits its index.
+    fn locate(&mut self, place: &Place, extra: i32, is_accessed: bool) -> Address {
+        let program = self.context.program;
+        let data = &program.fields[place.field];
+        let size = data.ty.bytes();
+        let offset = place.offset.wrapping_mul(size as i32).wrapping_add(extra);
+        let field = (!program.is_volatile(place.field)).then_some(place.field);
+        let label = Label::Field(place.field);
+        match place.index {
+            Index::None => Address::at(self.label(label, offset), field),
+            Index::Element(index) => {
+                let most = i64::from(data.len) - 1 - i64::from(place.offset);
+                let most = if is_accessed { most.clamp(0, 0xFFFF) } else { 0xFFFF };
+                Address {
+                    field,
+                    ..self.element(label, offset, self.data(index), size, most as u32)
+                }
+            }
+            Index::Cursor { anchor, address } => {
+                let offset = offset + self.context.groups.distance(anchor, place.field);
+                let base = self.data(address);
+                match base.as_address().map(|number| self.routine.addresses[number]) {
+                    Some((label, start)) => Address::at(self.label(label, start + offset), field),
+                    None => Address::new(base, Data::number(offset as u16), field),
+                }
+            }
+        }
+    }
+
+    /// An element of the array at `label`, given the most that its index can be.
+    pub(super) fn element(
+        &mut self,
+        label: Label,
+        offset: i32,
+        index: Data,
+        size: u32,
+        most: u32,
+    ) -> Address {
+        if let Some(number) = index.as_number() {
+            return Address::at(self.label(label, offset + i32::from(number) * size as i32), None);
+        }
+        let fits_byte = most * size < 256;
+        let index = match index.high {
+            _ if fits_byte => Data::byte(index.low),
+            Byte::NONE => Data::pair(Byte::ZERO, index.low),
+            _ if most < 256 => Data::pair(Byte::ZERO, index.low),
+            _ => index,
+        };
+        let scaled = self.scaled.get(&(index, size)).copied();
+        let scaled = scaled.unwrap_or_else(|| self.shift(Shift::Left, &[index], size.ilog2())[0]);
+        self.scaled.insert((index, size), scaled);
+        let index = if fits_byte { Data::pair(Byte::ZERO, scaled.low) } else { scaled };
+        let is_short = most * size < 128;
+        Address { is_short, ..Address::new(self.label(label, offset), index, None) }
+    }
+}

@@ -1,0 +1,132 @@
+//! What the search needs to know about a function, worked out once.
+
+use crate::codegen::data::{Byte, Data, Variable};
+use crate::codegen::low::{Exit, Kind, Routine, Step};
+use crate::codegen::select::Surroundings;
+use crate::codegen::state::State;
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+use terzet_ir::Block;
+use terzet_ir::analysis::{Cfg, Frequency, Liveness, Loops};
+
+const LOOP_TRIPS: f32 = 8.0;
+const TICK_LOOP_TRIPS: f32 = 256.0;
+
+pub struct Facts {
+    pub cfg: Cfg,
+    pub loops: Loops,
+    pub live: Liveness<Byte>,
+    pub runs: SecondaryMap<Block, f32>,
+    pub steps: SecondaryMap<Block, Vec<StepFacts>>,
+    pub habits: SecondaryMap<Variable, Habit>,
+}
+
+#[derive(Clone)]
+pub struct StepFacts {
+    pub reads: SmallVec<[Byte; 8]>,
+    live: Vec<Byte>,
+    /// What the next few steps of the block read, constants included.
+    pub soon: SmallVec<[Byte; 8]>,
+}
+
+/// The register that a variable's uses ask for.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Habit {
+    #[default]
+    Any,
+    Pointer,
+    /// It is the low byte of words.
+    InB,
+}
+
+impl StepFacts {
+    pub fn surroundings<'a>(&'a self, goal: Option<&'a State>) -> Surroundings<'a> {
+        Surroundings { live: &self.live, reads: &self.reads, goal }
+    }
+}
+
+impl Facts {
+    pub fn of(routine: &Routine, calls: f32) -> Facts {
+        let cfg = routine.cfg();
+        let loops = Loops::of(&cfg);
+        let live = routine.liveness(&cfg);
+        let mut runs = frequencies(routine, &cfg, &loops);
+        runs.values_mut().for_each(|runs| *runs *= calls);
+        let (mut steps, mut habits) = (SecondaryMap::new(), SecondaryMap::new());
+        for &block in cfg.order() {
+            steps[block] = step_facts(&routine.blocks[block].steps, live.live_out(block));
+            routine.blocks[block].steps.iter().for_each(|step| note_habits(step, &mut habits));
+        }
+        Facts { cfg, loops, live, runs, steps, habits }
+    }
+
+    /// The state without what is dead at the start of a block.
+    pub fn trimmed(&self, mut state: State, block: Block) -> State {
+        state.retain(|cell| self.live.is_live_in(block, cell));
+        state
+    }
+
+    pub fn edge_runs(&self, from: Block, to: Block) -> f32 {
+        let targets = self.cfg.successors(from);
+        let even = self.runs[from] / targets.len() as f32;
+        let known = |to: Block| (self.cfg.predecessors(to).len() == 1).then(|| self.runs[to]);
+        let others = targets.iter().filter(|&&other| other != to);
+        let guess = |&other: &Block| known(other).unwrap_or(even.min(self.runs[other]));
+        let rest = || (self.runs[from] - others.map(guess).sum::<f32>()).max(even / 8.0);
+        known(to).unwrap_or_else(rest).min(self.runs[to])
+    }
+}
+
+fn frequencies(routine: &Routine, cfg: &Cfg, loops: &Loops) -> SecondaryMap<Block, f32> {
+    let transfers = |block: Block| routine.blocks[block].steps.iter().filter_map(Step::transfer);
+    let mut trips = SecondaryMap::with_default(LOOP_TRIPS);
+    for &block in cfg.order().iter().filter(|&&block| transfers(block).any(|it| it.ends_tick)) {
+        if let Some(innermost) = loops.innermost(block) {
+            trips[innermost] = TICK_LOOP_TRIPS;
+        }
+    }
+    // Faults are left out, or each would count as a likely way out of its loop.
+    let is_fault = |block: Block| matches!(routine.blocks[block].exit, Exit::Fault(..));
+    let sound = Cfg::from_successors(|block| {
+        routine.blocks[block].exit.targets().into_iter().filter(|&target| !is_fault(target))
+    });
+    let is_cold = |block| transfers(block).any(|transfer| transfer.is_cold);
+    Frequency::spread(&sound, loops, |of| trips[of], is_cold)
+}
+
+fn step_facts(steps: &[Step], live_out: &[Byte]) -> Vec<StepFacts> {
+    const LOOK_AHEAD: usize = 3;
+    let mut live = live_out.to_vec();
+    let mut facts = Vec::with_capacity(steps.len());
+    for (number, step) in steps.iter().enumerate().rev() {
+        let reads = step.reads();
+        let next = steps[number + 1..].iter().take(LOOK_AHEAD);
+        let soon = next.flat_map(Step::explicit_operands).flat_map(Data::bytes).collect();
+        facts.push(StepFacts { reads: reads.clone(), live: live.clone(), soon });
+        for cell in step.results().flat_map(Data::bytes) {
+            if let Ok(place) = live.binary_search(&cell) {
+                live.remove(place);
+            }
+        }
+        for cell in reads {
+            if let Err(place) = live.binary_search(&cell) {
+                live.insert(place, cell);
+            }
+        }
+    }
+    facts.reverse();
+    facts
+}
+
+fn note_habits(step: &Step, habits: &mut SecondaryMap<Variable, Habit>) {
+    if let Some(pointer) = step.address.and_then(|address| address.base.as_word()) {
+        habits[pointer] = Habit::Pointer;
+    }
+    let index = step.address.filter(|address| !address.is_short).map(|address| address.index);
+    for data in [step.left, step.right].into_iter().chain(index) {
+        let is_widened = data.high == Byte::ZERO || step.kind == Kind::SignExtend;
+        if let Some(variable) = data.low.variable().filter(|_| is_widened) {
+            habits[variable] = Habit::InB;
+        }
+    }
+}
