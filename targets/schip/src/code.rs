@@ -31,6 +31,8 @@ pub enum Symbol {
     /// The jumps of the block's [`Exit::Table`].
     Jumps(Func, Block),
     Area(Area),
+    /// The values that start-up copies to the area.
+    Initial(Area),
     Site(Site),
     /// A label in the start-up code.
     Start(u32),
@@ -81,6 +83,8 @@ pub enum Contents {
     Dispatcher(Vec<Func>),
     /// A call of each function, to be copied over a [`Site`].
     Calls(Vec<Func>),
+    /// Steps that several places share, and a return.
+    Steps(Vec<Step>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -132,6 +136,7 @@ impl Pointer {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Call {
     pub target: Address,
+    /// Empty for a call of shared steps.
     pub callees: Vec<Func>,
     /// The parameters, and the globals that live in registers.
     pub inputs: Regs,
@@ -402,6 +407,18 @@ impl Routine {
         for reg in self.params.iter_mut().flat_map(|(_, regs)| regs) {
             *reg = rename(*reg);
         }
+    }
+
+    /// Each call, with 1 if it takes room on the stack and 0 if it is a tail call.
+    pub fn calls(&self) -> impl Iterator<Item = (&Call, u32)> {
+        let calls = self.steps().filter_map(|step| match &step.action {
+            Action::Call(call) => Some((call, 1)),
+            _ => None,
+        });
+        calls.chain(self.blocks.values().filter_map(|block| match &block.exit {
+            Exit::Leave(call) => Some((call, 0)),
+            _ => None,
+        }))
     }
 
     /// Empties the blocks that the entry does not reach, and returns the graph of the rest.

@@ -2,13 +2,13 @@
 
 use crate::ROM_LIMIT;
 use crate::allocate::{Allocation, allocate};
-use crate::improve::improve;
+use crate::improve::{improve, outline};
 use crate::output::{Linked, link};
 use crate::patches::Patches;
 use crate::prepare::prepare;
 use crate::residents::{Candidates, MOST_RESIDENT_BYTES, Residents};
 use crate::select::{Selection, select};
-use crate::survey::{SMALL, Survey};
+use crate::survey::{HASTES, Survey};
 use terzet_backend::BuildError;
 
 /// The search ends after this many tries in a row that are no better.
@@ -18,12 +18,19 @@ const HOPELESS_BYTES: u32 = 2 * ROM_LIMIT;
 
 /// The fastest program that fits, or else the smallest.
 pub fn compile(survey: &mut Survey) -> Result<Linked, BuildError> {
-    let fast = search(survey)?;
-    if !(ROM_LIMIT + 1..HOPELESS_BYTES).contains(&fast.footprint()) {
-        return Ok(fast);
+    let mut linked = search(survey)?;
+    for haste in HASTES {
+        if !(ROM_LIMIT + 1..HOPELESS_BYTES).contains(&linked.footprint()) {
+            break;
+        }
+        if haste != survey.haste {
+            survey.haste = haste;
+            linked = search(survey)?;
+        }
+        outline(&mut linked.code);
+        linked = link(survey, linked.code, linked.homes);
     }
-    survey.haste = SMALL;
-    Ok(std::cmp::min_by_key(fast, search(survey)?, Linked::footprint))
+    Ok(linked)
 }
 
 /// Starts with as many residents as may be, and evicts them while the locals need the room more.

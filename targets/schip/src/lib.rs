@@ -30,6 +30,8 @@ use terzet_passes::{Cost, Description};
 const MEMORY_BYTES: usize = 0x1000;
 const ROM_START: u16 = 0x200;
 const ROM_LIMIT: u32 = 3583;
+/// Octo's limit. The calculator allows 16.
+const CALL_DEPTH_LIMIT: u32 = 12;
 /// Above the fonts of both the calculator and Octo.
 const LOW_RAM: std::ops::Range<u16> = 0x0F0..ROM_START;
 

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 use terzet_ir::analysis::{CallGraph, Cfg, Effects, Frequency};
 use terzet_ir::{Block, BlockData, Func, Op, Program};
 
-/// An instruction that runs once a tick is worth this many that never run.
-pub const FAST: f32 = 20.0;
-/// Only size counts.
-pub const SMALL: f32 = 0.0;
+/// An instruction that runs once a tick is worth this many that never run. The later values are for
+/// programs that do not fit.
+pub const HASTES: [f32; 3] = [20.0, 2.0, 0.0];
 /// In a program without ticks, whatever runs as often as this counts as once a tick.
 const LOOP_RUNS: f32 = 8.0;
 
@@ -48,7 +47,17 @@ impl<'a> Survey<'a> {
             })
             .map(|&(func, block)| frequency.total(func, block))
             .fold(LOOP_RUNS, f32::max);
-        Survey { program, graph, effects, entry, functions, blocks, frequency, ticks, haste: FAST }
+        Survey {
+            program,
+            graph,
+            effects,
+            entry,
+            functions,
+            blocks,
+            frequency,
+            ticks,
+            haste: HASTES[0],
+        }
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = (Func, Block, &'a BlockData)> {

@@ -4,8 +4,11 @@ mod expand;
 mod flow;
 mod known;
 mod merge;
+mod outline;
 
-use crate::code::{Action, Code};
+pub use outline::outline;
+
+use crate::code::Code;
 use crate::instruction::{Reg, Registers};
 use crate::live::remove_dead_steps;
 use cranelift_entity::SecondaryMap;
@@ -26,11 +29,8 @@ pub fn improve(code: &mut Code, program: &Program) {
         }
         expand::pointers(routine);
         let written = routine.steps().flat_map(|step| step.writes()).collect::<Registers>();
-        let callees = routine.steps().flat_map(|step| match &step.action {
-            Action::Call(call) => call.callees.as_slice(),
-            _ => &[],
-        });
-        // A dispatcher is entered with V0 and VF as scratch, like any call.
+        let callees = routine.calls().flat_map(|(call, _)| &call.callees);
+        // Its callers count on neither of these.
         let scratch: Registers = [Reg::V0, Reg::VF].into_iter().collect();
         spoiled[routine.func] =
             callees.fold(written | scratch, |all, &callee| all | spoiled[callee]);

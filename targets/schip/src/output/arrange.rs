@@ -1,9 +1,10 @@
 //! Puts a routine's blocks in a row, with as few jumps on the likely paths as may be.
 
-use super::Item;
+use super::{Item, Piece};
 use crate::code::*;
 use crate::instruction::Opcode;
 use cranelift_entity::SecondaryMap;
+use terzet_backend::SectionKind;
 use terzet_ir::analysis::Cfg;
 use terzet_ir::{Block, Function, Span};
 
@@ -23,19 +24,31 @@ pub fn arrange(routine: &Routine) -> Arranged {
         let code = &routine.blocks[block];
         arranged.items.push(Item::Label(Symbol::Block(routine.func, block)));
         let before = arranged.items.len();
-        for Step { guard, action, mark, span } in &code.steps {
-            guard.iter().for_each(|&guard| arranged.push(guard, *span));
-            let instruction = match action {
-                Action::Do(instruction) => *instruction,
-                Action::Call(call) => Instruction::to(Opcode::Call, call.target),
-                other => unreachable!("{other:?} has been expanded"),
-            };
-            arranged.items.push(Item::Instruction { instruction, mark: *mark, span: *span });
-        }
+        arranged.items.extend(code.steps.iter().flat_map(items_of));
         arranged.exit(routine, block, order.get(position + 1).copied());
         arranged.price += (arranged.items.len() - before) as f32 * code.weight;
     }
     arranged
+}
+
+pub fn shared_steps(code: &Code) -> impl Iterator<Item = Piece> {
+    code.areas.iter().filter_map(|(area, data)| {
+        let Contents::Steps(steps) = &data.contents else { return None };
+        let mut items = vec![Item::Label(Symbol::Area(area))];
+        items.extend(steps.iter().flat_map(items_of));
+        items.push(Item::bare(Instruction::bare(Opcode::Return)));
+        Some(Piece::new(&data.name, SectionKind::Routine, items))
+    })
+}
+
+fn items_of(&Step { guard, ref action, mark, span }: &Step) -> impl Iterator<Item = Item> {
+    let instruction = match action {
+        Action::Do(instruction) => *instruction,
+        Action::Call(call) => Instruction::to(Opcode::Call, call.target),
+        other => unreachable!("{other:?} has been expanded"),
+    };
+    let guard = guard.map(|instruction| Item::Instruction { instruction, mark: None, span });
+    guard.into_iter().chain([Item::Instruction { instruction, mark, span }])
 }
 
 impl Arranged {

@@ -1,22 +1,19 @@
 //! Gives everything its address, checks the machine's limits, and encodes the ROM.
 
-use super::arrange::arrange;
+use super::arrange::{arrange, shared_steps};
 use super::startup::{MAIN, Startup, ZEROING_STEP};
 use super::{Item, Piece};
 use crate::code::*;
 use crate::instruction::Opcode;
 use crate::storage::{Home, Homes};
 use crate::survey::Survey;
-use crate::{LOW_RAM, ROM_LIMIT, ROM_START};
+use crate::{CALL_DEPTH_LIMIT, LOW_RAM, ROM_LIMIT, ROM_START};
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 use std::collections::{BTreeMap, BTreeSet};
 use terzet_backend::frames::{Slot, overlay};
 use terzet_backend::{BuildError, SectionKind, Usage, largest};
 use terzet_ir::Func;
-
-/// Octo's limit. The calculator allows 16.
-const CALL_DEPTH_LIMIT: u32 = 12;
 
 pub struct Linked {
     pub code: Code,
@@ -39,7 +36,7 @@ struct Bank {
     symbols: Vec<(Symbol, u32)>,
 }
 
-pub fn link(survey: &Survey, mut code: Code, homes: Homes) -> Linked {
+pub fn link(survey: &Survey, code: Code, homes: Homes) -> Linked {
     let (mut front, mut functions, mut price) = (Vec::new(), Vec::new(), 0.0);
     for routine in code.routines.iter().rev() {
         let (arranged, name) = (arrange(routine), &survey.program.functions[routine.func].name);
@@ -48,6 +45,7 @@ pub fn link(survey: &Survey, mut code: Code, homes: Homes) -> Linked {
         front.extend((!arranged.jumps.is_empty()).then(|| Piece::new(name, kind, arranged.jumps)));
         price += arranged.price;
     }
+    functions.extend(shared_steps(&code));
     let named = symbols_named(functions.iter().chain(&front));
     front.extend(code_tables(&code, &named));
     if !front.is_empty() {
@@ -55,7 +53,7 @@ pub fn link(survey: &Survey, mut code: Code, homes: Homes) -> Linked {
         front.insert(0, Piece::new("start-up", SectionKind::System, vec![jump]));
     }
     let mut data = constants(&code, &named);
-    let (banks, mut startup) = place_variables(survey, &mut code, &mut data);
+    let (banks, mut startup) = place_variables(survey, &code, &mut data);
     set_residents(survey, &code, &homes, &mut startup);
     let startup = Piece::new("start-up", SectionKind::System, startup.items);
     price +=
@@ -115,11 +113,7 @@ fn constants(code: &Code, named: &BTreeSet<Symbol>) -> Vec<Piece> {
 
 /// Fills the free memory below the ROM first. In each bank the zeroed variables come first, so that
 /// one loop clears them. Adds the initial values to `data`.
-fn place_variables(
-    survey: &Survey,
-    code: &mut Code,
-    data: &mut Vec<Piece>,
-) -> ([Bank; 2], Startup) {
+fn place_variables(survey: &Survey, code: &Code, data: &mut Vec<Piece>) -> ([Bank; 2], Startup) {
     let (mut banks, mut startup) = ([Bank::default(), Bank::default()], Startup::new());
     let place = |banks: &mut [Bank; 2], bytes: u32, symbols: &[(Symbol, u32)]| {
         let bank = &mut banks[usize::from(banks[0].bytes + bytes > LOW_RAM.len() as u32)];
@@ -147,15 +141,10 @@ fn place_variables(
     }
     for (area, bytes) in initialised {
         let (name, len) = (format!("initial {}", code.areas[area].name), bytes.len());
-        let values =
-            code.areas.push(AreaData::new(name.clone(), len, Contents::Constant(bytes.clone())));
+        let values = Symbol::Initial(area);
         place(&mut banks, len as u32, &[(Symbol::Area(area), 0)]);
-        startup.copy(Symbol::Area(values).into(), Symbol::Area(area).into(), len as u32);
-        data.push(Piece::new(
-            name,
-            SectionKind::System,
-            vec![Item::Data(Symbol::Area(values), bytes)],
-        ));
+        startup.copy(values.into(), Symbol::Area(area).into(), len as u32);
+        data.push(Piece::new(name, SectionKind::System, vec![Item::Data(values, bytes)]));
     }
     let frames = overlay(survey.program, &survey.graph, &slots);
     place(&mut banks, frames.bytes, &locals.into_iter().zip(frames.offsets).collect_vec());
@@ -249,18 +238,11 @@ impl Linked {
     fn deepest_calls(&self, entry: Func) -> (u32, Vec<Func>) {
         let mut deepest = SecondaryMap::<Func, (u32, Option<Func>)>::new();
         for routine in &self.code.routines {
-            let calls = routine.steps().filter_map(|step| match &step.action {
-                Action::Call(call) => Some((call, 1)),
-                _ => None,
+            let ways = routine.calls().map(|(call, opened)| {
+                let callee = call.callees.iter().copied().max_by_key(|&it| deepest[it].0);
+                (opened + callee.map_or(0, |it| deepest[it].0), callee)
             });
-            let jumps = routine.blocks.values().filter_map(|block| match &block.exit {
-                Exit::Leave(call) => Some((call, 0)),
-                _ => None,
-            });
-            let ways = calls
-                .chain(jumps)
-                .flat_map(|(call, opened)| call.callees.iter().map(move |&it| (it, opened)));
-            let way = ways.map(|(callee, opened)| (deepest[callee].0 + opened, Some(callee))).max();
+            let way = ways.max();
             deepest[routine.func] = way.unwrap_or_default();
         }
         (deepest[entry].0, std::iter::successors(Some(entry), |&func| deepest[func].1).collect())

@@ -92,6 +92,7 @@ fn wish(linked: &Linked, program: &Program, Address { symbol, offset }: Address)
         Symbol::Block(func, block) => format!("{} {}", function(func), block.index()),
         Symbol::Jumps(func, _) => format!("{} cases", function(func)),
         Symbol::Site(site) => format!("patched {}", linked.code.sites[site]),
+        Symbol::Initial(area) => format!("initial {} {offset}", linked.code.areas[area].name),
         Symbol::Start(_) => "start up".into(),
         Symbol::Area(area) => {
             let area = &linked.code.areas[area];

@@ -58,7 +58,7 @@ fn add_object(program: &mut Program, rng: &mut Rng, members: &[Type], len: u32) 
 
 fn add_function(program: &mut Program, rng: &mut Rng, function: Function) -> Func {
     let values = function.params().iter().map(|&param| param.into()).collect();
-    let statements = if function.result.is_some() { rng.usize(1..8) } else { rng.usize(8..30) };
+    let statements = if function.result.is_some() { rng.usize(1..8) } else { rng.usize(8..45) };
     let mut builder = Builder { program, rng, function, block: Function::ENTRY, values };
     (0..statements).for_each(|_| builder.statement(2));
     (0..statements / 3).for_each(|_| builder.store());
