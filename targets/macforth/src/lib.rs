@@ -1,10 +1,16 @@
 //! Terzet's threaded Forth target for the 1984 Macintosh.
 
-pub mod application;
-pub mod art;
-pub mod emulator;
-pub mod formats;
+mod application;
+mod art;
+mod depths;
+mod emulator;
+mod formats;
+mod generate;
 mod kernel;
 mod m68000;
-pub mod primitive;
-pub mod threaded;
+mod primitive;
+mod source;
+mod target;
+mod threaded;
+
+pub use target::MacForth;

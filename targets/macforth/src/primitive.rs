@@ -11,7 +11,7 @@ macro_rules! primitives {
     ($($(#[$doc:meta])* $variant:ident $(($operand:ident))? $name:literal $effect:literal $cycles:expr;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum Primitive {
-            $($(#[$doc])* $variant $((primitives!(@type $operand)))?,)*
+            $($(#[$doc])* #[doc = concat!("`( ", $effect, " )`")] $variant $((primitives!(@type $operand)))?,)*
         }
 
         impl Primitive {
@@ -123,6 +123,7 @@ impl Primitive {
         }
     }
 
+    #[cfg(test)]
     pub fn effect(self) -> &'static str {
         self.row().1
     }

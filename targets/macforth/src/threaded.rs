@@ -19,6 +19,8 @@ pub struct Threaded {
     /// The variable or table that holds each field, as contiguous big-endian elements. A `Bool` is
     /// a byte that is zero or not.
     pub fields: BTreeMap<Field, Word>,
+    /// The most bytes that the words keep on the data stack.
+    pub data_bytes: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -98,6 +100,11 @@ impl From<Primitive> for Step {
 }
 
 impl Step {
+    pub fn is_control(self) -> bool {
+        use Step::*;
+        !matches!(self, Primitive(_) | Literal(_) | Constant(_) | Address(..) | Call(_))
+    }
+
     /// What MacForth 1.2 takes, dispatch included, on the usual path. A call counts the way in and
     /// the way out.
     pub fn cycles(self) -> u32 {

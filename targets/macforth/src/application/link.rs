@@ -5,6 +5,7 @@ use super::fuse::{Argument, Token};
 use super::thread::Colon;
 use crate::kernel::{self, Action, Code, TOKEN_BIAS};
 use crate::m68000::{Inst, Routine, assemble};
+use crate::source::step_text;
 use crate::threaded::{Body, Definition, Step, Threaded, Word};
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
@@ -89,7 +90,7 @@ impl<'a> Linker<'a> {
             let branch = offsets[index + 1] - 2;
             let bytes = self.encode(token, |target| offsets[target].wrapping_sub(branch) as u16);
             let step = |n: usize| steps.get(n).copied().unwrap_or((Step::Exit, *span));
-            let text = (start..end).map(|n| step_text(step(n).0)).join(" ");
+            let text = (start..end).map(|n| step_text(threaded, step(n).0)).join(" ");
             self.lay(bytes, self.entry(token).cycles, text, step(end - 1).1);
         }
     }
@@ -156,13 +157,6 @@ impl<'a> Linker<'a> {
         let line = Line { address: self.here(), bytes: bytes.len() as u32, cycles, text, span };
         self.sections.last_mut().expect("a section has begun").lines.push(line);
         self.bytes.extend(bytes);
-    }
-}
-
-fn step_text(step: Step) -> String {
-    match step {
-        Step::Primitive(primitive) => primitive.name(),
-        other => format!("{other:?}").to_uppercase(),
     }
 }
 

@@ -8,6 +8,7 @@ mod link;
 mod tests;
 mod thread;
 
+use crate::depths::{Extra, deepest_chain};
 use crate::formats::resources;
 use crate::kernel::startup::{self, Block, PIECE, PIECE_BYTES};
 use crate::kernel::{Action, Intrinsic};
@@ -51,9 +52,10 @@ pub fn build(
     title: &str,
     threaded: &Threaded,
     program: &Program,
-    depths: Depths,
 ) -> Result<Application, BuildError> {
     let intrinsics = intrinsics(threaded, program)?;
+    let return_bytes = deepest_chain(threaded, Extra::default()).bytes;
+    let depths = Depths { return_bytes, data_bytes: threaded.data_bytes };
     let data = Data::lay_out(threaded);
     let colons = threaded.words.iter().filter_map(|(word, definition)| match &definition.body {
         Body::Colon { steps, .. } => Some((word, thread::thread(steps, &data, &intrinsics))),

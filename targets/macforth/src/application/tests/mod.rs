@@ -46,9 +46,8 @@ impl Fixture {
         let fields = [(self.field, self.memory)].into();
         super::build(
             "Test",
-            &Threaded { words: self.words, start, fields },
+            &Threaded { words: self.words, start, fields, data_bytes: 64 },
             &self.program,
-            super::Depths { return_bytes: 64, data_bytes: 64 },
         )
     }
 

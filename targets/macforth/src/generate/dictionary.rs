@@ -1,0 +1,181 @@
+//! The list of words as it grows: names, data, and what callers must know of each function.
+
+use super::forms::Form;
+use super::routines::Routine;
+use crate::threaded::{Body, Definition, Step, Word};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use std::collections::{BTreeMap, BTreeSet};
+use terzet_backend::Names;
+use terzet_backend::frames::{Slot, local_owners, overlay};
+use terzet_ir::analysis::{CallGraph, Effects};
+use terzet_ir::{Field, Foreign, Func, Linkage, Op, Program, Span, Storage, Table};
+use terzet_passes::Interval;
+
+/// MacForth keeps this many characters of a name, and a longer one wrecks its vocabulary.
+const LONGEST_NAME: usize = 31;
+/// The words of either version that a name from the source could spell.
+const RESERVED: &str = include_str!("reserved.txt");
+/// Larger data waits until it is used, so that more words stay in reach of a direct token.
+const SMALL_BYTES: u32 = 256;
+pub const CELL_BYTES: u32 = 4;
+
+/// How a function takes and gives values.
+#[derive(Clone, Debug, Default)]
+pub struct Signature {
+    /// `None` takes any cell with the right low bits.
+    pub params: Vec<Option<Form>>,
+    pub result: Option<Interval>,
+}
+
+pub struct Dictionary<'p> {
+    pub program: &'p Program,
+    effects: &'p Effects,
+    pub words: PrimaryMap<Word, Definition>,
+    pub fields: BTreeMap<Field, Word>,
+    names: Names,
+    functions: SecondaryMap<Func, Option<(Word, Signature)>>,
+    tables: BTreeMap<Table, Word>,
+    intrinsics: BTreeMap<Foreign, Word>,
+    routines: BTreeMap<Routine, Word>,
+    dispatched: BTreeSet<Func>,
+}
+
+impl<'p> Dictionary<'p> {
+    pub fn new(program: &'p Program, calls: &CallGraph, effects: &'p Effects) -> Self {
+        let insts = calls.bottom_up().iter().flat_map(|&func| program.functions[func].insts());
+        let dispatches = insts.filter(|inst| matches!(inst.op, Op::Dispatch(..)));
+        let mut dictionary = Dictionary {
+            program,
+            effects,
+            words: PrimaryMap::new(),
+            fields: BTreeMap::new(),
+            names: Names::new(RESERVED.split_whitespace(), '-', LONGEST_NAME),
+            functions: SecondaryMap::new(),
+            tables: BTreeMap::new(),
+            intrinsics: BTreeMap::new(),
+            routines: BTreeMap::new(),
+            dispatched: dispatches.flat_map(|inst| program.callees(&inst.op)).copied().collect(),
+        };
+        let live = calls.live_fields(program);
+        for storage in [Storage::Ram, Storage::Rom] {
+            for &field in live.iter().filter(|&&field| program.storage(field) == storage) {
+                if program.fields[field].bytes() <= SMALL_BYTES {
+                    dictionary.field(field);
+                }
+            }
+        }
+        dictionary.overlay_locals(calls, &live);
+        dictionary
+    }
+
+    /// Locals share one variable, unless none of them could share memory anyway.
+    fn overlay_locals(&mut self, calls: &CallGraph, live: &BTreeSet<Field>) {
+        let program = self.program;
+        let (mut fields, mut slots) = (Vec::new(), Vec::new());
+        for (object, owners) in local_owners(program, calls) {
+            for &field in program.objects[object].fields.iter().filter(|it| live.contains(it)) {
+                let bytes = program.fields[field].bytes().next_multiple_of(2);
+                fields.push(field);
+                slots.push(Slot { owners: owners.clone(), bytes });
+            }
+        }
+        let frames = overlay(program, calls, &slots);
+        if frames.bytes == slots.iter().map(|slot| slot.bytes).sum() {
+            return;
+        }
+        let of = self.define(
+            "local frames",
+            "-- addr",
+            Body::Variable { bytes: frames.bytes },
+            Span::default(),
+        );
+        for (field, offset) in fields.into_iter().zip(frames.offsets) {
+            self.define_field(field, Body::Part { of, offset });
+        }
+    }
+
+    pub fn define(&mut self, wish: &str, effect: &str, body: Body, span: Span) -> Word {
+        let name = self.names.fresh(wish).to_ascii_lowercase();
+        self.words.push(Definition { name, effect: effect.into(), body, span })
+    }
+
+    fn define_field(&mut self, field: Field, body: Body) -> Word {
+        let data = &self.program.fields[field];
+        let word = self.define(&data.name, "-- addr", body, self.program.objects[data.object].span);
+        self.fields.insert(field, word);
+        word
+    }
+
+    pub fn field(&mut self, field: Field) -> Word {
+        if let Some(&word) = self.fields.get(&field) {
+            return word;
+        }
+        let data = &self.program.fields[field];
+        let body = match self.program.storage(field) {
+            Storage::Rom => {
+                let elements = (0..data.len).map(|at| data.initial(at).unsigned()).collect();
+                Body::Table { ty: data.ty, elements }
+            }
+            Storage::Ram | Storage::Local => Body::Variable { bytes: data.bytes().max(CELL_BYTES) },
+        };
+        self.define_field(field, body)
+    }
+
+    pub fn table(&mut self, table: Table) -> Word {
+        if let Some(&word) = self.tables.get(&table) {
+            return word;
+        }
+        let data = &self.program.tables[table];
+        let tokens = data.callees.iter().map(|&callee| self.function(callee)).collect();
+        let word = self.define(&data.name, "-- addr", Body::Tokens(tokens), Span::default());
+        *self.tables.entry(table).or_insert(word)
+    }
+
+    /// Its name has a dot, which no name from the source has.
+    pub fn intrinsic(&mut self, foreign: Foreign) -> Word {
+        let data = &self.program.foreigns[foreign];
+        *self.intrinsics.entry(foreign).or_insert_with(|| {
+            let name = format!("mac.{}", data.name.replace('_', "."));
+            let (effect, body) = (String::new(), Body::Intrinsic(foreign));
+            self.words.push(Definition { name, effect, body, span: data.span })
+        })
+    }
+
+    pub fn routine(&mut self, routine: Routine) -> Word {
+        if let Some(&word) = self.routines.get(&routine) {
+            return word;
+        }
+        let (span, (name, effect)) = (Span::default(), routine.heading());
+        let steps: Vec<Step> = routine.steps(|other| self.routine(other));
+        let body =
+            Body::Colon { func: None, steps: steps.into_iter().map(|step| (step, span)).collect() };
+        let word =
+            self.words.push(Definition { name: name.into(), effect: effect.into(), body, span });
+        *self.routines.entry(routine).or_insert(word)
+    }
+
+    pub fn add_function(&mut self, func: Func, word: Word, signature: Signature) {
+        self.functions[func] = Some((word, signature));
+    }
+
+    fn defined(&self, func: Func) -> &(Word, Signature) {
+        self.functions[func].as_ref().expect("callees are defined first")
+    }
+
+    pub fn function(&self, func: Func) -> Word {
+        self.defined(func).0
+    }
+
+    pub fn signature(&self, func: Func) -> &Signature {
+        &self.defined(func).1
+    }
+
+    /// Whether it has callers that cannot suit themselves to it.
+    pub fn takes_plain_forms(&self, func: Func) -> bool {
+        self.dispatched.contains(&func) || self.program.functions[func].linkage != Linkage::Internal
+    }
+
+    pub fn may_write(&self, call: &Op) -> bool {
+        !self.effects.of_op(self.program, call).writes.is_empty()
+    }
+}

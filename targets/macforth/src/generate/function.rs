@@ -1,0 +1,157 @@
+//! Turns one function into its words.
+
+use super::dictionary::{CELL_BYTES, Dictionary};
+use super::graph::{End, Graph, Operand};
+use super::homes::{Homes, choose_homes};
+use super::lives::{Lives, Role};
+use super::operands::Home;
+use super::schedule::{Schedule, Task, schedule};
+use super::shape::Shape;
+use super::shuffle::Slot;
+use super::structure::{Code, structure};
+use super::tidy::{Origin, shrink, tidy};
+use super::{lower::lower, order::order, webs::coalesce};
+use crate::threaded::{Body, Word};
+use cranelift_entity::SecondaryMap;
+use itertools::Itertools;
+use terzet_ir::analysis::{Cfg, Effects, Frequency};
+use terzet_ir::{Block, Func, Function, Type};
+use terzet_passes::Facts;
+
+/// How often a function that runs once a tick is guessed to be called.
+const CALLS_EACH_TICK: f64 = 256.0;
+/// Code that runs several times a tick is made fast rather than small.
+const HOT_RUNS: f64 = 4.0 * CALLS_EACH_TICK;
+/// How many rounds the search for homes may take in a function with hot code, and in any other.
+const ROUNDS: [usize; 2] = [40, 12];
+
+/// Returns the most cells that the function keeps on the data stack.
+pub fn define_function(
+    dictionary: &mut Dictionary,
+    func: Func,
+    facts: &Facts,
+    effects: &Effects,
+    calls: f64,
+) -> usize {
+    let mut function = dictionary.program.functions[func].clone();
+    let shape = Shape::of(&mut function, facts);
+    let cfg = Cfg::of(&function);
+    let (mut graph, signature) = lower(func, &function, &cfg, &shape, facts, dictionary);
+    order(&mut graph, &cfg);
+    coalesce(&mut graph, &cfg);
+
+    let runs = Frequency::within(dictionary.program, &function, effects);
+    let (mut weights, mut origins) = (SecondaryMap::new(), SecondaryMap::<Block, Origin>::new());
+    for &block in cfg.order() {
+        let runs = f64::from(runs[block]);
+        weights[block] = runs * (calls / CALLS_EACH_TICK).clamp(0.25, 4.0);
+        origins[block] = Origin { span: graph.nodes[block].span, is_hot: runs * calls >= HOT_RUNS };
+    }
+    let lives = Lives::of(&graph, &cfg, &shape);
+    let task = Task { graph: &graph, cfg: &cfg, shape: &shape, lives, weights };
+    let is_cold = origins.values().all(|origin| !origin.is_hot);
+    let mut homes = choose_homes(&task, ROUNDS[usize::from(is_cold)]);
+    define_variables(dictionary, &function, &graph, &mut homes);
+    let schedule = schedule(&task, &homes);
+
+    let mut define = |name: &str, effect: String, code: Code| -> Word {
+        let body = Body::Colon { func: Some(func), steps: shrink(tidy(code)) };
+        dictionary.define(name, effect.split_whitespace().join(" ").as_str(), body, function.span)
+    };
+    let code = structure(
+        &task,
+        &with_origins(&task, &schedule, &origins),
+        &origins,
+        &mut |header, targets, code| {
+            define(
+                &format!("{} loop", function.name),
+                loop_effect(&task, &schedule, header, targets),
+                code,
+            )
+        },
+    );
+    let word = define(&function.name, effect(&function), code);
+    dictionary.add_function(func, word, signature);
+    let widest =
+        graph.nodes.values().flat_map(|node| &node.operations).map(|it| it.inputs.len()).max();
+    schedule.height.max(graph.params.len()) + widest.unwrap_or(0)
+}
+
+fn define_variables(
+    dictionary: &mut Dictionary,
+    function: &Function,
+    graph: &Graph,
+    homes: &mut Homes,
+) {
+    for (item, home) in homes.iter_mut() {
+        if let Home::Variable(word) = home {
+            let name = format!(
+                "{} {}",
+                function.name,
+                graph.items[item].name.as_deref().unwrap_or("value")
+            );
+            *word = dictionary.define(
+                &name,
+                "-- addr",
+                Body::Variable { bytes: CELL_BYTES },
+                Default::default(),
+            );
+        }
+    }
+}
+
+fn with_origins(
+    task: &Task,
+    schedule: &Schedule,
+    origins: &SecondaryMap<Block, Origin>,
+) -> SecondaryMap<Block, Code> {
+    let mut code = SecondaryMap::new();
+    for &block in task.cfg.order() {
+        let operations = &task.graph.nodes[block].operations;
+        let steps = schedule.code[block].iter().map(|&(step, position)| {
+            let operation = operations.get(position - task.lives.starts[block]);
+            let span = operation.map_or(origins[block].span, |operation| operation.span);
+            (step, Origin { span, ..origins[block] })
+        });
+        code[block] = steps.collect();
+    }
+    code
+}
+
+fn type_name(ty: Type) -> &'static str {
+    if ty == Type::Bool { "flag" } else { "n" }
+}
+
+fn effect(function: &Function) -> String {
+    let mut params = function.params().iter().map(|&param| {
+        let data = &function.vars[param];
+        data.name.as_deref().unwrap_or(type_name(data.ty))
+    });
+    format!("{} -- {}", params.join(" "), function.result.map_or("", type_name))
+}
+
+/// The stack comment of a loop's word. It leaves out the cells that the loop never touches.
+fn loop_effect(task: &Task, schedule: &Schedule, header: Block, targets: &[Block]) -> String {
+    let before = &schedule.layouts[header];
+    let untouched = before.iter().enumerate().take_while(|&(position, &slot)| {
+        let of = task.shape.loops.headed_by(header).zip(slot.and_then(Operand::item));
+        of.is_some_and(|(of, item)| task.lives.role(of, item) == Role::Ignored)
+            && targets.iter().all(|&target| schedule.layouts[target].get(position) == Some(&slot))
+    });
+    let untouched = untouched.count();
+    let names = |stack: &[Slot]| {
+        let name = |slot: Slot| task.graph.items[slot?.item()?].name.as_deref();
+        stack[untouched..].iter().map(|&slot| name(slot).unwrap_or("n")).join(" ")
+    };
+    let mut outcomes = targets.iter().enumerate().map(|(number, &target)| {
+        let mark = match targets.len() {
+            1 => String::new(),
+            2 => (number == 0).to_string(),
+            _ => number.to_string(),
+        };
+        format!("{} {mark}", names(&schedule.layouts[target]))
+    });
+    let is_counted = matches!(task.graph.nodes[header].end, End::Counted { .. });
+    let bounds = if is_counted { "limit start" } else { "" };
+    format!("{} {bounds} -- {}", names(before), outcomes.join(" | "))
+}

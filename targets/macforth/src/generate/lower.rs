@@ -1,0 +1,403 @@
+//! Turns IR into operations on cells: control flow, memory and calls.
+
+use super::counted::Counted;
+use super::dictionary::{Dictionary, Signature};
+use super::forms::{ANY, Form, Needs, plain_form, refined, valid_indices};
+use super::graph::{End, Graph, Item, ItemData, Jump, Operand, Operation, Steps, Touch};
+use super::shape::Shape;
+use crate::primitive::Primitive::*;
+use crate::threaded::Step;
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+use terzet_ir::analysis::Cfg;
+use terzet_ir::{
+    Arg, Block, Conversion, Edge, Func, Function, Inst, Op, Place, Span, Terminator, Type, Value,
+    Var,
+};
+use terzet_passes::{Fact, Facts, Interval};
+
+/// An operand, and the signed cells that it may be.
+#[derive(Clone, Copy, Debug)]
+pub struct Cell {
+    pub operand: Operand,
+    pub range: Interval,
+}
+
+impl Cell {
+    pub fn number(number: i64) -> Cell {
+        let number = number as i32;
+        Cell {
+            operand: Operand::Number(number),
+            range: Interval::new(number.into(), number.into()),
+        }
+    }
+
+    pub fn as_number(self) -> Option<i64> {
+        if let Operand::Number(number) = self.operand { Some(number.into()) } else { None }
+    }
+}
+
+pub struct Lowering<'a, 'p> {
+    pub dictionary: &'a mut Dictionary<'p>,
+    pub function: &'a Function,
+    shape: &'a Shape,
+    facts: &'a Facts,
+    needs: Needs,
+    graph: Graph,
+    cells: SecondaryMap<Var, Option<Cell>>,
+    block: Block,
+    span: Span,
+}
+
+pub fn lower(
+    func: Func,
+    function: &Function,
+    cfg: &Cfg,
+    shape: &Shape,
+    facts: &Facts,
+    dictionary: &mut Dictionary,
+) -> (Graph, Signature) {
+    let needs = Needs::of(function, cfg, facts, dictionary);
+    let is_plain = dictionary.takes_plain_forms(func);
+    let form = |&param: &Var| match is_plain {
+        true => Some(plain_form(function.type_of(param))),
+        false => needs.wishes[param],
+    };
+    let mut signature =
+        Signature { params: function.params().iter().map(form).collect(), result: None };
+    let (graph, cells) = (Graph::default(), SecondaryMap::new());
+    let (block, span) = (Function::ENTRY, function.span);
+    let mut lowering =
+        Lowering { dictionary, function, shape, facts, needs, graph, cells, block, span };
+    for (&param, &form) in function.params().iter().zip(&signature.params) {
+        let item = lowering.param(param, Form::cells(form, function.type_of(param)));
+        lowering.graph.params.push(item);
+    }
+    for &block in cfg.order() {
+        lowering.block = block;
+        lowering.instructions();
+        let end = lowering.end(is_plain, &mut signature);
+        let node = &mut lowering.graph.nodes[block];
+        (node.end, node.span) = (end, lowering.span);
+    }
+    (lowering.graph, signature)
+}
+
+impl Lowering<'_, '_> {
+    pub fn emit(&mut self, inputs: &[Cell], steps: &[Step], range: Interval) -> Cell {
+        self.compute(inputs, steps, Touch::Nothing, range)
+    }
+
+    fn compute(&mut self, inputs: &[Cell], steps: &[Step], touch: Touch, range: Interval) -> Cell {
+        let result = self.graph.items.push(ItemData::default());
+        self.append(inputs, steps, touch, Some(result));
+        Cell { operand: Operand::Item(result), range: if range.within(ANY) { range } else { ANY } }
+    }
+
+    fn append(&mut self, inputs: &[Cell], steps: &[Step], touch: Touch, result: Option<Item>) {
+        let inputs = inputs.iter().map(|&input| self.operand(input)).collect();
+        let (steps, span, early) = (Steps::from_slice(steps), self.span, SmallVec::new());
+        let operation = Operation { inputs, steps, result, touch, span, early };
+        self.graph.nodes[self.block].operations.push(operation);
+    }
+
+    /// A loop's index is read from the return stack wherever it is in reach.
+    fn operand(&self, cell: Cell) -> Operand {
+        let is_it = |index| self.cells[index].is_some_and(|it| it.operand == cell.operand);
+        let depth = self.shape.indices(self.block).iter().position(|of| is_it(of.index));
+        depth.map_or(cell.operand, |depth| Operand::Index(2 * depth as u8))
+    }
+
+    /// The item of a block parameter, which may now also be one of `range`.
+    fn param(&mut self, var: Var, range: Interval) -> Item {
+        if let Some(Cell { operand: Operand::Item(item), range: known }) = &mut self.cells[var] {
+            *known = known.hull(range);
+            return *item;
+        }
+        let name = self.function.vars[var].name.clone();
+        let item = self.graph.items.push(ItemData { name, ..ItemData::default() });
+        self.cells[var] = Some(Cell { operand: Operand::Item(item), range });
+        item
+    }
+
+    fn fact(&self, value: Value) -> Fact {
+        // The blocks on a loop's exits are newer than the facts.
+        match self.facts.reaches(self.block) {
+            true => self.facts.at(value, self.block),
+            false => self.facts.of(value),
+        }
+    }
+
+    /// A value in whatever form it has.
+    pub fn cell(&self, value: Value) -> Cell {
+        let var = match value {
+            Value::Const(constant) => return Cell::number(constant.signed().into()),
+            Value::Var(var) => var,
+        };
+        let mut cell = self.cells[var].expect("a definition dominates its uses");
+        let fact = self.fact(value);
+        if fact.ty != Type::Bool && cell.as_number().is_none() {
+            cell.range = refined(refined(cell.range, fact.unsigned, fact.ty), fact.signed, fact.ty);
+        }
+        cell
+    }
+
+    pub fn formed(&mut self, value: Value, form: Form) -> Cell {
+        let ty = self.function.type_of(value);
+        let mut cell = self.normalised(self.cell(value), ty, form);
+        if ty != Type::Bool && cell.as_number().is_none() {
+            cell.range = refined(cell.range, form.range(self.fact(value)), ty);
+        }
+        cell
+    }
+
+    fn in_form(&mut self, value: Value, form: Option<Form>) -> Cell {
+        match form {
+            Some(form) => self.formed(value, form),
+            None => self.cell(value),
+        }
+    }
+
+    fn plain(&mut self, value: Value) -> Cell {
+        self.formed(value, plain_form(self.function.type_of(value)))
+    }
+
+    fn instructions(&mut self) {
+        if self.shape.headed_by(self.block).is_some_and(|shape| shape.counted.is_some()) {
+            return;
+        }
+        self.recover_index();
+        for inst in &self.function.blocks[self.block].insts {
+            self.span = inst.span;
+            if let (Some(cell), Some(result)) = (self.instruction(inst), inst.result) {
+                self.define(result, cell);
+            }
+        }
+    }
+
+    /// After `LOOP` the index is gone, but it would be at the limit.
+    fn recover_index(&mut self) {
+        let owner = self.shape.owner(self.block).filter(|_| self.shape.is_main_exit(self.block));
+        let counted = owner.and_then(|of| self.shape.shapes[of].counted.as_ref());
+        if let Some(counted) = counted.filter(|counted| counted.is_used_after) {
+            let limit = self.limit(counted);
+            let item = self.param(counted.index, counted.range);
+            self.append(&[limit], &[], Touch::Nothing, Some(item));
+        }
+    }
+
+    fn limit(&mut self, counted: &Counted) -> Cell {
+        let limit = self.formed(counted.limit, counted.form);
+        self.add_number(limit, counted.is_inclusive.into())
+    }
+
+    /// A mask that several uses need is applied once, here.
+    fn define(&mut self, var: Var, cell: Cell) {
+        self.cells[var] = Some(cell);
+        let (ty, range) = (self.function.type_of(var), self.cell(var.into()).range);
+        let lacking = self.needs.uses[var].iter().filter(|&&(form, valid)| {
+            !refined(range, valid, ty).within(Form::cells(Some(form), ty))
+        });
+        if let [(form, _), _] = lacking.take(2).copied().collect::<Vec<_>>()[..] {
+            self.cells[var] = Some(self.formed(var.into(), form));
+        }
+        for item in [Some(cell), self.cells[var]].iter().filter_map(|cell| (*cell)?.operand.item())
+        {
+            let name = &mut self.graph.items[item].name;
+            *name = name.take().or(self.function.vars[var].name.clone());
+        }
+    }
+
+    fn instruction(&mut self, inst: &Inst) -> Option<Cell> {
+        let ty = inst.result.map_or(Type::Bool, |result| self.function.type_of(result));
+        match &inst.op {
+            Op::Binary(op, a, b) => {
+                let wish = inst.result.and_then(|result| self.needs.wishes[result]);
+                Some(self.binary(*op, *a, *b, wish))
+            }
+            Op::Compare(condition, a, b) => Some(self.compare(*condition, *a, *b)),
+            Op::Convert(conversion, value) => {
+                let cell = match conversion {
+                    Conversion::ZeroExtend => self.formed(*value, Form::Zero),
+                    Conversion::SignExtend => self.formed(*value, Form::Sign),
+                    Conversion::Truncate => self.cell(*value),
+                };
+                Some(cell)
+            }
+            Op::Opaque(value) => {
+                let cell = self.plain(*value);
+                Some(self.emit(&[cell], &[], Form::cells(Some(plain_form(ty)), ty)))
+            }
+            Op::Load(place) => Some(self.load(place, inst.result?)),
+            Op::Store(place, value) => {
+                self.store(place, *value);
+                None
+            }
+            Op::Address(_) => unreachable!("only a back end makes addresses"),
+            Op::Declare(_) => None,
+            Op::Check(fault, value) => {
+                let steps = [IsZero.into(), Step::If, Step::Fault(*fault), Step::Then];
+                self.append(&[self.cell(*value)], &steps, Touch::Device, None);
+                None
+            }
+            Op::Call(..) | Op::Dispatch(..) | Op::Foreign(..) => self.call(inst),
+        }
+    }
+
+    /// The inputs and steps that leave an element's address.
+    fn address(&mut self, place: &Place, is_inside: bool) -> (Option<Cell>, Steps) {
+        let program = self.dictionary.program;
+        let size = program.fields[place.field].ty.bytes() as i32;
+        let word = self.dictionary.field(place.field);
+        let base = |element: i32| {
+            Step::Address(word, place.offset.wrapping_add(element).wrapping_mul(size))
+        };
+        let Some(value) = place.operand() else { return (None, Steps::from_slice(&[base(0)])) };
+        let (ty, mut index) = (self.function.type_of(value), self.cell(value));
+        if is_inside && index.as_number().is_none() {
+            index.range = refined(index.range, valid_indices(program, place, ty), ty);
+        }
+        let index = self.normalised(index, ty, Form::Zero);
+        if let Operand::Number(element) = index.operand {
+            return (None, Steps::from_slice(&[base(element)]));
+        }
+        let scale = (size > 1).then(|| ShiftLeft(size.ilog2() as u8).into());
+        (Some(index), scale.into_iter().chain([base(0), Add.into()]).collect())
+    }
+
+    fn load(&mut self, place: &Place, result: Var) -> Cell {
+        let (index, mut steps) = self.address(place, true);
+        let ty = self.function.type_of(result);
+        let (fetch, range) = match ty {
+            Type::Bool | Type::I8 => (FetchByte, Interval::unsigned(Type::I8)),
+            Type::I16 if self.needs.wishes[result] == Some(Form::Sign) => {
+                (FetchSignedWord, Interval::signed(ty))
+            }
+            Type::I16 => (FetchWord, Interval::unsigned(ty)),
+            Type::I32 => (Fetch, ANY),
+        };
+        steps.push(fetch.into());
+        self.compute(index.as_slice(), &steps, Touch::Reads(place.field), range)
+    }
+
+    fn store(&mut self, place: &Place, value: Value) {
+        let store = match self.function.type_of(value) {
+            Type::Bool | Type::I8 => StoreByte,
+            Type::I16 => StoreWord,
+            Type::I32 => Store,
+        };
+        let style = &self.dictionary.program.fields[place.field].style;
+        let cell = match value {
+            Value::Const(constant) if *style != terzet_ir::Style::Signed => {
+                Cell::number(constant.unsigned().into())
+            }
+            _ => self.cell(value),
+        };
+        let touch = Touch::Writes(place.field);
+        match self.address(place, true) {
+            (None, steps) => self.append(&[cell], &[steps[0], store.into()], touch, None),
+            (Some(index), steps) => {
+                let address = self.emit(&[index], &steps, ANY);
+                self.append(&[cell, address], &[store.into()], touch, None);
+            }
+        }
+    }
+
+    fn call(&mut self, inst: &Inst) -> Option<Cell> {
+        let result = inst.result.map(|result| self.function.type_of(result));
+        let mut range = result.map(|ty| Form::cells(Some(plain_form(ty)), ty));
+        let (inputs, step): (Vec<Cell>, Step) = match &inst.op {
+            Op::Call(callee, args) => {
+                let signature = self.dictionary.signature(*callee).clone();
+                range = signature.result.or(range);
+                let args = args.iter().zip(signature.params);
+                let inputs = args.map(|(&arg, form)| self.in_form(arg, form)).collect();
+                (inputs, Step::Call(self.dictionary.function(*callee)))
+            }
+            Op::Dispatch(table, number, args) => {
+                let mut inputs: Vec<Cell> = args.iter().map(|&arg| self.plain(arg)).collect();
+                let number = self.plain(*number);
+                let tokens = Step::Address(self.dictionary.table(*table), 0);
+                let steps = [ShiftLeft(1).into(), tokens, Add.into(), FetchSignedWord.into()];
+                inputs.push(self.emit(&[number], &steps, ANY));
+                (inputs, Execute.into())
+            }
+            Op::Foreign(foreign, args) => {
+                let inputs = args.iter().map(|arg| match arg {
+                    Arg::Value(value) => self.plain(*value),
+                    Arg::Place(place) => {
+                        let (index, steps) = self.address(place, false);
+                        self.emit(index.as_slice(), &steps, ANY)
+                    }
+                });
+                (inputs.collect(), Step::Call(self.dictionary.intrinsic(*foreign)))
+            }
+            _ => unreachable!("it is a call"),
+        };
+        let touch =
+            if self.dictionary.may_write(&inst.op) { Touch::Anything } else { Touch::Device };
+        if range.is_none() {
+            self.append(&inputs, &[step], touch, None);
+        }
+        range.map(|range| self.compute(&inputs, &[step], touch, range))
+    }
+
+    fn end(&mut self, is_plain: bool, signature: &mut Signature) -> End {
+        let data = &self.function.blocks[self.block];
+        self.span = data.terminator_span;
+        if let Some(shape) = self.shape.headed_by(self.block)
+            && let (Some(counted), Some(done)) = (&shape.counted, shape.main_exit)
+        {
+            return End::Counted { body: counted.body, done };
+        }
+        match &data.terminator {
+            Terminator::Jump(edge) => End::Jump(self.jump(edge)),
+            Terminator::Branch(flag, yes, no) => {
+                self.append(&[self.cell(*flag)], &[], Touch::Device, None);
+                End::Branch(yes.block, no.block)
+            }
+            Terminator::Switch(subject, cases, rest) => {
+                let selector = self.formed(*subject, Form::Zero);
+                self.append(&[selector], &[], Touch::Device, None);
+                let cases = cases.iter().map(|(value, edge)| (*value as i32, edge.block));
+                End::Case(cases.collect(), rest.block)
+            }
+            Terminator::Return(None) => End::Return(None),
+            Terminator::Return(Some(value)) => {
+                let is_plain = is_plain || value.as_const().is_some();
+                let cell = if is_plain { self.plain(*value) } else { self.cell(*value) };
+                signature.result = Some(signature.result.unwrap_or(cell.range).hull(cell.range));
+                End::Return(Some(self.operand(cell)))
+            }
+            Terminator::Unreachable => End::Unreachable,
+        }
+    }
+
+    fn jump(&mut self, edge: &Edge) -> Jump {
+        let header = self.shape.headed_by(edge.block);
+        let counted = header.and_then(|shape| shape.counted.as_ref());
+        let mut jump = Jump { to: edge.block, moves: Vec::new(), bounds: None };
+        for (&param, &arg) in self.function.blocks[edge.block].params.iter().zip(&edge.args) {
+            let (ty, wish) = (self.function.type_of(param), self.needs.wishes[param]);
+            if let Some(counted) = counted.filter(|counted| counted.index == param) {
+                if self.cells[param].is_none() {
+                    let bounds = [self.limit(counted), self.formed(arg, counted.form)];
+                    jump.bounds = Some(bounds.map(|bound| self.operand(bound)));
+                    self.param(param, Interval::new(counted.range.min, counted.range.max + 1));
+                }
+                continue;
+            }
+            let cell = self.in_form(arg, wish.or(arg.as_const().map(|_| plain_form(ty))));
+            let range = if header.is_some() { Form::cells(wish, ty) } else { cell.range };
+            jump.moves.push((self.param(param, range), self.operand(cell)));
+        }
+        // An index that is about to be out of reach goes on as an ordinary item.
+        let still_reached = self.shape.indices(edge.block);
+        for (depth, of) in self.shape.indices(self.block).into_iter().enumerate() {
+            if still_reached.iter().all(|other| other.index != of.index) {
+                jump.moves.push((self.param(of.index, of.range), Operand::Index(2 * depth as u8)));
+            }
+        }
+        jump
+    }
+}

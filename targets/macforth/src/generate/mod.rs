@@ -1,0 +1,93 @@
+//! The code generator: from the IR to the threaded program.
+//!
+//! Each function goes through these steps, callees first:
+//!
+//! 1. `prepare` and `shape` settle its control flow, and how each loop will be written.
+//! 2. `lower` chooses words for its operators, and masks only the cells that need it.
+//! 3. `order` and `webs` make expressions and variables of its values again.
+//! 4. `homes` and `schedule` put them on the stacks, or in memory where that is cheaper.
+//! 5. `structure` joins its blocks with `IF`, `CASE` and loops, and `tidy` polishes the result.
+
+mod arithmetic;
+mod counted;
+mod description;
+mod dictionary;
+mod forms;
+mod fragment;
+mod function;
+mod graph;
+mod homes;
+mod lives;
+mod lower;
+mod operands;
+mod order;
+mod prepare;
+mod routines;
+mod schedule;
+mod shape;
+mod shuffle;
+mod start;
+mod structure;
+mod tidy;
+mod webs;
+
+pub use description::description;
+
+use crate::threaded::Threaded;
+use cranelift_entity::SecondaryMap;
+use dictionary::{CELL_BYTES, Dictionary};
+use terzet_backend::BuildError;
+use terzet_ir::analysis::{CallGraph, Effects, Frequency};
+use terzet_ir::{ForeignKind, Func, Linkage, Op, Program, Span};
+use terzet_passes::ProgramFacts;
+
+/// The cells that the steps of one operation, or a routine, may push above its inputs.
+const SCRATCH_CELLS: usize = 6;
+
+pub fn generate(program: &Program) -> Result<Threaded, BuildError> {
+    let entry = program
+        .entry()
+        .ok_or_else(|| refusal(Span::default(), "the program has no entry function"))?;
+    let mut program = program.clone();
+    program.support.clear();
+    let calls = CallGraph::of(&program);
+    for &func in calls.bottom_up() {
+        refuse_assembly(&program, func)?;
+        prepare::prepare(&mut program.functions[func]);
+    }
+    let effects = Effects::of(&program, &calls);
+    let frequency = Frequency::of(&program, &calls, &effects);
+    let facts = ProgramFacts::of(&program);
+
+    let mut dictionary = Dictionary::new(&program, &calls, &effects);
+    let mut heights = SecondaryMap::<Func, usize>::new();
+    for &func in calls.bottom_up() {
+        let runs = frequency.calls(func).into();
+        let own =
+            function::define_function(&mut dictionary, func, facts.function(func), &effects, runs);
+        heights[func] = own + calls.callees(func).iter().map(|&it| heights[it]).max().unwrap_or(0);
+    }
+    let start = start::define_start(&mut dictionary, entry);
+    let data_bytes = (heights[entry] + SCRATCH_CELLS) as u32 * CELL_BYTES;
+    Ok(Threaded { words: dictionary.words, start, fields: dictionary.fields, data_bytes })
+}
+
+fn refusal(span: Span, message: &str) -> BuildError {
+    BuildError::At { span, message: message.into(), help: None }
+}
+
+fn refuse_assembly(program: &Program, func: Func) -> Result<(), BuildError> {
+    let function = &program.functions[func];
+    if function.linkage == Linkage::Interrupt {
+        return Err(refusal(function.span, "the Mac target has no interrupt handlers"));
+    }
+    let mut externs = function.insts().filter(|inst| {
+        matches!(inst.op, Op::Foreign(it, _) if program.foreigns[it].kind == ForeignKind::Extern)
+    });
+    externs.next().map_or(Ok(()), |inst| {
+        Err(refusal(
+            inst.span,
+            "the Mac target links no assembly, so it cannot call an `extern fn`",
+        ))
+    })
+}

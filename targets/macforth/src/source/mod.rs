@@ -1,0 +1,154 @@
+//! The threaded program as source for MacForth: a text file, and the same lines as a blocks file.
+
+mod limits;
+mod page;
+mod toolbox;
+
+use crate::threaded::{Body, Definition, Step, Threaded, Word};
+use itertools::Itertools;
+use page::{Page, WIDTH, comment, quoted};
+use terzet_backend::{BuildError, SourceLines, Usage};
+use terzet_ir::Type;
+
+const SCREEN_LINES: usize = 16;
+/// What a window's title bar, and a line of source, have room for.
+const LONGEST_TITLE: usize = 31;
+
+pub struct Source {
+    pub text: String,
+    /// The data fork of a `BLKS` file.
+    pub blocks: Vec<u8>,
+    /// MacForth's limits, which the program keeps within.
+    pub usage: Vec<Usage>,
+}
+
+pub fn write(
+    name: &str,
+    threaded: &Threaded,
+    sources: &dyn SourceLines,
+) -> Result<Source, BuildError> {
+    let title = quoted(name, LONGEST_TITLE);
+    let start = &threaded.words[threaded.start].name;
+    let has_window =
+        toolbox::paragraphs(borrowed_names(threaded)).iter().any(|it| it.contains(toolbox::WINDOW));
+    let launch = if has_window { toolbox::launch_in_window(&title, start) } else { start.clone() };
+    let borrowed =
+        toolbox::paragraphs(borrowed_names(threaded).chain(launch.split_whitespace())).join("\n\n");
+    let making_room = toolbox::paragraphs([toolbox::ROOM]).concat();
+    let room = limits::check(threaded, &format!("{making_room} {borrowed}"), &launch)?;
+
+    let mut page = Page::default();
+    page.phrase(&comment(&format!("{title}, compiled by Terzet")));
+    page.paragraph("FORTH DEFINITIONS DECIMAL");
+    page.paragraph(&format!(
+        "{making_room}\n{} {} {}",
+        room.object_bytes,
+        room.name_bytes,
+        toolbox::ROOM
+    ));
+    page.paragraph(&borrowed);
+    let mut was_brief = false;
+    for definition in threaded.words.values().filter(|it| !matches!(it.body, Body::Intrinsic(_))) {
+        let is_brief = !matches!(definition.body, Body::Colon { .. });
+        if !(is_brief && was_brief) {
+            let line = sources.line(definition.span).filter(|_| !is_brief);
+            let place = line.map(|it| {
+                comment(&format!(
+                    "{}:{} {}",
+                    it.file,
+                    it.number,
+                    it.text.trim_end_matches([' ', '{'])
+                ))
+            });
+            page.paragraph(&place.unwrap_or_default());
+        }
+        print(&mut page, threaded, definition);
+        was_brief = is_brief;
+    }
+    page.paragraph(&launch);
+    let text = page.text.lines().dedup_by(|a, b| a.is_empty() && b.is_empty()).join("\n") + "\n";
+    Ok(Source { blocks: blocks(&text), text, usage: room.usage })
+}
+
+/// The names that the program takes from the toolbox.
+fn borrowed_names(threaded: &Threaded) -> impl Iterator<Item = &str> {
+    threaded.words.values().filter_map(|definition| match &definition.body {
+        Body::Intrinsic(_) => Some(definition.name.as_str()),
+        Body::Colon { steps, .. } => {
+            steps.iter().any(|it| matches!(it.0, Step::Fault(_))).then_some(toolbox::FAULT)
+        }
+        _ => None,
+    })
+}
+
+fn print(page: &mut Page, threaded: &Threaded, Definition { name, effect, body, .. }: &Definition) {
+    let heading = match body {
+        Body::Colon { .. } => format!(": {name}"),
+        Body::Variable { bytes: 4 } => format!("VARIABLE {name}"),
+        Body::Part { of, offset } => {
+            format!("{} {offset} + CONSTANT {name}", threaded.words[*of].name)
+        }
+        _ => format!("CREATE {name}"),
+    };
+    page.heading(&heading, effect);
+    match body {
+        Body::Colon { steps, .. } => page.steps(threaded, steps),
+        Body::Variable { bytes: 4 } | Body::Part { .. } | Body::Intrinsic(_) => {}
+        Body::Variable { bytes } => page.phrase(&format!("{bytes} ALLOT")),
+        Body::Table { ty, elements } => {
+            let comma = match ty {
+                Type::Bool | Type::I8 => "C,",
+                Type::I16 => "W,",
+                Type::I32 => ",",
+            };
+            elements
+                .iter()
+                .for_each(|&element| page.phrase(&format!("{} {comma}", element as i32)));
+        }
+        Body::Tokens(words) => words
+            .iter()
+            .for_each(|&word| page.phrase(&format!("FIND {} W,", threaded.words[word].name))),
+    }
+}
+
+/// A step as MacForth's source spells it.
+pub fn step_text(threaded: &Threaded, step: Step) -> String {
+    let name = |word: Word| threaded.words[word].name.clone();
+    match step {
+        Step::Primitive(primitive) => primitive.name(),
+        // A leading zero keeps MacForth from finding its slower named constant.
+        Step::Literal(number @ 0..=4) => format!("0{number}"),
+        Step::Literal(number @ -4..0) => format!("-0{}", -number),
+        Step::Literal(number) => number.to_string(),
+        Step::Constant(number) => number.to_string(),
+        Step::Address(word, 0) | Step::Call(word) => name(word),
+        Step::Address(word, offset) => format!("[ {} {offset} + ] LITERAL", name(word)),
+        Step::Fault(fault) => format!("{} {}", fault as u8, toolbox::FAULT),
+        Step::PlusLoop => "+LOOP".into(),
+        control => format!("{control:?}").to_uppercase(),
+    }
+}
+
+/// Screen 0 cannot be loaded, so it only names the program. Each later screen loads the next, and
+/// starts at a paragraph unless that is longer than a screen.
+fn blocks(text: &str) -> Vec<u8> {
+    let mut screens: Vec<Vec<&str>> = vec![text.lines().take(1).collect(), Vec::new()];
+    for paragraph in text.split("\n\n") {
+        let mut lines = paragraph.lines().count();
+        for line in paragraph.lines() {
+            let wanted =
+                Some(std::mem::replace(&mut lines, 1)).filter(|&lines| lines < SCREEN_LINES);
+            let last = screens.len() - 1;
+            if screens[last].len() + wanted.unwrap_or(1) >= SCREEN_LINES {
+                screens[last].resize(SCREEN_LINES - 1, "");
+                screens[last].push("-->");
+                screens.push(vec![line]);
+            } else {
+                screens[last].push(line);
+            }
+        }
+    }
+    let lines =
+        screens.into_iter().flat_map(|screen| screen.into_iter().pad_using(SCREEN_LINES, |_| ""));
+    lines.flat_map(|line| format!("{line:WIDTH$} ").into_bytes()).collect()
+}

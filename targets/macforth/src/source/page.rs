@@ -1,0 +1,141 @@
+//! Lays words out in lines that fit a screen.
+
+use super::step_text;
+use crate::primitive::Primitive::*;
+use crate::threaded::{Step, Threaded};
+use itertools::Itertools;
+use terzet_ir::Span;
+
+/// A screen's last column touches the next line's first, so it stays blank.
+pub const WIDTH: usize = 63;
+const INDENT: usize = 3;
+/// Deeper nesting is not shown, so that the longest phrase still fits.
+const DEEPEST: usize = 9;
+
+/// Someone else's text, made fit for a comment or a string of at most `width` characters.
+pub fn quoted(text: &str, width: usize) -> String {
+    let safe = text.split_whitespace().join(" ");
+    let safe = safe.chars().map(|c| match c {
+        '(' => '[',
+        ')' => ']',
+        '"' => '\'',
+        ' '..='~' => c,
+        _ => '?',
+    });
+    let safe: String = safe.collect();
+    if safe.len() <= width { safe } else { format!("{}..", &safe[..width - 2]) }
+}
+
+pub fn comment(text: &str) -> String {
+    format!("( {} )", quoted(text, WIDTH - INDENT - 4))
+}
+
+#[derive(Default)]
+pub struct Page {
+    pub text: String,
+    line: String,
+    depth: usize,
+}
+
+impl Page {
+    /// Adds words that must stay on one line.
+    pub fn phrase(&mut self, phrase: &str) {
+        if self.line.len() + 1 + phrase.len() > WIDTH {
+            self.end_line();
+        }
+        let indent = (self.depth.min(DEEPEST) * INDENT).min(WIDTH - phrase.len());
+        let gap = if self.line.is_empty() { indent } else { 1 };
+        self.line.extend(std::iter::repeat_n(' ', gap).chain(phrase.chars()));
+    }
+
+    pub fn end_line(&mut self) {
+        if !self.line.is_empty() {
+            self.text.extend(self.line.drain(..).chain(['\n']));
+        }
+    }
+
+    /// Starts a definition. What follows is indented if it needs more lines.
+    pub fn heading(&mut self, heading: &str, effect: &str) {
+        self.end_line();
+        self.depth = 0;
+        self.phrase(heading);
+        self.depth = 1;
+        self.phrase(&comment(effect));
+    }
+
+    pub fn paragraph(&mut self, text: &str) {
+        self.end_line();
+        self.text.extend(["\n", text, if text.is_empty() { "" } else { "\n" }]);
+    }
+
+    /// Prints a colon definition's steps, with a line for each statement and each control word.
+    pub fn steps(&mut self, threaded: &Threaded, steps: &[(Step, Span)]) {
+        let text =
+            |steps: &[(Step, Span)]| steps.iter().map(|it| step_text(threaded, it.0)).join(" ");
+        if steps.len() > WIDTH || self.line.len() + text(steps).len() + 5 > WIDTH {
+            self.end_line();
+        } else {
+            self.line.push_str("  ");
+            return self.phrase(format!("{} ;", text(steps)).trim_start());
+        }
+        let mut rest = steps;
+        while let [(step, _), others @ ..] = rest {
+            let room = WIDTH - self.depth.min(DEEPEST) * INDENT;
+            let short = flat_structure(rest).filter(|&flat| text(flat).len() <= room);
+            match short {
+                Some(flat) => {
+                    if matches!(step, Step::Begin) {
+                        self.end_line();
+                    }
+                    self.phrase(&text(flat));
+                    self.end_line();
+                }
+                None => self.step(threaded, *step, others.first().map(|it| it.0)),
+            }
+            rest = &rest[short.map_or(1, <[_]>::len)..];
+        }
+        if self.line.is_empty()
+            && self.text.lines().next_back().is_some_and(|it| it.len() + 2 <= WIDTH)
+        {
+            self.text.insert_str(self.text.len() - 1, " ;");
+        } else {
+            self.phrase(";");
+        }
+    }
+
+    fn step(&mut self, threaded: &Threaded, step: Step, next: Option<Step>) {
+        use Step::*;
+        let closes = matches!(
+            step,
+            Else | Then | Until | While | Repeat | Again | Loop | PlusLoop | EndOf | EndCase
+        );
+        let opens = matches!(step, If | Else | Begin | While | Do | Case | Of);
+        if closes || step == Begin {
+            self.end_line();
+        }
+        self.depth -= usize::from(closes);
+        self.phrase(&step_text(threaded, step));
+        self.depth += usize::from(opens);
+        let stores =
+            matches!(step, Primitive(Store | StoreByte | StoreWord | AddStore | Off | Fill | Move));
+        let gives_nothing =
+            matches!(step, Call(word) if threaded.words[word].effect.ends_with("--"));
+        if opens || closes || ((stores || gives_nothing) && next != Some(Exit)) {
+            self.end_line();
+        }
+    }
+}
+
+/// The control structure at the start of `steps`, if it is short and holds no other.
+fn flat_structure(steps: &[(Step, Span)]) -> Option<&[(Step, Span)]> {
+    use Step::*;
+    const LONGEST: usize = 16;
+    let is_inside =
+        |step: Step| !step.is_control() || matches!(step, Else | While | Exit | Fault(_));
+    let end = 1 + steps[1..].iter().take(LONGEST).position(|it| !is_inside(it.0))?;
+    let is_pair = matches!(
+        (steps[0].0, steps[end].0),
+        (If, Then) | (Of, EndOf) | (Do, Loop | PlusLoop) | (Begin, Until | Repeat | Again)
+    );
+    is_pair.then(|| &steps[..=end])
+}

@@ -1,0 +1,62 @@
+//! The words that tie a program to MacForth: room, faults, and the layer's intrinsics.
+
+use rustc_hash::FxHashSet;
+
+/// Paragraphs of definitions. Each uses only those before it.
+const TOOLBOX: &str = include_str!("toolbox.4th");
+const DEFINERS: [&str; 6] = [":", "CREATE", "VARIABLE", "NEW.WINDOW", "MT", "W>MT"];
+
+pub const ROOM: &str = "mac.room";
+pub const FAULT: &str = "mac.fault";
+pub const WINDOW: &str = "mac.window";
+
+/// The names that some Forth text defines.
+pub fn defined(text: &str) -> impl Iterator<Item = &str> {
+    let pairs = text.split_whitespace().zip(text.split_whitespace().skip(1));
+    pairs.filter(|(word, _)| DEFINERS.contains(word)).map(|(_, name)| name)
+}
+
+/// The paragraphs that define these names, and those that they use in turn.
+pub fn paragraphs<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<&'static str> {
+    let mut wanted: FxHashSet<&str> = names.into_iter().collect();
+    let mut found = Vec::new();
+    for paragraph in TOOLBOX.trim_end().rsplit("\n\n") {
+        if defined(paragraph).any(|name| wanted.contains(name)) {
+            wanted.extend(paragraph.split_whitespace());
+            found.insert(0, paragraph);
+        }
+    }
+    found
+}
+
+/// No less than the object space that some Forth text takes.
+pub fn object_bytes(text: &str) -> u32 {
+    /// What a window's record takes.
+    const WINDOW_BYTES: u32 = 256;
+    let pairs = text.split_whitespace().zip(text.split_whitespace().skip(1));
+    let sizes = pairs.map(|(word, next)| match (word.parse::<u32>(), next) {
+        (Ok(bytes), "ALLOT") => bytes,
+        _ if word == "NEW.WINDOW" => WINDOW_BYTES,
+        _ => 4,
+    });
+    sizes.sum()
+}
+
+/// An activate event empties MacForth's stacks, so a game has to run inside its handler.
+pub fn launch_in_window(title: &str, start: &str) -> String {
+    format!(
+        "\
+( The game starts afresh whenever its window comes forward )
+: mac.activate ( flag -- )
+   IF
+      mac.window WINDOW GINIT
+      {start}
+      BEGIN mac.events AGAIN
+   THEN HUSH ;
+CREATE mac.title ( -- string )
+   ,\" {title}\"
+mac.title mac.window W.TITLE
+mac.window ON.ACTIVATE mac.activate
+mac.window ADD.WINDOW"
+    )
+}

@@ -1,0 +1,76 @@
+//! The target: one threaded program, written as source, as an application and as a disk.
+
+use crate::application::{self, Application};
+use crate::emulator::Macintosh;
+use crate::formats::{self, File, disk, macbinary};
+use crate::{art, generate, source};
+use terzet_backend::{BuildError, Image, Job, Listing, Machine, OutputFile, Target, Usage};
+use terzet_ir::Span;
+use terzet_ir::art::{Artwork, Converted};
+use terzet_passes::Description;
+
+pub struct MacForth;
+
+struct Built {
+    application: Application,
+    /// The source, the application and the disk.
+    files: [OutputFile; 3],
+}
+
+impl Target for MacForth {
+    fn name(&self) -> &'static str {
+        "macforth"
+    }
+
+    fn description(&self) -> Description {
+        generate::description()
+    }
+
+    fn convert(&self, artwork: &Artwork) -> Result<Converted, BuildError> {
+        Ok(art::convert(artwork))
+    }
+
+    fn build(&self, job: Job<'_>) -> Result<Box<dyn Image>, BuildError> {
+        if let Some(linked) = job.assembly.first() {
+            return Err(BuildError::At {
+                span: Span { file: linked.file, start: 0, end: 0 },
+                message: format!("`{}` is assembly, which the Macintosh cannot link", linked.name),
+                help: Some(
+                    "write it in Terzet, or build only for the machine that it is for".into(),
+                ),
+            });
+        }
+        let title = formats::title(job.name);
+        let threaded = generate::generate(&job.program)?;
+        let mut application = application::build(&title, &threaded, &job.program)?;
+        let source = source::write(job.name, &threaded, job.sources)?;
+        application.usage.extend(source.usage);
+
+        let program = File::application(&title, &application.resource_fork);
+        let blocks_name = format!("{title}.4th");
+        let disk = disk::write(&title, &[program, File::blocks(&blocks_name, &source.blocks)])?;
+        let files =
+            [("4th", source.text.into()), ("bin", macbinary::write(program)), ("dsk", disk)];
+        let files = files.map(|(extension, bytes)| OutputFile { extension, bytes });
+        Ok(Box::new(Built { application, files }))
+    }
+}
+
+impl Image for Built {
+    fn files(&self) -> &[OutputFile] {
+        &self.files
+    }
+
+    fn usage(&self) -> &[Usage] {
+        &self.application.usage
+    }
+
+    fn listing(&self) -> &Listing {
+        &self.application.listing
+    }
+
+    fn boot(&self, seed: u16) -> Box<dyn Machine + '_> {
+        let [.., disk] = &self.files;
+        Box::new(Macintosh::boot(&disk.bytes, &self.application.landmarks, seed))
+    }
+}
