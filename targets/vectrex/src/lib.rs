@@ -1,5 +1,45 @@
 //! Terzet's 6809 target for the Vectrex.
+//!
+//! `codegen` and the `assembler`'s parser both make a [`unit::Unit`] of symbolic assembly. Each unit
+//! becomes an ELF object, and `link` makes the cartridge from those objects' bytes.
 
+mod art;
+pub mod assembler;
+mod cartridge;
 pub mod codegen;
+mod elf;
+pub mod emulator;
+mod geometry;
+mod header;
 pub mod isa;
+mod link;
+pub mod memory_map;
+mod print;
+mod stack;
 pub mod unit;
+
+pub use cartridge::Cartridge;
+
+use terzet_backend::{BuildError, Image, Job, Target};
+use terzet_ir::art::{Artwork, Converted};
+use terzet_passes::Description;
+
+pub struct Vectrex;
+
+impl Target for Vectrex {
+    fn name(&self) -> &'static str {
+        "vectrex"
+    }
+
+    fn description(&self) -> Description {
+        codegen::description()
+    }
+
+    fn convert(&self, artwork: &Artwork) -> Result<Converted, BuildError> {
+        art::convert(artwork)
+    }
+
+    fn build(&self, job: Job<'_>) -> Result<Box<dyn Image>, BuildError> {
+        Ok(Box::new(Cartridge::build(job)?))
+    }
+}

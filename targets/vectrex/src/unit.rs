@@ -91,7 +91,34 @@ impl Section {
     }
 
     pub fn bytes(&self) -> u32 {
-        self.items.iter().map(|item| item.statement.bytes()).sum()
+        self.items.iter().fold(0, |bytes, item| bytes.saturating_add(item.statement.bytes()))
+    }
+
+    /// Each item with its distance from the start.
+    pub fn offsets(&self) -> impl Iterator<Item = (&Item, u32)> {
+        self.items.iter().scan(0u32, |next, item| {
+            Some((item, std::mem::replace(next, next.saturating_add(item.statement.bytes()))))
+        })
+    }
+
+    pub fn labels(&self) -> impl Iterator<Item = (&Symbol, u32)> {
+        self.offsets().filter_map(|(item, offset)| match &item.statement {
+            Statement::Label(label) => Some((label, offset)),
+            _ => None,
+        })
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        self.items.iter().filter_map(|item| match &item.statement {
+            Statement::Instruction(instruction) => Some(instruction),
+            _ => None,
+        })
+    }
+
+    /// Whether it holds anything but reserved zeros.
+    pub fn is_initialised(&self) -> bool {
+        let mut statements = self.items.iter().map(|item| &item.statement);
+        statements.any(|it| it.bytes() > 0 && !matches!(it, Statement::Reserve(_)))
     }
 }
 

@@ -7,6 +7,7 @@ mod text;
 
 pub use operand::*;
 pub use table::*;
+pub use text::ALIASES;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Instruction {

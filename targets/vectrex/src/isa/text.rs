@@ -4,6 +4,30 @@ use super::{Expr, Indexed, Instruction, Mnemonic, Operand, Register};
 use itertools::Itertools;
 use std::fmt::{Display, Formatter, Result};
 
+/// The other names that some instructions go by.
+pub const ALIASES: [(&str, Mnemonic); 7] = [
+    ("lsl", Mnemonic::Asl),
+    ("lsla", Mnemonic::Asla),
+    ("lslb", Mnemonic::Aslb),
+    ("bhs", Mnemonic::Bcc),
+    ("blo", Mnemonic::Bcs),
+    ("lbhs", Mnemonic::Lbcc),
+    ("lblo", Mnemonic::Lbcs),
+];
+
+impl Mnemonic {
+    pub fn named(word: &str) -> Option<Mnemonic> {
+        let names = Mnemonic::ALL.iter().map(|&mnemonic| (mnemonic.identifier(), mnemonic));
+        Some(names.chain(ALIASES).find(|(name, _)| name.eq_ignore_ascii_case(word))?.1)
+    }
+}
+
+impl Register {
+    pub fn named(word: &str) -> Option<Register> {
+        Register::ALL.into_iter().find(|register| register.to_string().eq_ignore_ascii_case(word))
+    }
+}
+
 impl Display for Mnemonic {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         f.pad(&self.identifier().to_ascii_lowercase())

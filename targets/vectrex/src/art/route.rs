@@ -1,0 +1,67 @@
+//! Orders a picture's lines so that the beam seldom moves in the dark, and straightens their steps.
+
+use super::Path;
+use super::trace::{Pixel, Segment};
+use crate::geometry::distance;
+use itertools::Itertools;
+
+/// How many of the ends nearest the picture's origin are tried as the start.
+const STARTS: usize = 8;
+/// A line may pass this near to a pixel's middle in place of through it. A bitmap's rendering of a
+/// true line is off by up to half a pixel at each end.
+const TOLERANCE: f32 = 0.6;
+
+pub fn paths(segments: &[Segment]) -> Vec<Path> {
+    let ends = segments.iter().flatten().copied().sorted_by_key(|&end| (reach([0, 0], end), end));
+    let routes = ends.dedup().take(STARTS).map(|start| {
+        chains(segments, start).iter().map(|chain| straightened(chain)).collect::<Vec<_>>()
+    });
+    // Starting a path takes about as long as three lines.
+    let cost = |route: &Vec<Path>| route.iter().map(|path| path.len() + 2).sum::<usize>();
+    routes.min_by_key(cost).unwrap_or_default()
+}
+
+/// Both axes move at once, so the longer decides how long a move takes.
+fn reach(from: Pixel, to: Pixel) -> i32 {
+    (to[0] - from[0]).abs().max((to[1] - from[1]).abs())
+}
+
+/// Goes on from the beam's position if it can. Otherwise it jumps to a loose end, since a chain
+/// that starts in the middle of a stroke leaves the other half for another jump.
+fn chains(segments: &[Segment], start: Pixel) -> Vec<Vec<Pixel>> {
+    let mut left = segments.to_vec();
+    let mut degrees = segments.iter().flatten().copied().counts();
+    let mut chains: Vec<Vec<Pixel>> = Vec::new();
+    let mut beam = start;
+    loop {
+        let ways = left.iter().enumerate().flat_map(|(n, &[a, b])| [(n, a, b), (n, b, a)]);
+        let Some((n, from, to)) = ways.min_by_key(|&(_, from, to)| {
+            let rank = if from == beam { 0 } else { 2 - degrees[&from] % 2 };
+            (rank, reach(beam, from), degrees[&to] == 1)
+        }) else {
+            return chains;
+        };
+        match chains.last_mut() {
+            Some(chain) if from == beam => chain.push(to),
+            _ => chains.push([from, to].into_iter().dedup().collect()),
+        }
+        for end in left.swap_remove(n) {
+            degrees.entry(end).and_modify(|degree| *degree -= 1);
+        }
+        beam = to;
+    }
+}
+
+/// Drops every corner that a longer line passes near enough.
+fn straightened(chain: &[Pixel]) -> Path {
+    let points: Path = chain.iter().map(|pixel| pixel.map(|n| n as f32)).collect();
+    let mut path = vec![points[0]];
+    let mut from = 0;
+    while let Some(to) = (from + 1..points.len()).rfind(|&to| {
+        points[from + 1..to].iter().all(|&p| distance(p, points[from], points[to]) <= TOLERANCE)
+    }) {
+        path.push(points[to]);
+        from = to;
+    }
+    path
+}

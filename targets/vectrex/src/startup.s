@@ -1,0 +1,49 @@
+; What every cartridge runs first. The header goes in front of it.
+
+RAM             equ     $C800
+IRQ_SLOT        equ     $CBF8
+
+                export  terzet_entropy, terzet_halt, terzet_scene_overflow
+                export  terzet_fault_assertion, terzet_fault_index, terzet_fault_division
+                export  terzet_fault_shift, terzet_fault_variant, terzet_fault_function
+
+                section code
+terzet_start:   orcc    #$50
+                lds     #IRQ_SLOT
+                lda     #RAM>>8
+                tfr     a,dp
+                ldx     #RAM            ; RAM wakes up differently each time, so add it up
+                ldd     #0
+.sum:           addd    ,x++
+                cmpx    #IRQ_SLOT
+                bne     .sum
+                ldx     #terzet_variables_end
+.clear:         clr     ,-x
+                cmpx    #RAM
+                bne     .clear
+                std     terzet_entropy
+                ldx     #terzet_initialised
+                ldu     #terzet_initial_values
+                bra     .check
+.copy:          lda     ,u+
+                sta     ,x+
+.check:         cmpx    #terzet_initialised_end
+                bne     .copy
+                jsr     terzet_main
+terzet_halt:    bra     terzet_halt
+
+; The emulator tells the faults apart by their addresses. A console just stops.
+                section code
+terzet_fault_assertion: nop
+terzet_fault_index:     nop
+terzet_fault_division:  nop
+terzet_fault_shift:     nop
+terzet_fault_variant:   nop
+terzet_fault_function:  bra     terzet_fault_function
+
+; The emulator reports a call of this. A console plays on.
+                section code
+terzet_scene_overflow:  rts
+
+                section ram
+terzet_entropy: rmb     2
