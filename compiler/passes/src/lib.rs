@@ -16,6 +16,8 @@ mod ranges;
 mod schedule;
 mod simplify;
 mod survey;
+#[cfg(test)]
+mod tests;
 
 pub use description::*;
 pub use facts::{Fact, Facts, Interval, ProgramFacts};
@@ -25,7 +27,9 @@ pub use loops::{Counting, ExitTest, Induction, counting};
 use calls::{inline, merge_identical, specialise, trim_signatures};
 use control::{join_tests, share_common_code, thread_jumps};
 use legalise::{Support, legalise};
-use loops::{hoist_invariants, rotate, simplify_exits, unroll_fully, unroll_partly};
+use loops::{
+    hoist_invariants, reduce_strength, rotate, simplify_exits, unroll_fully, unroll_partly,
+};
 use memory::{forward_loads, remove_dead_stores, simplify_data};
 use pipeline::{Pipeline, tidy};
 use ranges::{fold_offsets, use_ranges};
@@ -54,6 +58,7 @@ pub fn optimise(program: &mut Program, machine: &Description) {
     inline(&mut pipeline);
     pipeline.each(&[forward_loads, thread_jumps, join_tests]);
     use_ranges(&mut pipeline);
+    pipeline.each(&[reduce_strength]);
 
     // The routines that legalising calls get their first passes here.
     legalise(&mut pipeline, &support);

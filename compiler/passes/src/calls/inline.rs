@@ -85,11 +85,8 @@ fn should_inline(
         return false;
     }
     let Folded { left, saved } = fold(callee, cx, args);
-    // The return is part of the call's price, but only one of it exists.
-    let site_size = (call.size - machine.call_cost.size / 3) as f32;
-    let share =
-        if sites.is_private(func) { machine.size(callee) + machine.call_cost.size / 3 } else { 0 };
-    let growth = left.size as f32 - site_size;
+    let share = if sites.is_private(func) { machine.size(callee) + step.size } else { 0 };
+    let growth = left.size as f32 - call.size as f32;
     if growth <= 0.0 {
         return true;
     }

@@ -71,8 +71,7 @@ impl Chains<'_> {
     }
 
     fn switch(&mut self, block: Block) -> Option<()> {
-        let is_equality =
-            |test: &Test| test.condition == Condition::Eq && test.yes.block != test.no.block;
+        let is_equality = |test: &Test| test.condition == Condition::Eq && test.yes != test.no;
         let mut test = self.test(block).filter(is_equality)?;
         let (mut cases, mut links) = (BTreeMap::new(), Vec::new());
         loop {

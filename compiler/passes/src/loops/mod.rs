@@ -3,12 +3,14 @@
 mod count_down;
 mod hoist;
 mod induction;
+mod reduce;
 mod rotate;
 mod unroll;
 
 pub use count_down::simplify_exits;
 pub use hoist::hoist_invariants;
 pub use induction::{Counting, ExitTest, Induction, counting};
+pub use reduce::reduce_strength;
 pub use rotate::rotate;
 pub use unroll::{unroll_fully, unroll_partly};
 

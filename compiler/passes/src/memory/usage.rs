@@ -112,6 +112,10 @@ fn is_initial(program: &Program, place: Place, value: Value) -> bool {
 
 fn move_to_rom(program: &mut Program, field: Field) {
     let old = &mut program.objects[program.fields[field].object];
+    if old.fields == [field] {
+        old.storage = Storage::Rom;
+        return;
+    }
     old.fields.retain(|&other| other != field);
     let span = old.span;
     let object = program.add_object(program.fields[field].name.clone(), Storage::Rom, span);

@@ -1,46 +1,9 @@
 //! Optimises random programs for three kinds of machine, and checks that they do the same.
 
-mod generate;
-
+use super::{generate, machines};
+use crate::optimise;
 use terzet_ir::interpret::{ForeignArg, Interpreter, Pause};
-use terzet_ir::{BinaryOp, Const, Program, Type, text};
-use terzet_passes::{Cost, Description, optimise};
-
-fn machines() -> [Description; 3] {
-    let bytes = Description {
-        word: Type::I8,
-        narrow_is_cheaper: true,
-        register_bytes: 14,
-        binary_cost: |op, ty, right| {
-            let is_plain = matches!(
-                op,
-                BinaryOp::Add | BinaryOp::Sub | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor
-            );
-            (is_plain || op.is_shift() && right.is_some())
-                .then_some(Cost { time: 10, size: 10 } * ty.bytes())
-        },
-        call_cost: Cost { time: 30, size: 10 },
-        rom_bytes: 4096,
-        instruction_bytes: 2,
-        structured: false,
-    };
-    let words = Description {
-        word: Type::I16,
-        binary_cost: |op, _, _| (!op.is_division()).then_some(Cost { time: 10, size: 10 }),
-        rom_bytes: 1 << 20,
-        ..bytes
-    };
-    let cells = Description {
-        word: Type::I32,
-        narrow_is_cheaper: false,
-        binary_cost: |op, _, _| {
-            Some(Cost { time: if op.is_division() { 200 } else { 10 }, size: 10 })
-        },
-        structured: true,
-        ..words
-    };
-    [bytes, words, cells]
-}
+use terzet_ir::{Const, Program, text};
 
 /// What the program shows and traces at each tick, and when it returns.
 fn behaviour(program: &Program) -> Vec<u32> {

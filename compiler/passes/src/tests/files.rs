@@ -1,0 +1,65 @@
+//! Each file in tests/files pins one behaviour. Its first line names the passes and the machine, and
+//! the program after `// becomes` is what they must make. `TERZET_BLESS=1` rewrites that part.
+
+use super::machines;
+use crate::*;
+use terzet_ir::text;
+
+const DIVIDER: &str = "// becomes\n";
+
+fn run(pass: &str, pipeline: &mut Pipeline<'_>, support: &Support) {
+    match pass {
+        "fold_offsets" => pipeline.each(&[fold_offsets]),
+        "forward_loads" => pipeline.each(&[forward_loads]),
+        "hoist_invariants" => pipeline.each(&[hoist_invariants]),
+        "inline" => inline(pipeline),
+        "join_tests" => pipeline.each(&[join_tests]),
+        "legalise" => legalise(pipeline, support),
+        "merge_identical" => merge_identical(pipeline),
+        "reduce_strength" => pipeline.each(&[reduce_strength]),
+        "remove_dead_stores" => pipeline.each(&[remove_dead_stores]),
+        "rotate" => pipeline.each(&[rotate]),
+        "schedule" => pipeline.each(&[schedule]),
+        "share_common_code" => pipeline.each(&[share_common_code]),
+        "simplify_data" => simplify_data(pipeline),
+        "simplify_exits" => pipeline.each(&[simplify_exits]),
+        "specialise" => specialise(pipeline),
+        "thread_jumps" => pipeline.each(&[thread_jumps]),
+        "tidy" => pipeline.each(&[tidy]),
+        "trim_signatures" => trim_signatures(pipeline),
+        "unroll_fully" => pipeline.each(&[unroll_fully]),
+        "unroll_partly" => pipeline.each(&[unroll_partly]),
+        "use_ranges" => use_ranges(pipeline),
+        _ => panic!("there is no pass `{pass}`"),
+    }
+}
+
+fn outcome(input: &str) -> String {
+    let (heading, source) = input.split_once('\n').unwrap();
+    let (passes, machine) = heading.trim_start_matches("// ").split_once(" on ").unwrap();
+    let machine =
+        &machines()[["bytes", "words", "cells"].iter().position(|&it| it == machine).unwrap()];
+    let mut program = text::parse(source).unwrap();
+    let support = Support::take(&mut program);
+    let mut pipeline = Pipeline { program: &mut program, machine };
+    ["tidy"]
+        .into_iter()
+        .chain(passes.split(' '))
+        .for_each(|pass| run(pass, &mut pipeline, &support));
+    text::print(&program)
+}
+
+#[test]
+fn each_file_becomes_what_it_says() {
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files")).unwrap() {
+        let path = entry.unwrap().path();
+        let file = std::fs::read_to_string(&path).unwrap().replace('\r', "");
+        let (input, expected) = file.split_once(DIVIDER).unwrap();
+        let found = outcome(input);
+        if std::env::var_os("TERZET_BLESS").is_some() {
+            std::fs::write(&path, [input, DIVIDER, &found].concat()).unwrap();
+        } else {
+            assert!(found == expected, "{} became\n{found}", path.display());
+        }
+    }
+}
