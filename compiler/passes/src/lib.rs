@@ -29,6 +29,7 @@ use control::{join_tests, share_common_code, thread_jumps};
 use legalise::{Support, legalise};
 use loops::{
     hoist_invariants, reduce_strength, rotate, simplify_exits, unroll_fully, unroll_partly,
+    unroll_with_remainder,
 };
 use memory::{forward_loads, remove_dead_stores, simplify_data};
 use pipeline::{Pipeline, tidy};
@@ -69,6 +70,7 @@ pub fn optimise(program: &mut Program, machine: &Description) {
     pipeline.each(&[
         hoist_invariants,
         unroll_partly,
+        unroll_with_remainder,
         fold_offsets,
         forward_loads,
         remove_dead_stores,

@@ -13,7 +13,7 @@ pub use program::ProgramFacts;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use terzet_ir::analysis::Dominators;
-use terzet_ir::{Block, Function, Value, Var};
+use terzet_ir::{Block, Function, Program, Value, Var};
 
 /// What is known about the values of one function. Variables made later are not covered.
 pub struct Facts {
@@ -36,7 +36,12 @@ struct Refinement {
 impl Facts {
     /// Looks at one function alone. [`ProgramFacts`] knows more.
     pub fn within(function: &Function) -> Facts {
-        solve::solve(function, None, &program::Summary::default())
+        solve::solve(None, function, None, &program::Summary::default())
+    }
+
+    /// The same, knowing too that an index which has been used was inside its field.
+    pub fn with_bounds(program: &Program, function: &Function) -> Facts {
+        solve::solve(Some(program), function, None, &program::Summary::default())
     }
 
     /// What holds wherever the value is used.

@@ -80,7 +80,7 @@ impl ProgramFacts {
                 && !program.support.values().any(|&it| it == func);
             self.summary.params[func] =
                 if is_closed { std::mem::take(&mut next.params[func]) } else { Vec::new() };
-            let facts = solve(function, Some(func), &self.summary);
+            let facts = solve(Some(program), function, Some(func), &self.summary);
             gather(program, func, &facts, &mut next);
             self.functions.insert(func, facts);
         }

@@ -9,18 +9,25 @@ use crate::loops::counting;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use terzet_ir::analysis::{Cfg, Dominators, Loops};
 use terzet_ir::{
-    BinaryOp, Block, Condition, Const, Edge, Func, Function, Op, Terminator, Type, Value, Var,
+    BinaryOp, Block, Condition, Const, Edge, Func, Function, Index, Op, Place, Program, Terminator,
+    Type, Value, Var,
 };
 
 /// After this many walks, nothing more is assumed of any loop.
 const MOST_WALKS: u32 = 12;
 
-pub fn solve(function: &Function, func: Option<Func>, summary: &Summary) -> Facts {
+pub fn solve(
+    program: Option<&Program>,
+    function: &Function,
+    func: Option<Func>,
+    summary: &Summary,
+) -> Facts {
     let cfg = Cfg::of(function);
     let (dominators, loops) = (Dominators::of(&cfg), Loops::of(&cfg));
     let definitions = Definitions::of(function);
     let order = dominator_preorder(&dominators);
     let mut solver = Solver {
+        program,
         function,
         summary,
         cfg: &cfg,
@@ -74,6 +81,7 @@ fn counted_ranges(
 }
 
 pub(super) struct Solver<'a> {
+    program: Option<&'a Program>,
     function: &'a Function,
     summary: &'a Summary,
     cfg: &'a Cfg,
@@ -167,6 +175,20 @@ impl Solver<'_> {
         }
     }
 
+    fn learn_bounds(&mut self, block: Block, place: Place) {
+        let (Some(program), Index::Element(index)) = (self.program, place.index) else { return };
+        let ty = self.function.type_of(index);
+        let elements = Interval::new(0, i64::from(program.fields[place.field].len) - 1);
+        let valid = elements.shifted(-i64::from(place.offset)).intersection(Interval::unsigned(ty));
+        if let Some(valid) = valid.filter(|&valid| !self.fact(index).unsigned.within(valid)) {
+            self.learn(
+                block,
+                self.given(index, Fact::wrapping(ty, valid)).unwrap_or_default(),
+                false,
+            );
+        }
+    }
+
     /// What holds of a value at the present point of the walk.
     pub fn fact(&self, value: Value) -> Fact {
         match value {
@@ -185,6 +207,7 @@ impl Solver<'_> {
                 Op::Check(_, ok) => {
                     self.learn(block, self.assuming(ok, true).unwrap_or_default(), false)
                 }
+                Op::Load(place) | Op::Store(place, _) => self.learn_bounds(block, place),
                 Op::Compare(_, a, b) | Op::Binary(BinaryOp::And | BinaryOp::RemU, a, b) => {
                     let (of_a, of_b) = (self.fact(a), self.fact(b));
                     self.limits.note(a, of_b);

@@ -13,12 +13,7 @@ pub fn simplify_exits(function: &mut Function, cx: Context<'_>) -> bool {
         return false;
     };
     let counts = counting(function, &nest.cfg, &nest.loops);
-    let exits = Exits {
-        nest: &nest,
-        definitions: Definitions::of(function),
-        facts: Facts::within(function),
-        uses: function.use_counts(),
-    };
+    let exits = Exits::of(function, cx, &nest);
     let is_at_bottom = |of: Loop, test: &ExitTest| {
         nest.loops.all[of].latches == [test.block] && test.tested == test.induction.next.into()
     };
@@ -56,16 +51,28 @@ pub fn simplify_exits(function: &mut Function, cx: Context<'_>) -> bool {
     nest.is_padded || !plans.is_empty()
 }
 
-struct Exits<'a> {
+pub(super) struct Exits<'a> {
     nest: &'a Nest,
     definitions: Definitions,
     facts: Facts,
     uses: SecondaryMap<Var, u32>,
 }
 
-impl Exits<'_> {
+impl<'a> Exits<'a> {
+    pub fn of(function: &Function, cx: Context<'_>, nest: &'a Nest) -> Exits<'a> {
+        let facts = Facts::with_bounds(cx.program, function);
+        Exits { nest, definitions: Definitions::of(function), facts, uses: function.use_counts() }
+    }
+
+    /// A bound on the trips of a loop that counts by one.
+    pub fn most_trips(&self, of: Loop, test: ExitTest) -> i64 {
+        let at_first = |value| self.facts.at(value, self.nest.preheader(of));
+        let both = at_first(test.induction.start).join(at_first(test.limit));
+        (both.unsigned.max - both.unsigned.min).min(both.signed.max - both.signed.min)
+    }
+
     /// The first value of the counter that fails the test.
-    fn last_value(
+    pub fn last_value(
         &self,
         function: &Function,
         of: Loop,

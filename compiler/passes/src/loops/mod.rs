@@ -4,6 +4,7 @@ mod count_down;
 mod hoist;
 mod induction;
 mod reduce;
+mod remainder;
 mod rotate;
 mod unroll;
 
@@ -11,6 +12,7 @@ pub use count_down::simplify_exits;
 pub use hoist::hoist_invariants;
 pub use induction::{Counting, ExitTest, Induction, counting};
 pub use reduce::reduce_strength;
+pub use remainder::unroll_with_remainder;
 pub use rotate::rotate;
 pub use unroll::{unroll_fully, unroll_partly};
 

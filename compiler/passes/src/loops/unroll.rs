@@ -14,13 +14,13 @@ const LONGEST_PART: u32 = 28;
 const MOST_TURNS: u32 = 32;
 
 /// An innermost loop that is tested at the bottom, and whose trips are known.
-struct Candidate {
-    of: Loop,
-    latch: Block,
-    trips: u32,
+pub(super) struct Candidate {
+    pub of: Loop,
+    pub latch: Block,
+    pub trips: u32,
     /// How often the loop is entered in a tick.
-    rate: f32,
-    body: Cost,
+    pub rate: f32,
+    pub body: Cost,
 }
 
 pub fn unroll_fully(function: &mut Function, cx: Context<'_>) -> bool {
@@ -133,7 +133,7 @@ fn cost_with_known_counters(
 }
 
 /// Puts copies of the body in front of it, inside the loop. The original does the last turn.
-fn repeat(
+pub(super) fn repeat(
     function: &mut Function,
     nest: &Nest,
     candidate: &Candidate,

@@ -8,7 +8,7 @@ use terzet_ir::{BinaryOp, Function, Index, Op, Value};
 pub fn fold_offsets(function: &mut Function, cx: Context<'_>) -> bool {
     let is_indexed =
         function.insts().flat_map(|inst| inst.op.places()).any(|place| place.index != Index::None);
-    is_indexed && fold_offsets_by(function, cx, &Facts::within(function))
+    is_indexed && fold_offsets_by(function, cx, &Facts::with_bounds(cx.program, function))
 }
 
 pub(super) fn fold_offsets_by(function: &mut Function, cx: Context<'_>, facts: &Facts) -> bool {

@@ -29,6 +29,7 @@ fn run(pass: &str, pipeline: &mut Pipeline<'_>, support: &Support) {
         "trim_signatures" => trim_signatures(pipeline),
         "unroll_fully" => pipeline.each(&[unroll_fully]),
         "unroll_partly" => pipeline.each(&[unroll_partly]),
+        "unroll_with_remainder" => pipeline.each(&[unroll_with_remainder]),
         "use_ranges" => use_ranges(pipeline),
         _ => panic!("there is no pass `{pass}`"),
     }

@@ -251,11 +251,20 @@ impl Writer<'_> {
     }
 
     fn counted_loop(&mut self, depth: u32) {
-        let (ty, step, trips) =
-            (self.pick(&TYPES), self.pick(&[1, 1, 1, -1, 3, -4]), self.pick(&[0, 1, 3, 4, 8, 12]));
+        let (ty, step, trips) = (
+            self.pick(&TYPES),
+            self.pick(&[1i64, 1, 1, -1, 3, -4]),
+            self.pick(&[0, 1, 3, 4, 8, 12]),
+        );
         let start = self.pick(&[Value::int(ty, 0), Value::int(ty, 48), Value::int(ty, 120)]);
         let start = if self.random.u8(..3) == 0 { self.value(ty, 1) } else { start };
-        let limit = self.compute(ty, Op::Binary(Add, start, Value::int(ty, step * trips)));
+        let mut distance = Value::int(ty, step * trips);
+        if depth == 1 && step.abs() == 1 && self.random.bool() {
+            let any = self.value(ty, 0);
+            let turns = self.compute(ty, Op::Binary(And, any, Value::int(ty, 67)));
+            distance = self.compute(ty, Op::Binary(Mul, turns, Value::int(ty, step)));
+        }
+        let limit = self.compute(ty, Op::Binary(Add, start, distance));
         let orderings = if step > 0 { [Ne, LtU, LtS] } else { [Ne, GtU, GtS] };
         let condition = self.pick(&orderings);
         let [header, body, latch, exit] = [(); 4].map(|()| self.function.add_block());
