@@ -28,8 +28,8 @@ use calls::{inline, merge_identical, specialise, trim_signatures};
 use control::{join_tests, share_common_code, thread_jumps};
 use legalise::{Support, legalise};
 use loops::{
-    hoist_invariants, reduce_strength, rotate, simplify_exits, unroll_fully, unroll_partly,
-    unroll_with_remainder,
+    hoist_invariants, reduce_strength, remove_idle_loops, rotate, simplify_exits, unroll_fully,
+    unroll_partly, unroll_with_remainder,
 };
 use memory::{forward_loads, remove_dead_stores, simplify_data};
 use pipeline::{Pipeline, tidy};
@@ -59,7 +59,7 @@ pub fn optimise(program: &mut Program, machine: &Description) {
     inline(&mut pipeline);
     pipeline.each(&[forward_loads, thread_jumps, join_tests]);
     use_ranges(&mut pipeline);
-    pipeline.each(&[reduce_strength]);
+    pipeline.each(&[remove_idle_loops, reduce_strength]);
 
     // The routines that legalising calls get their first passes here.
     legalise(&mut pipeline, &support);

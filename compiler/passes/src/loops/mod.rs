@@ -2,6 +2,7 @@
 
 mod count_down;
 mod hoist;
+mod idle;
 mod induction;
 mod reduce;
 mod remainder;
@@ -10,6 +11,7 @@ mod unroll;
 
 pub use count_down::simplify_exits;
 pub use hoist::hoist_invariants;
+pub use idle::remove_idle_loops;
 pub use induction::{Counting, ExitTest, Induction, counting};
 pub use reduce::reduce_strength;
 pub use remainder::unroll_with_remainder;

@@ -18,6 +18,7 @@ fn run(pass: &str, pipeline: &mut Pipeline<'_>, support: &Support) {
         "merge_identical" => merge_identical(pipeline),
         "reduce_strength" => pipeline.each(&[reduce_strength]),
         "remove_dead_stores" => pipeline.each(&[remove_dead_stores]),
+        "remove_idle_loops" => pipeline.each(&[remove_idle_loops]),
         "rotate" => pipeline.each(&[rotate]),
         "schedule" => pipeline.each(&[schedule]),
         "share_common_code" => pipeline.each(&[share_common_code]),
