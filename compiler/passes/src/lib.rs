@@ -3,6 +3,7 @@
 mod calls;
 mod control;
 mod cost;
+mod cursors;
 mod dead_code;
 mod description;
 mod edit;
@@ -19,6 +20,7 @@ mod survey;
 #[cfg(test)]
 mod tests;
 
+pub use cursors::{Pointers, use_cursors};
 pub use description::*;
 pub use facts::{Fact, Facts, Interval, ProgramFacts};
 pub use heat::TickRates;

@@ -2,7 +2,7 @@
 
 use super::lower::chain_cycles;
 use terzet_ir::{BinaryOp, Const, Type};
-use terzet_passes::{Cost, Description};
+use terzet_passes::{Cost, Description, Pointers};
 
 pub fn description() -> Description {
     Description {
@@ -16,6 +16,10 @@ pub fn description() -> Description {
         structured: false,
     }
 }
+
+/// No variable lies above $CBFF, and offsets of up to 127 take one cycle.
+pub const POINTERS: Pointers =
+    Pointers { may_join: super::groups::may_join, headroom: 0x3000, reach: 128, registers: 3 };
 
 /// The simplest instruction is taken to be three cycles and two bytes.
 fn cost(cycles: u32, bytes: u32) -> Cost {

@@ -5,7 +5,7 @@ use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 use std::collections::BTreeMap;
 use terzet_ir::analysis::CallGraph;
-use terzet_ir::{Field, Index, Program, Sharing};
+use terzet_ir::{Field, Index, Program, Sharing, Storage};
 
 pub struct Groups {
     pub all: Vec<Group>,
@@ -15,6 +15,19 @@ pub struct Groups {
 pub struct Group {
     pub fields: Vec<Field>,
     pub bytes: u32,
+}
+
+/// Whether two fields can lie together at no cost.
+pub fn may_join(program: &Program, one: Field, other: Field) -> bool {
+    let (first, second) = (&program.fields[one], &program.fields[other]);
+    let is_plain = |field: Field| {
+        let is_zero = program.fields[field].init.iter().all(|&bits| bits == 0);
+        program.storage(field) == Storage::Ram && is_zero && !program.is_volatile(field)
+    };
+    let is_rom = |field| program.storage(field) == Storage::Rom;
+    first.object == second.object
+        || is_plain(one) && is_plain(other)
+        || is_rom(one) && is_rom(other)
 }
 
 impl Groups {

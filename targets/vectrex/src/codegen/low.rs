@@ -2,7 +2,7 @@
 
 use super::data::{Byte, Data, Variable};
 use crate::isa::{Mnemonic, Register};
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
@@ -18,6 +18,8 @@ pub struct Routine {
     pub addresses: IndexSet<(Label, i32)>,
     /// A 32-bit parameter is two of these, the high word first.
     pub params: Vec<Data>,
+    /// How often the loop that starts at a block goes round, where that is known.
+    pub trips: SecondaryMap<Block, Option<u32>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -98,6 +100,8 @@ pub enum Kind {
     Compare(Condition),
     /// Holds if the operands have a set bit in common.
     TestBits,
+    /// Holds if the step before it carried.
+    TestCarry,
     /// Jumps to the address that is stored at the step's address.
     JumpThrough,
     /// The callee is `left`: an address, a variable that holds one, or the loaded word.
@@ -173,7 +177,7 @@ impl Step {
     }
 
     pub fn is_test(&self) -> bool {
-        matches!(self.kind, Kind::Compare(_) | Kind::TestBits)
+        matches!(self.kind, Kind::Compare(_) | Kind::TestBits | Kind::TestCarry)
     }
 
     /// Its operands, leaving out the globals that a call or a return needs in memory.

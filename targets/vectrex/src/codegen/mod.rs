@@ -21,6 +21,7 @@ mod select;
 mod state;
 mod storage;
 mod tidy;
+mod walks;
 
 pub use description::description;
 
@@ -33,8 +34,8 @@ use low::Label;
 use search::Effort;
 use std::collections::{BTreeMap, BTreeSet};
 use terzet_backend::BuildError;
-use terzet_ir::analysis::{CallGraph, Effects, Frequency};
-use terzet_ir::{Field, ForeignKind, Func, Linkage, Op, Program};
+use terzet_ir::analysis::{CallGraph, Cfg, Effects, Frequency, Loops};
+use terzet_ir::{Block, Field, ForeignKind, Func, Function, Linkage, Op, Program};
 
 /// Programs of up to this many instructions get the full search, and larger ones share as much.
 const FULL_SEARCH_INSTS: f32 = 400.0;
@@ -71,6 +72,7 @@ struct Context<'a> {
     interrupting: BTreeSet<Func>,
     /// The functions that tables hold.
     dispatched: BTreeSet<Func>,
+    trips: SecondaryMap<Func, SecondaryMap<Block, Option<u32>>>,
     wishes: SecondaryMap<Func, Wishes>,
     clobbers: SecondaryMap<Func, u8>,
 }
@@ -84,6 +86,8 @@ struct Compiled {
 
 pub fn generate(mut program: Program) -> Result<Generated, BuildError> {
     let interrupting = interrupt::separate(&mut program);
+    let trips = program.functions.iter().map(|(func, data)| (func, known_trips(data))).collect();
+    terzet_passes::use_cursors(&mut program, &description(), description::POINTERS);
     let (program, graph) = (&program, &CallGraph::of(&program));
     let ops =
         || graph.bottom_up().iter().flat_map(|&it| program.functions[it].insts()).map(|it| &it.op);
@@ -94,6 +98,7 @@ pub fn generate(mut program: Program) -> Result<Generated, BuildError> {
         effects: Effects::of(program, graph),
         groups: Groups::of(program, graph),
         interrupting,
+        trips,
         dispatched: dispatches.flat_map(|op| program.callees(op)).copied().collect(),
         wishes: SecondaryMap::new(),
         clobbers: SecondaryMap::new(),
@@ -126,7 +131,7 @@ fn compile(context: &mut Context<'_>, func: Func, effort: Effort) -> Result<Comp
     tidy::drop_unused_steps(&mut routine);
     tidy::fold_loads(&mut routine);
     coalesce::coalesce(&mut routine);
-    tidy::fuse_walks(&mut routine);
+    walks::fuse_walks(&mut routine);
     tidy::skip_empty_blocks(&mut routine);
     let given = context.is_standard(func).then(|| convention::standard_entry(&routine.params));
     let search::Solution { mut code, entry, clobbers } = search::solve(&routine, given, effort);
@@ -146,6 +151,14 @@ impl Context<'_> {
     fn is_standard(&self, func: Func) -> bool {
         self.program.functions[func].linkage == Linkage::Export || self.dispatched.contains(&func)
     }
+}
+
+/// Counts are easier to see before counters become pointers. Blocks keep their numbers.
+fn known_trips(function: &Function) -> SecondaryMap<Block, Option<u32>> {
+    let cfg = Cfg::of(function);
+    let loops = Loops::of(&cfg);
+    let counts = terzet_passes::counting(function, &cfg, &loops);
+    loops.all.iter().map(|(of, data)| (data.header, counts[of].trips)).collect()
 }
 
 /// Only return addresses ever go on the stack.

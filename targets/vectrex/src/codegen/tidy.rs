@@ -1,7 +1,7 @@
 //! Reshapes steps to suit the 6809's addressing modes.
 
 use super::data::{Byte, Data, Variable};
-use super::low::{Exit, Kind, Routine, Step, Walk};
+use super::low::{Exit, Kind, Routine, Step};
 use super::select::as_unary;
 use cranelift_entity::SecondaryMap;
 use terzet_ir::{Block, Function};
@@ -119,57 +119,6 @@ fn fold_load(steps: &mut Vec<Step>, number: usize) -> Option<()> {
     Some(())
 }
 
-/// Lets an access step its own pointer: `,x+` and `,-x`.
-pub fn fuse_walks(routine: &mut Routine) {
-    for block in routine.blocks.values_mut() {
-        let mut number = 0;
-        while number < block.steps.len() {
-            match fuse_walk(&mut block.steps, number) {
-                Some(()) => drop(block.steps.remove(number)),
-                None => number += 1,
-            }
-        }
-    }
-}
-
-/// Moves the step of a pointer into a nearby access, correcting the offsets of those in between.
-fn fuse_walk(steps: &mut [Step], number: usize) -> Option<()> {
-    let step = &steps[number];
-    let is_plain = step.kind == Kind::Add && !step.gives_carry && !step.takes_carry;
-    let pointer = step.result.as_word().filter(|_| is_plain && step.left == step.result)?;
-    let (base, stride) = (step.result, step.right.as_number()? as i16);
-    matches!(stride, -2..=-1 | 1..=2).then_some(())?;
-    let offset = |step: &Step| {
-        let address = step.address.filter(|it| it.base == base && it.walk == Walk::Stay)?;
-        Some(address.index.as_number()? as i16)
-    };
-    let lets_past = |step: &Step| {
-        let uses = step.explicit_operands().iter().filter(|it| it.mentions(pointer)).count();
-        uses == usize::from(offset(step).is_some())
-            && step.transfer().is_none()
-            && step.changes().all(|changed| changed != pointer)
-    };
-    let earlier = (0..number).rev().take(REACH).take_while(|&at| lets_past(&steps[at]));
-    let later = (number + 1..steps.len()).take(REACH).take_while(|&at| lets_past(&steps[at]));
-    let fits = |&at: &usize| {
-        let stepped = if at < number { 0 } else { stride };
-        offset(&steps[at]) == Some(stride.min(0) - stepped)
-    };
-    let found = earlier.chain(later).find(fits)?;
-    let (between, change) =
-        if found < number { (found + 1..number, -stride) } else { (number + 1..found, stride) };
-    for step in &mut steps[between] {
-        if let (Some(old), Some(address)) = (offset(step), &mut step.address) {
-            address.index = Data::number(old.wrapping_add(change) as u16);
-        }
-    }
-    let address = steps[found].address.as_mut()?;
-    let size = stride.unsigned_abs() as u8;
-    address.walk = if stride > 0 { Walk::After(size) } else { Walk::Before(size) };
-    address.index = Data::number(0);
-    Some(())
-}
-
 /// Sends each edge past the blocks that only jump on.
 pub fn skip_empty_blocks(routine: &mut Routine) {
     let mut onward = SecondaryMap::<Block, Option<Block>>::new();
@@ -178,7 +127,9 @@ pub fn skip_empty_blocks(routine: &mut Routine) {
         if let (Exit::Jump(target), [], false) =
             (&data.exit, &data.steps[..], block == Function::ENTRY)
         {
-            onward[block] = Some(onward[*target].unwrap_or(*target)).filter(|&it| it != block);
+            let target = onward[*target].unwrap_or(*target);
+            onward[block] = (target != block).then_some(target);
+            routine.trips[target] = routine.trips[target].or(routine.trips[block]);
         }
     }
     for block in routine.blocks.values_mut() {

@@ -2,7 +2,7 @@
 
 use super::{Lowering, Pieces, bytes_of};
 use crate::codegen::data::{Byte, Data};
-use crate::codegen::low::{Exit, Kind, Label};
+use crate::codegen::low::{Exit, Kind, Label, Shift};
 use cranelift_entity::SecondaryMap;
 use smallvec::smallvec;
 use terzet_ir::{
@@ -50,6 +50,8 @@ impl Lowering<'_> {
         let results = params.flat_map(|&param| self.values[param].clone());
         let sources = edge.args.iter().flat_map(|&arg| self.value(arg));
         let mut copies: Vec<_> = results.zip(sources).filter(|(to, from)| to != from).collect();
+        // Constants come last, and words after bytes, since a byte needs half of D on its way.
+        copies.sort_by_key(|(_, source)| source.is_constant().then(|| source.size()));
         while !copies.is_empty() {
             let is_free = |(number, &(result, _)): (usize, &(Data, Data))| {
                 let mut others = copies.iter().enumerate().filter(|&(other, _)| other != number);
@@ -198,6 +200,30 @@ impl Lowering<'_> {
     }
 
     fn test(&mut self, kind: Kind, left: Data, right: Data, yes: Block, no: Block) {
+        // The bit that is tested may be the one that has just been shifted out.
+        let last = self.routine.blocks[self.block].steps.last_mut();
+        let spilt = last.as_ref().filter(|it| !it.takes_carry).map(|it| (&it.kind, it.left));
+        let carry_edges = match (spilt, &kind, right.as_number()) {
+            (Some((Kind::Shift(Shift::Left, 1), data)), &Kind::Compare(sign), Some(0))
+                if left == Data::byte(data.top()) =>
+            {
+                [(Condition::LtS, (yes, no)), (Condition::GeS, (no, yes))]
+                    .into_iter()
+                    .find(|it| it.0 == sign)
+                    .map(|it| it.1)
+            }
+            (
+                Some((Kind::Shift(Shift::Right | Shift::RightSigned, 1), data)),
+                Kind::TestBits,
+                Some(1),
+            ) if left.low == data.low => Some((yes, no)),
+            _ => None,
+        };
+        if let (Some(shift), Some((yes, no))) = (last, carry_edges) {
+            shift.gives_carry = true;
+            self.push(Kind::TestCarry, Data::NONE, Data::NONE, Data::NONE).takes_carry = true;
+            return self.end(Exit::Branch(yes, no));
+        }
         self.push(kind, Data::NONE, left, right);
         self.end(Exit::Branch(yes, no));
     }

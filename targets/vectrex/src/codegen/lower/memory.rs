@@ -79,6 +79,18 @@ impl Lowering<'_> {
     }
 
     pub(super) fn address_of(&mut self, place: &Place) -> Data {
+        let size = self.context.program.fields[place.field].ty.bytes();
+        if let (Index::Element(index), 2) = (place.index, size)
+            && let index @ Data { high: Byte::NONE | Byte::ZERO, .. } = self.data(index)
+        {
+            // Two `abx` beat doubling a byte into a word.
+            let (start, index) = (
+                self.label(Label::Field(place.field), 2 * place.offset),
+                Data::pair(Byte::ZERO, index.low),
+            );
+            let halfway = self.add(start, index);
+            return self.add(halfway, index);
+        }
         let address = self.locate(place, 0, false);
         self.add(address.base, address.index)
     }

@@ -16,7 +16,9 @@ use smallvec::{SmallVec, smallvec};
 use std::collections::BTreeMap;
 use terzet_backend::BuildError;
 use terzet_ir::analysis::Cfg;
-use terzet_ir::{Block, Conversion, Field, Func, Function, Inst, Op, Span, Type, Value, Var};
+use terzet_ir::{
+    Block, Conversion, Field, Func, Function, Inst, Op, Span, Storage, Type, Value, Var,
+};
 
 /// A value as one byte, one word, or two words with the high one first.
 type Pieces = SmallVec<[Data; 2]>;
@@ -63,6 +65,7 @@ pub fn lower(context: &Context<'_>, func: Func) -> Result<Routine, BuildError> {
             lowering.name(param);
         }
     }
+    lowering.routine.trips = context.trips[func].clone();
     lowering.find_globals();
     lowering.receive_params();
     for &block in Cfg::of(function).order() {
@@ -175,6 +178,11 @@ impl Lowering<'_> {
     }
 
     fn label(&mut self, label: Label, offset: i32) -> Data {
+        // Code that never runs may name a place far outside its field, which must still link.
+        let in_ram =
+            matches!(label, Label::Field(it) if self.context.program.storage(it) != Storage::Rom);
+        let lowest = if in_ram { -0xD000 } else { -0x8000 };
+        let offset = lowest + (offset.wrapping_sub(lowest) & 0xFFFF);
         Data::address(self.routine.addresses.insert_full((label, offset)).0)
     }
 

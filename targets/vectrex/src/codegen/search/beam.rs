@@ -110,7 +110,7 @@ impl Beam<'_> {
             for state in self.entry_states(block, &arriving) {
                 let repairs: f64 = arriving.iter().map(|it| search.repair_cost(it, &state)).sum();
                 let cost = path.cost + repairs;
-                let outlook = self.outlook(&state, &[]) * search.load_worth(block);
+                let outlook = self.outlook(&state, None, &[]) * search.load_worth(block);
                 let (rank, waiting) = (cost + outlook + waiting.outlook, waiting.clone());
                 let latest = Some(Decision::Enter(block, state));
                 next.push(Path { state, cost, rank, waiting, latest, trail: path.trail });
@@ -143,7 +143,7 @@ impl Beam<'_> {
 
     fn cross(&mut self, block: Block) {
         let (search, entry) = (self.search, self.entry);
-        let goal = search.goal(self.region, block, &entry);
+        let goal = search.goal(self.region, block, entry);
         let (runs, load_worth) = (search.facts.runs[block], search.load_worth(block));
         let mut next: Vec<Path> = Vec::new();
         for (step, facts) in
@@ -153,14 +153,15 @@ impl Beam<'_> {
             for path in &self.paths {
                 let mut untried = Some(Choices::default());
                 while let Some(choices) = untried {
-                    let mut selector = Selector::new(path.state, choices, facts.surroundings(goal));
+                    let mut selector =
+                        Selector::new(path.state, choices, facts.surroundings(goal.as_ref()));
                     let works = selector.step(step).is_some();
                     untried = selector.choices.next();
                     if !works {
                         continue;
                     }
                     let (state, cost) = (selector.state, path.cost + worth(&selector, runs));
-                    let outlook = self.outlook(&state, &facts.soon) * load_worth;
+                    let outlook = self.outlook(&state, goal.as_ref(), &facts.soon) * load_worth;
                     let rank = cost + outlook + path.waiting.outlook;
                     if rank <= limit {
                         limit = limit.min(rank + HOPELESS * load_worth);
@@ -193,24 +194,29 @@ impl Beam<'_> {
     fn waiting(&self, edges: Vec<Departure>) -> Rc<Waiting> {
         let outlook = |edge: &Departure| {
             let worth = self.search.load_worth(edge.from).min(self.search.load_worth(edge.to));
-            self.outlook(&edge.state, &[]) * worth
+            self.outlook(
+                &edge.state,
+                self.search.inner_loop(self.region, edge.to).map(|it| &it.entry),
+                &[],
+            ) * worth
         };
         let (hash, outlook) = (FxBuildHasher.hash_one(&edges), edges.iter().map(outlook).sum());
         Rc::new(Waiting { edges, hash, outlook })
     }
 
     /// A guess at the loads and stores that a state will cause, less those that it will save.
-    fn outlook(&self, state: &State, soon: &[Byte]) -> f64 {
+    fn outlook(&self, state: &State, goal: Option<&State>, soon: &[Byte]) -> f64 {
+        let expecting = || goal.into_iter().chain(self.region.of.map(|_| &self.entry));
         let mut total = 0.0;
         for register in REGISTERS {
-            let (held, expected) = (state.get(register), self.entry.get(register));
+            let held = state.get(register);
             if held == Data::NONE {
                 continue;
             }
-            let is_expected = held == expected && self.region.of.is_some();
+            let expected = expecting().find(|it| it.get(register) == held);
             let is_soon = soon.contains(&held.low);
             total -= match held.low.variable().map(|variable| self.search.facts.habits[variable]) {
-                _ if is_expected => 1.0,
+                _ if expected.is_some() => 1.0,
                 None if is_soon => 0.4,
                 None => 0.02,
                 Some(Habit::Pointer) if !register.is_wide() => 0.0,
@@ -219,7 +225,7 @@ impl Beam<'_> {
                 Some(_) if is_soon => 0.7,
                 Some(_) => 0.5,
             };
-            let may_stay_dirty = is_expected && self.entry.dirty & lanes(register) != 0;
+            let may_stay_dirty = expected.is_some_and(|it| it.dirty & lanes(register) != 0);
             if state.dirty & lanes(register) != 0 && !may_stay_dirty {
                 total += if is_soon { 0.3 } else { 0.45 };
             }

@@ -79,7 +79,10 @@ impl Facts {
 
 fn frequencies(routine: &Routine, cfg: &Cfg, loops: &Loops) -> SecondaryMap<Block, f32> {
     let transfers = |block: Block| routine.blocks[block].steps.iter().filter_map(Step::transfer);
-    let mut trips = SecondaryMap::with_default(LOOP_TRIPS);
+    let mut trips = SecondaryMap::new();
+    for (of, data) in &loops.all {
+        trips[of] = routine.trips[data.header].map_or(LOOP_TRIPS, |trips| trips as f32);
+    }
     for &block in cfg.order().iter().filter(|&&block| transfers(block).any(|it| it.ends_tick)) {
         if let Some(innermost) = loops.innermost(block) {
             trips[innermost] = TICK_LOOP_TRIPS;

@@ -148,8 +148,13 @@ impl Search<'_> {
     }
 
     /// The state that the last test of a block may wish to reach first.
-    fn goal<'s>(&self, region: &Region, block: Block, entry: &'s State) -> Option<&'s State> {
-        self.facts.cfg.successors(block).contains(&region.head).then_some(entry)
+    fn goal(&self, region: &Region, block: Block, entry: State) -> Option<State> {
+        let targets = self.facts.cfg.successors(block);
+        let inner = targets
+            .iter()
+            .filter(|&&to| self.facts.loops.depth(to) > self.facts.loops.depth(block));
+        let inner = inner.filter_map(|&to| self.inner_loop(region, to)).map(|it| it.entry).next();
+        inner.or(targets.contains(&region.head).then_some(entry))
     }
 
     /// Makes the decisions of a plan again, this time keeping the instructions.
@@ -189,11 +194,11 @@ impl Search<'_> {
         decisions: &mut std::slice::Iter<'_, Decision>,
         settled: &mut Settled,
     ) -> State {
-        let goal = self.goal(region, block, &settled.entry);
+        let goal = self.goal(region, block, settled.entry);
         let steps = self.routine.blocks[block].steps.iter().zip(&self.facts.steps[block]);
         for ((step, facts), decision) in steps.zip(decisions) {
             let Decision::Step(choices) = *decision else { unreachable!("each step has one") };
-            let mut selector = Selector::new(state, choices, facts.surroundings(goal));
+            let mut selector = Selector::new(state, choices, facts.surroundings(goal.as_ref()));
             selector.insts = Some(Vec::new());
             selector.step(step).expect("these choices worked in the search");
             state = selector.state;

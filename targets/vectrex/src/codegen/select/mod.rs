@@ -113,6 +113,10 @@ impl<'a> Selector<'a> {
             Kind::SignExtend => self.sign_extend(step),
             Kind::Compare(condition) => self.compare(step, *condition),
             Kind::TestBits => self.test_bits(step),
+            Kind::TestCarry => {
+                self.branch = Some(Bcs);
+                Some(())
+            }
             Kind::JumpThrough => {
                 self.emit_with(Jmp, self.memory, true);
                 Some(())

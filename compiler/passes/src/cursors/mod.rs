@@ -1,0 +1,120 @@
+//! Replaces indexes with pointers, for machines that have them. See [`Index::Cursor`].
+
+mod share;
+mod walk;
+mod web;
+
+use crate::Description;
+use crate::dead_code::remove_dead_code;
+use crate::edit::{Builder, Definitions};
+use crate::pipeline::Pipeline;
+use cranelift_entity::SecondaryMap;
+use terzet_ir::analysis::{Cfg, Dominators, Frequency, Loops};
+use terzet_ir::{Block, Field, Function, Index, Inst, Op, Place, Program, Type, Value};
+
+/// What a machine's pointers can do.
+#[derive(Clone, Copy)]
+pub struct Pointers {
+    /// Whether the back end can put two fields a fixed distance apart.
+    pub may_join: fn(&Program, Field, Field) -> bool,
+    /// How many bytes past the start of any field an address can lie without wrapping.
+    pub headroom: u32,
+    /// The largest offset from a pointer, or index in bytes, that is cheap.
+    pub reach: u32,
+    pub registers: usize,
+}
+
+/// Runs after [`optimise`](crate::optimise), whose passes know nothing of cursors.
+pub fn use_cursors(program: &mut Program, machine: &Description, pointers: Pointers) {
+    Pipeline { program, machine }.each_with(|function, cx| {
+        let is_indexed = |inst: &Inst| inst.op.places().iter().any(|it| it.operand().is_some());
+        if function.insts().any(is_indexed) {
+            walk::walk_arrays(function, cx, pointers);
+            share::share_addresses(function, cx.program, pointers);
+            remove_dead_code(function, cx);
+        }
+        false
+    });
+}
+
+/// A function's blocks and loops.
+struct Shape {
+    cfg: Cfg,
+    loops: Loops,
+    dominators: Dominators,
+    definitions: Definitions,
+    runs: SecondaryMap<Block, f32>,
+}
+
+impl Shape {
+    fn of(function: &Function) -> Shape {
+        let cfg = Cfg::of(function);
+        let loops = Loops::of(&cfg);
+        let runs = Frequency::spread(&cfg, &loops, |_| 8.0, |_| false);
+        Shape {
+            dominators: Dominators::of(&cfg),
+            definitions: Definitions::of(function),
+            cfg,
+            loops,
+            runs,
+        }
+    }
+
+    /// The block before all the loops around `block` in which `value` stays the same.
+    fn outside_loops(&self, value: Value, block: Block) -> Block {
+        let home = self.definitions.home(value);
+        let keeps = |&of: &_| home.is_some_and(|home| !self.loops.contains(of, home));
+        let outermost = self.loops.around(block).take_while(keeps).last();
+        let before = outermost.and_then(|of| self.dominators.parent(self.loops.all[of].header));
+        before.filter(|&before| self.runs[before] < self.runs[block]).unwrap_or(block)
+    }
+}
+
+/// Sorts fields into sets that one pointer can serve. The first of each is its anchor.
+#[derive(Default)]
+struct Columns {
+    sets: Vec<Vec<Field>>,
+}
+
+impl Columns {
+    /// The number of the field's set. A set grows beyond cheap offsets only to save a register.
+    fn add(&mut self, program: &Program, pointers: Pointers, field: Field) -> usize {
+        if let Some(known) = self.sets.iter().position(|set| set.contains(&field)) {
+            return known;
+        }
+        let is_crowded = self.sets.len() + 1 >= pointers.registers;
+        let takes = |set: &Vec<Field>| {
+            let span: u32 = set.iter().map(|&it| program.fields[it].bytes()).sum();
+            program.fields[set[0]].ty.bytes() == program.fields[field].ty.bytes()
+                && (pointers.may_join)(program, set[0], field)
+                && (is_crowded || span.max(program.fields[field].bytes()) <= pointers.reach)
+        };
+        let number = self.sets.iter().position(takes).unwrap_or(self.sets.len());
+        self.sets.resize(self.sets.len().max(number + 1), Vec::new());
+        self.sets[number].push(field);
+        number
+    }
+
+    fn anchor(&self, number: usize) -> Field {
+        self.sets[number][0]
+    }
+}
+
+/// The place that an instruction reaches by a variable index, if it has just one.
+fn indexed_place(op: &Op) -> Option<(Place, Value)> {
+    match op {
+        Op::Load(place) | Op::Store(place, _) | Op::Address(place) => match place.index {
+            Index::Element(index @ Value::Var(_)) => Some((*place, index)),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn address_of(builder: &mut Builder<'_>, anchor: Field, index: Value) -> Value {
+    let place = match index {
+        Value::Const(element) => Place::fixed(anchor, element.unsigned()),
+        Value::Var(_) => Place::indexed(anchor, index),
+    };
+    builder.compute(Type::I16, Op::Address(place))
+}

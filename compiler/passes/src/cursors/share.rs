@@ -1,0 +1,81 @@
+//! Works out an element's address once where several accesses, or a loop, would each do so.
+
+use super::{Columns, Pointers, Shape, indexed_place};
+use crate::edit::Builder;
+use cranelift_entity::SecondaryMap;
+use std::collections::BTreeMap;
+use terzet_ir::{Block, Field, Function, Index, Op, Place, Program, Type, Value, Var};
+
+#[derive(Default)]
+struct Uses {
+    columns: Columns,
+    /// The accesses to each set of columns, in the order of their blocks.
+    sites: BTreeMap<usize, Vec<(Block, usize, Place)>>,
+}
+
+pub fn share_addresses(function: &mut Function, program: &Program, pointers: Pointers) {
+    let shape = Shape::of(function);
+    let mut by_index = BTreeMap::<Value, Uses>::new();
+    for &block in shape.cfg.order() {
+        for (position, inst) in function.blocks[block].insts.iter().enumerate() {
+            if let Some((place, index)) = indexed_place(&inst.op) {
+                let uses = by_index.entry(index).or_default();
+                let set = uses.columns.add(program, pointers, place.field);
+                uses.sites.entry(set).or_default().push((block, position, place));
+            }
+        }
+    }
+    let mut wanted = SecondaryMap::<Block, BTreeMap<usize, Vec<(Var, Field, Value)>>>::new();
+    for (index, uses) in by_index {
+        for (set, sites) in uses.sites {
+            let anchor = uses.columns.anchor(set);
+            for (block, sites) in placements(&shape, index, &sites) {
+                let saved: f32 = sites.iter().map(|&(at, ..)| shape.runs[at]).sum();
+                // A short index needs no sum, so one element is as cheaply reached twice.
+                let is_short = program.fields[anchor].bytes() <= pointers.reach;
+                let is_one = sites.iter().all(|site| site.2 == sites[0].2);
+                if saved < shape.runs[block] * if is_short && is_one { 2.5 } else { 1.2 } {
+                    continue;
+                }
+                let pointer = function.add_var(Type::I16);
+                let first = if sites[0].0 == block {
+                    sites[0].1
+                } else {
+                    function.blocks[block].insts.len()
+                };
+                wanted[block].entry(first).or_default().push((pointer, anchor, index));
+                for (block, position, _) in sites {
+                    let op = &mut function.blocks[block].insts[position].op;
+                    op.places_mut()[0].index = Index::Cursor { anchor, address: pointer.into() };
+                }
+            }
+        }
+    }
+    for (block, wanted) in wanted.iter().filter(|(_, wanted)| !wanted.is_empty()) {
+        let insts = std::mem::take(&mut function.blocks[block].insts);
+        for (position, inst) in insts.into_iter().map(Some).chain([None]).enumerate() {
+            let mut builder = Builder::at_end(function, block);
+            builder.span = inst.as_ref().map_or(builder.span, |inst| inst.span);
+            for &(pointer, anchor, index) in wanted.get(&position).into_iter().flatten() {
+                builder.define(pointer, Op::Address(Place::indexed(anchor, index)));
+            }
+            inst.into_iter().for_each(|inst| builder.keep(inst));
+        }
+    }
+}
+
+type Sites = Vec<(Block, usize, Place)>;
+
+/// Each access joins an earlier one whose block dominates it, or else starts a group outside the
+/// loops in which the index stays the same.
+fn placements(shape: &Shape, index: Value, sites: &Sites) -> Vec<(Block, Sites)> {
+    let mut groups: Vec<(Block, Sites)> = Vec::new();
+    for &site in sites {
+        let precedes = |group: &&mut (Block, Sites)| shape.dominators.dominates(group.0, site.0);
+        match groups.iter_mut().rev().take(8).find(precedes) {
+            Some(group) => group.1.push(site),
+            None => groups.push((shape.outside_loops(index, site.0), vec![site])),
+        }
+    }
+    groups
+}

@@ -1,0 +1,382 @@
+//! Gives a loop's counter a pointer that steps with it. If nothing else needs the counter, the
+//! loop's test compares the pointer instead, and the counter goes.
+
+use super::web::{Origin, Site, Survey, Web};
+use super::{Columns, Pointers, Shape, address_of, indexed_place};
+use crate::dead_code::remove_dead_code;
+use crate::edit::Builder;
+use crate::survey::Context;
+use cranelift_entity::SecondaryMap;
+use std::collections::{BTreeMap, BTreeSet};
+use terzet_ir::analysis::{Cfg, Loops};
+use terzet_ir::{
+    BinaryOp, Block, Condition, Edge, Field, Function, Index, Op, Place, Program, Terminator, Type,
+    Value, Var,
+};
+
+/// Prices, in halves of a load from memory.
+const ACCESS_GAIN: f32 = 3.0;
+const POINTER_STEP: f32 = 1.5;
+const COUNTER_STEP: f32 = 2.5;
+const ADDRESS: f32 = 5.0;
+const RECOVERY: f32 = 8.0;
+/// Loops deeper than this are treated together.
+const DEEPEST: u32 = 4;
+
+/// What becomes of a use of a member.
+#[derive(Clone, Copy)]
+enum Change {
+    /// It indexes this set of columns.
+    Access(usize),
+    /// The comparison is of addresses, and the other one is worked out in this block.
+    Compare(Condition, Limit, Block),
+    /// The value is worked out from the pointer.
+    Recover,
+}
+
+#[derive(Clone, Copy)]
+enum Limit {
+    Member(Var),
+    Element(i64),
+    Index(Value),
+}
+
+struct Plan {
+    web: Web,
+    anchors: Vec<Field>,
+    changes: Vec<(Site, Var, Change)>,
+}
+
+pub fn walk_arrays(function: &mut Function, cx: Context<'_>, pointers: Pointers) {
+    let loops = Loops::of(&Cfg::of(function));
+    let Some(deepest) = loops.all.values().map(|data| data.depth).max() else { return };
+    split_edges(function);
+    // An inner loop's first address is an index of the outer loop's counter, so it comes first.
+    for depth in (1..=deepest.min(DEEPEST)).rev() {
+        let shape = Shape::of(function);
+        let survey = Survey::new(cx.program, function, &shape);
+        let (mut plans, mut taken) = (Vec::new(), BTreeSet::new());
+        for data in shape.loops.all.values().filter(|data| data.depth.min(DEEPEST) == depth) {
+            let mut spare = pointers.registers;
+            for &counter in &function.blocks[data.header].params {
+                let may_count = matches!(function.type_of(counter), Type::I8 | Type::I16);
+                let web = (may_count && spare > 0).then(|| survey.web(counter)).flatten();
+                let web = web.filter(|web| web.keys().all(|var| !taken.contains(var)));
+                if let Some(plan) = web.and_then(|web| plan(&survey, pointers, web, spare)) {
+                    spare -= plan.anchors.len();
+                    taken.extend(plan.web.keys().copied());
+                    plans.push(plan);
+                }
+            }
+        }
+        if !plans.is_empty() {
+            apply(function, cx.program, &shape, &plans);
+            remove_dead_code(function, cx);
+        }
+    }
+}
+
+/// Gives each forward edge with arguments a block in which to work out more.
+fn split_edges(function: &mut Function) {
+    let cfg = Cfg::of(function);
+    for &from in cfg.order() {
+        let mut terminator = std::mem::take(&mut function.blocks[from].terminator);
+        let (span, is_jump) =
+            (function.blocks[from].terminator_span, matches!(terminator, Terminator::Jump(_)));
+        for edge in terminator.edges_mut() {
+            if !is_jump && !edge.args.is_empty() && !cfg.is_back_edge(from, edge.block) {
+                let between = function.add_block();
+                function.terminate(
+                    between,
+                    Terminator::Jump(std::mem::replace(edge, Edge::to(between))),
+                    span,
+                );
+            }
+        }
+        function.blocks[from].terminator = terminator;
+    }
+}
+
+fn plan(survey: &Survey<'_>, pointers: Pointers, web: Web, spare: usize) -> Option<Plan> {
+    let runs = &survey.shape.runs;
+    let mut uses: Vec<_> = web
+        .keys()
+        .flat_map(|&var| survey.users[var].iter().map(move |&site| (site, var)))
+        .collect();
+    uses.sort_by(|one, other| runs[other.0.0].total_cmp(&runs[one.0.0]).then(one.cmp(other)));
+    let size = |field: Field| survey.program.fields[field].ty.bytes();
+    let has_sums = web.values().any(|member| matches!(member.origin, Origin::Sum(..)));
+    let (mut columns, mut accesses, mut others) = (Columns::default(), Vec::new(), Vec::new());
+    for (site, var) in uses {
+        let place = survey.op(site).and_then(indexed_place).filter(|&(place, index)| {
+            let is_exact = survey.exact_range(var, web[&var], site.0).is_some();
+            index == var.into() && is_exact && (size(place.field) == 1 || !has_sums)
+        });
+        let set = place.map(|(place, _)| columns.add(survey.program, pointers, place.field));
+        let set = set.filter(|&set| set < spare);
+        accesses.extend(set.map(|set| (site, var, Change::Access(set))));
+        let is_stored =
+            matches!(survey.op(site), Some(&Op::Store(_, value)) if value == var.into());
+        if set.is_none() && !is_internal(survey, &web, site, var) || is_stored {
+            others.push((site, var));
+        }
+    }
+    let anchors: Vec<_> =
+        (0..columns.sets.len().min(spare)).map(|set| columns.anchor(set)).collect();
+    let most = i64::from(pointers.headroom / size(*anchors.first()?));
+    let change = |(site, var)| {
+        (
+            site,
+            var,
+            comparison(survey, &web, site, var, most, size(anchors[0])).unwrap_or(Change::Recover),
+        )
+    };
+    let others: Vec<_> = others.into_iter().map(change).collect();
+
+    let price = |&(site, _, change): &(Site, Var, Change)| match change {
+        Change::Access(_) => runs[site.0] * ACCESS_GAIN,
+        Change::Compare(_, Limit::Index(_), block) => runs[block] * ADDRESS,
+        Change::Compare(..) => 0.0,
+        Change::Recover => runs[site.0] * RECOVERY,
+    };
+    let (steps, entries) = upkeep(survey, &web);
+    let gain = accesses.iter().map(price).sum::<f32>()
+        - (steps * POINTER_STEP + entries) * anchors.len() as f32;
+    let bonus = steps * COUNTER_STEP - others.iter().map(price).sum::<f32>();
+    // The address of a wide element has lost the top of a word.
+    let is_lossy = |&(site, var, change): &(Site, Var, Change)| {
+        let range = survey.exact_range(var, web[&var], site.0);
+        matches!(change, Change::Recover)
+            && size(anchors[0]) > 1
+            && range.is_some_and(|it| it.max > most)
+    };
+    let bonus = if others.iter().any(is_lossy) { 0.0 } else { bonus };
+    accesses.extend(others.into_iter().filter(|_| bonus > 0.0));
+    (gain + bonus.max(0.0) > 0.0).then_some(Plan { web, anchors, changes: accesses })
+}
+
+/// Whether the use only makes other members.
+fn is_internal(survey: &Survey<'_>, web: &Web, (block, position): Site, var: Var) -> bool {
+    let data = &survey.function.blocks[block];
+    if let Some(inst) = data.insts.get(position) {
+        return inst
+            .result
+            .and_then(|it| web.get(&it))
+            .is_some_and(|it| it.origin.source() == Some(var));
+    }
+    let stays_inside = |edge: &&Edge| {
+        let mut pairs = survey.function.blocks[edge.block].params.iter().zip(&edge.args);
+        pairs.all(|(param, &arg)| arg != var.into() || web.contains_key(param))
+    };
+    data.terminator.subject() != Some(var.into())
+        && data.terminator.edges().iter().all(stays_inside)
+}
+
+/// How often the web steps, and the price of the addresses that enter it.
+fn upkeep(survey: &Survey<'_>, web: &Web) -> (f32, f32) {
+    let Shape { cfg, runs, definitions, .. } = survey.shape;
+    let (mut steps, mut entries) = (0.0, 0.0);
+    for (&var, member) in web {
+        let Some(home) = definitions.home(var.into()) else { continue };
+        let Some(position) = survey.function.blocks[home].params.iter().position(|&it| it == var)
+        else {
+            steps += if matches!(member.origin, Origin::Offset(_, 0)) { 0.0 } else { runs[home] };
+            continue;
+        };
+        for &from in cfg.predecessors(home) {
+            for edge in
+                survey.function.blocks[from].terminator.edges().iter().filter(|it| it.block == home)
+            {
+                if edge.args[position].as_var().is_some_and(|arg| !web.contains_key(&arg)) {
+                    entries += runs[from] * ADDRESS;
+                }
+            }
+        }
+    }
+    (steps, entries)
+}
+
+/// `most` is the highest element whose address is sure not to wrap.
+fn comparison(
+    survey: &Survey<'_>,
+    web: &Web,
+    site: Site,
+    var: Var,
+    most: i64,
+    size: u32,
+) -> Option<Change> {
+    let &Op::Compare(condition, a, b) = survey.op(site)? else { return None };
+    let (condition, other) =
+        if a == var.into() { (condition, b) } else { (condition.swapped(), a) };
+    let (block, ty) = (site.0, survey.function.type_of(var));
+    let is_equality = matches!(condition, Condition::Eq | Condition::Ne);
+    let Some(own) = survey.exact_range(var, web[&var], block) else {
+        // A byte that has just wrapped to its limit is one past the end.
+        let (range, bits) = (web[&var].unwrapped, i64::from(other.as_const()?.unsigned()));
+        let element = range.min + (bits - range.min).rem_euclid(256);
+        let is_unique = is_equality && element + 256 > range.max;
+        return is_unique.then_some(Change::Compare(condition, Limit::Element(element), block));
+    };
+    let (limit, range, place) =
+        match (other, other.as_var().and_then(|it| Some((it, *web.get(&it)?)))) {
+            (_, Some((it, member))) => {
+                (Limit::Member(it), survey.exact_range(it, member, block)?, block)
+            }
+            (Value::Const(it), _) => {
+                (Limit::Element(it.unsigned().into()), survey.facts.of(other).unsigned, block)
+            }
+            _ => (
+                Limit::Index(other),
+                survey.facts.at(other, block).unsigned,
+                survey.shape.outside_loops(other, block),
+            ),
+        };
+    let highest = own.max.max(range.max);
+    let keeps_order =
+        highest <= most && (!condition.is_signed() || highest < i64::from(ty.sign_bit()));
+    (keeps_order || is_equality && size == 1).then_some(Change::Compare(
+        condition.unsigned(),
+        limit,
+        place,
+    ))
+}
+
+/// Builds the pointers of one plan.
+struct Rewrite<'a> {
+    plan: &'a Plan,
+    program: &'a Program,
+    /// Each member's pointer for each anchor.
+    twins: BTreeMap<Var, Vec<Var>>,
+}
+
+fn apply(function: &mut Function, program: &Program, shape: &Shape, plans: &[Plan]) {
+    let mut rewrites = Vec::new();
+    let mut owners = SecondaryMap::<Var, Option<usize>>::new();
+    let mut changes = BTreeMap::<Site, Vec<_>>::new();
+    for (number, plan) in plans.iter().enumerate() {
+        let mut twins = BTreeMap::new();
+        for &var in plan.web.keys() {
+            owners[var] = Some(number);
+            twins.insert(
+                var,
+                plan.anchors.iter().map(|&it| new_pointer(function, program, it)).collect(),
+            );
+        }
+        plan.changes
+            .iter()
+            .for_each(|&(site, var, it)| changes.entry(site).or_default().push((number, var, it)));
+        rewrites.push(Rewrite { plan, program, twins });
+    }
+    let params: SecondaryMap<Block, Vec<Var>> =
+        function.blocks.iter().map(|(it, data)| (it, data.params.clone())).collect();
+    for &block in shape.cfg.order() {
+        let insts = std::mem::take(&mut function.blocks[block].insts);
+        let count = insts.len();
+        for (position, mut inst) in insts.into_iter().enumerate() {
+            let builder = &mut Builder { function, block, span: inst.span };
+            for &(number, var, change) in changes.get(&(block, position)).into_iter().flatten() {
+                rewrites[number].change(builder, &mut inst.op, var, change);
+            }
+            if let Some((result, number)) = inst.result.and_then(|it| Some((it, owners[it]?))) {
+                rewrites[number].follow(builder, result);
+            }
+            builder.keep(inst);
+        }
+        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
+        let builder = &mut Builder::at_end(function, block);
+        for edge in terminator.edges_mut() {
+            for (position, &param) in params[edge.block].iter().enumerate() {
+                let arg = edge.args[position];
+                edge.args.extend(
+                    owners[param].into_iter().flat_map(|it| rewrites[it].pointers(builder, arg)),
+                );
+            }
+        }
+        for &(number, var, _) in changes.get(&(block, count)).into_iter().flatten() {
+            rewrites[number].recover(builder, var, terminator.operands_mut());
+        }
+        function.blocks[block].terminator = terminator;
+        for &param in &params[block] {
+            function.blocks[block]
+                .params
+                .extend(owners[param].iter().flat_map(|&it| &rewrites[it].twins[&param]));
+        }
+    }
+}
+
+fn new_pointer(function: &mut Function, program: &Program, anchor: Field) -> Var {
+    let pointer = function.add_var(Type::I16);
+    let object = &program.objects[program.fields[anchor].object];
+    function.vars[pointer].name = Some(format!("{}_at", object.name).into());
+    pointer
+}
+
+impl Rewrite<'_> {
+    fn size(&self, set: usize) -> u32 {
+        self.program.fields[self.plan.anchors[set]].ty.bytes()
+    }
+
+    fn pointers(&self, builder: &mut Builder<'_>, index: Value) -> Vec<Value> {
+        match index.as_var().and_then(|var| self.twins.get(&var)) {
+            Some(twins) => twins.iter().map(|&twin| twin.into()).collect(),
+            None => self.plan.anchors.iter().map(|&it| address_of(builder, it, index)).collect(),
+        }
+    }
+
+    /// Steps the pointers as the instruction that makes `var` steps the index.
+    fn follow(&self, builder: &mut Builder<'_>, var: Var) {
+        for (set, &twin) in self.twins[&var].iter().enumerate() {
+            let (source, step) = match self.plan.web[&var].origin {
+                Origin::Offset(source, by) => {
+                    (source, Value::int(Type::I16, by * i64::from(self.size(set))))
+                }
+                Origin::Sum(source, step) => (source, builder.resize(step, Type::I16)),
+                Origin::Param => unreachable!("no instruction makes a parameter"),
+            };
+            builder.define(twin, Op::Binary(BinaryOp::Add, self.twins[&source][set].into(), step));
+        }
+    }
+
+    fn change(&self, builder: &mut Builder<'_>, op: &mut Op, var: Var, change: Change) {
+        let (twins, anchors) = (&self.twins[&var], &self.plan.anchors);
+        match change {
+            Change::Access(set) => {
+                op.places_mut()[0].index =
+                    Index::Cursor { anchor: anchors[set], address: twins[set].into() };
+            }
+            Change::Recover => self.recover(builder, var, op.operands_mut()),
+            Change::Compare(condition, limit, block) => {
+                let limit = match limit {
+                    Limit::Member(other) => self.twins[&other][0].into(),
+                    Limit::Element(element) => {
+                        let place = Place { offset: element as i32, ..Place::fixed(anchors[0], 0) };
+                        builder.compute(Type::I16, Op::Address(place))
+                    }
+                    Limit::Index(index) => {
+                        let span = builder.span;
+                        address_of(
+                            &mut Builder { function: builder.function, block, span },
+                            anchors[0],
+                            index,
+                        )
+                    }
+                };
+                *op = Op::Compare(condition, twins[0].into(), limit);
+            }
+        }
+    }
+
+    fn recover<'v>(
+        &self,
+        builder: &mut Builder<'_>,
+        var: Var,
+        operands: impl IntoIterator<Item = &'v mut Value>,
+    ) {
+        let start = address_of(builder, self.plan.anchors[0], Value::int(Type::I8, 0));
+        let bytes = builder.binary(BinaryOp::Sub, self.twins[&var][0].into(), start);
+        let index =
+            builder.binary(BinaryOp::ShrU, bytes, Value::int(Type::I8, self.size(0).ilog2()));
+        let index = builder.resize(index, builder.function.type_of(var));
+        operands.into_iter().filter(|it| **it == var.into()).for_each(|operand| *operand = index);
+    }
+}
