@@ -27,7 +27,7 @@ pub use heat::TickRates;
 pub use loops::{Counting, ExitTest, Induction, counting};
 
 use calls::{inline, merge_identical, specialise, trim_signatures};
-use control::{join_tests, share_common_code, thread_jumps};
+use control::{join_tests, share_heads, share_tails, share_tails_with_constants, thread_jumps};
 use legalise::{Support, legalise};
 use loops::{
     hoist_invariants, reduce_strength, remove_idle_loops, rotate, simplify_exits, unroll_fully,
@@ -46,7 +46,7 @@ pub fn optimise(program: &mut Program, machine: &Description) {
     let mut pipeline = Pipeline { program, machine };
 
     // Make each function small before judging whether to inline it.
-    pipeline.each(&[tidy, forward_loads, thread_jumps]);
+    pipeline.each(&[tidy, forward_loads, thread_jumps, share_tails]);
     simplify_data(&mut pipeline);
     merge_identical(&mut pipeline);
     inline(&mut pipeline);
@@ -56,7 +56,7 @@ pub fn optimise(program: &mut Program, machine: &Description) {
     trim_signatures(&mut pipeline);
 
     // Unrolling makes constants, which may make locals into values and calls worth inlining.
-    pipeline.each(&[share_common_code, unroll_fully, forward_loads, remove_dead_stores]);
+    pipeline.each(&[share_heads, unroll_fully, forward_loads, remove_dead_stores]);
     simplify_data(&mut pipeline);
     inline(&mut pipeline);
     pipeline.each(&[forward_loads, thread_jumps, join_tests]);
@@ -77,6 +77,7 @@ pub fn optimise(program: &mut Program, machine: &Description) {
         forward_loads,
         remove_dead_stores,
         simplify_exits,
+        share_tails_with_constants,
     ]);
     simplify_data(&mut pipeline);
     merge_identical(&mut pipeline);

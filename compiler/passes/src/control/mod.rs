@@ -1,15 +1,17 @@
 //! Passes over the control-flow graph.
 
 mod chains;
-mod common;
+mod heads;
 mod params;
 mod straighten;
+mod tails;
 mod thread;
 
 pub use chains::join_tests;
-pub use common::share_common_code;
+pub use heads::share_heads;
 pub use params::remove_redundant_params;
 pub use straighten::straighten;
+pub use tails::{share_tails, share_tails_with_constants};
 pub use thread::thread_jumps;
 
 use terzet_ir::{Const, Edge, Terminator};
