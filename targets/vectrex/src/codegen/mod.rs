@@ -16,6 +16,7 @@ mod interrupt;
 mod low;
 mod lower;
 mod order;
+mod pairs;
 mod search;
 mod select;
 mod state;
@@ -129,6 +130,7 @@ pub fn generate(mut program: Program) -> Result<Generated, BuildError> {
 fn compile(context: &mut Context<'_>, func: Func, effort: Effort) -> Result<Compiled, BuildError> {
     let mut routine = lower::lower(context, func)?;
     tidy::drop_unused_steps(&mut routine);
+    pairs::pair_accesses(&mut routine);
     tidy::fold_loads(&mut routine);
     coalesce::coalesce(&mut routine);
     walks::fuse_walks(&mut routine);

@@ -10,7 +10,7 @@ use terzet_ir::{Block, Function};
 const REACH: usize = 24;
 
 /// How many steps read each variable.
-fn readers(routine: &Routine) -> SecondaryMap<Variable, u32> {
+pub fn readers(routine: &Routine) -> SecondaryMap<Variable, u32> {
     let mut counts = SecondaryMap::new();
     for step in routine.blocks.values().flat_map(|block| &block.steps) {
         read_variables(step).for_each(|variable| counts[variable] += 1);

@@ -115,6 +115,8 @@ fn fuse_nearby(steps: &mut [Step], number: usize) -> Option<()> {
     Some(())
 }
 
+type Edges = Vec<(Block, Block)>;
+
 struct Graph<'a> {
     cfg: &'a Cfg,
     loops: &'a Loops,
@@ -169,12 +171,7 @@ impl Graph<'_> {
 
     /// The blocks from `first` to `last` and the edges that leave the loop on the way, unless a
     /// turn can end without reaching `last`.
-    fn between(
-        &self,
-        of: Loop,
-        first: Block,
-        last: Block,
-    ) -> Option<(BTreeSet<Block>, Vec<(Block, Block)>)> {
+    fn between(&self, of: Loop, first: Block, last: Block) -> Option<(BTreeSet<Block>, Edges)> {
         let (mut blocks, mut exits) = (BTreeSet::from([first, last]), Vec::new());
         let mut pending = vec![first];
         while let Some(from) = pending.pop() {

@@ -86,6 +86,10 @@ impl Search<'_> {
                         *uses.entry(data).or_default() += runs / f32::from(data.size());
                     }
                 }
+                let is_doubled = step.left.high == step.left.low && step.left.low.cell().is_some();
+                if is_doubled && self.is_wanted(region, step.left) {
+                    *uses.entry(step.left).or_default() += runs;
+                }
                 for data in loaded_constants(step) {
                     *uses.entry(data).or_default() += runs * 0.7;
                 }
@@ -158,6 +162,7 @@ impl Climb<'_> {
             let dirty = self.search.may_be_dirty(self.region, data);
             let registers: &[Register] = match data.is_wide() {
                 true if data.is_constant() => &[U, X, Y, D],
+                true if !data.is_whole() => &[D],
                 true => &[D, X, U, Y],
                 false => &ACCUMULATORS,
             };

@@ -96,6 +96,15 @@ impl Selector<'_> {
             self.emit(family.on(register), Mode::None);
             return self.finish(register, step.result, step.result);
         }
+        if self.subtracts_backward(step) {
+            let register = self.any_accumulator();
+            self.load(register, step.right)?;
+            let mode = self.operand(step.left)?;
+            self.destroy(register)?;
+            self.emit(family::NEG.on(register), Mode::None);
+            self.emit(binary(&Kind::Add, false, register), mode);
+            return self.finish(register, step.result, step.result);
+        }
         let (left, right) = self.commuted(step);
         let register = self.any_accumulator();
         self.load_left(register, left, right)?;
@@ -112,8 +121,8 @@ impl Selector<'_> {
             if right.as_number().is_none() && self.either() {
                 (left, right) = (right, left);
             }
-        } else if is_plain && left == Data::number(0) && self.either() {
-            return self.negate_word(step);
+        } else if self.subtracts_backward(step) {
+            return self.negate_and_add(step);
         }
         if step.kind == Kind::Add && is_plain && self.either() {
             return self.add_by_address(step.result, left, right);
@@ -124,13 +133,26 @@ impl Selector<'_> {
         self.finish(D, step.result, flags)
     }
 
-    fn negate_word(&mut self, step: &Step) -> Option<()> {
-        self.load_left(D, step.right, Data::NONE)?;
+    /// Whether to negate the right operand and add the left. The negation changes the accumulator,
+    /// so the left one must not be indexed by it.
+    fn subtracts_backward(&mut self, step: &Step) -> bool {
+        let is_plain = step.kind == Kind::Subtract && !step.takes_carry && !step.gives_carry;
+        let is_indexed = step.left.has_loaded() && matches!(self.memory, Mode::Accumulator(..));
+        is_plain && !is_indexed && self.either()
+    }
+
+    fn negate_and_add(&mut self, step: &Step) -> Option<()> {
+        self.load_left(D, step.right, step.left)?;
+        let mode = self.operand(step.left)?;
         self.destroy(D)?;
         self.emit(Nega, Mode::None);
         self.emit(Negb, Mode::None);
         self.emit(Sbca, Mode::Immediate(Data::small(0)));
-        self.finish(D, step.result, Data::byte(step.result.high))
+        if step.left == Data::number(0) {
+            return self.finish(D, step.result, Data::byte(step.result.high));
+        }
+        self.emit(Addd, mode);
+        self.finish(D, step.result, step.result)
     }
 
     /// Adds to D or subtracts from it, and tells whether Z then speaks for both bytes.

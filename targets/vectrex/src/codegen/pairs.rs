@@ -1,0 +1,81 @@
+//! Fills and copies neighbouring bytes a word at a time.
+
+use super::data::{Data, Variable};
+use super::low::{Address, Kind, Routine, Step, VariableData};
+use super::tidy::readers;
+use cranelift_entity::SecondaryMap;
+
+pub fn pair_accesses(routine: &mut Routine) {
+    let readers = readers(routine);
+    for block in routine.blocks.keys() {
+        let old = std::mem::take(&mut routine.blocks[block].steps);
+        let (mut steps, mut rest) = (Vec::with_capacity(old.len()), &old[..]);
+        while let Some(first) = rest.first() {
+            let taken = if let Some(store) = paired_fill(routine, rest) {
+                steps.push(store);
+                2
+            } else if let Some(copy) = paired_copy(routine, &readers, rest) {
+                steps.extend(copy);
+                4
+            } else {
+                steps.push(first.clone());
+                1
+            };
+            rest = &rest[taken..];
+        }
+        routine.blocks[block].steps = steps;
+    }
+}
+
+/// The lower of two addresses that are a byte apart in one field, and whether it is the first.
+fn neighbours(routine: &Routine, first: &Step, second: &Step) -> Option<(Address, bool)> {
+    let (one, other) = (first.address?, second.address?);
+    let parts = |address: Address| {
+        let offset = i32::from(address.index.as_number()? as i16);
+        Some(match address.base.as_address().map(|number| routine.addresses[number]) {
+            Some((label, start)) => (Err(label), start + offset),
+            None => (Ok(address.base), offset),
+        })
+    };
+    let ((base, offset), (other_base, other_offset)) = (parts(one)?, parts(other)?);
+    let are_alike = base == other_base && one.field.is_some() && one.field == other.field;
+    let lower = if offset < other_offset { (one, true) } else { (other, false) };
+    (are_alike && offset.abs_diff(other_offset) == 1).then_some(lower)
+}
+
+fn stores_byte(step: &Step) -> bool {
+    step.kind == Kind::Store && !step.left.is_wide()
+}
+
+fn paired_fill(routine: &Routine, steps: &[Step]) -> Option<Step> {
+    let [first, second] = steps.first_chunk().filter(|steps| steps.iter().all(stores_byte))?;
+    let (address, rises) = neighbours(routine, first, second)?;
+    let (high, low) = if rises { (first.left, second.left) } else { (second.left, first.left) };
+    let left = Data::pair(high.low, low.low);
+    (high == low || left.is_whole()).then(|| Step { left, address: Some(address), ..first.clone() })
+}
+
+fn paired_copy(
+    routine: &mut Routine,
+    readers: &SecondaryMap<Variable, u32>,
+    steps: &[Step],
+) -> Option<[Step; 2]> {
+    let [load, store, next_load, next_store] = steps.first_chunk()?;
+    let is_copy = |load: &Step, store: &Step| {
+        let is_passing = load.result.low.variable().is_some_and(|it| readers[it] == 1);
+        let is_load = load.kind == Kind::Move && load.left == Data::LOADED_BYTE;
+        is_load && is_passing && stores_byte(store) && store.left == load.result
+    };
+    (is_copy(load, store) && is_copy(next_load, next_store)).then_some(())?;
+    let (from, to) =
+        (neighbours(routine, load, next_load)?, neighbours(routine, store, next_store)?);
+    (from.1 == to.1 && from.0.field != to.0.field).then_some(())?;
+    let word = Data::of(
+        routine.variables.push(VariableData { wide: true, name: None, global: None }),
+        true,
+    );
+    Some([
+        Step { result: word, left: Data::LOADED_WORD, address: Some(from.0), ..load.clone() },
+        Step { left: word, address: Some(to.0), ..store.clone() },
+    ])
+}
