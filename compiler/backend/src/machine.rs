@@ -44,6 +44,11 @@ pub trait Machine {
 
     /// The pitch that is sounding, in hertz.
     fn tone(&self) -> Option<u32>;
+
+    /// Something in the run so far that a player would notice, though the machine survives it.
+    fn warning(&self) -> Option<String> {
+        None
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -26,7 +26,7 @@ SHORTEST_TURN   equ     1024
 LATE_TURN       equ     4096
 
                 export  via_start, via_begin_frame, via_end_frame
-                export  via_hold_frames, via_release_frames, via_await_frame, via_tick
+                export  via_hold_frames, via_release_frames, via_await_frames, via_tick
                 export  via_write_sound, via_read_buttons, via_read_stick, via_entropy
 
                 section code
@@ -53,7 +53,10 @@ interrupt:      lda     #RAM_PAGE       ; the game's own assembly may have moved
                 jmp     terzet_interrupt
 
 ; A scene that takes the whole frame would starve the game, so it delays the next frame instead.
-via_end_frame:  lda     TIMER_2+1
+via_end_frame:  inc     frames_passed
+                bne     .counted
+                dec     frames_passed
+.counted:       lda     TIMER_2+1
                 cmpa    #SHORTEST_TURN>>8
                 blo     .late
                 lda     FLAGS
@@ -71,8 +74,12 @@ via_release_frames:
                 andcc   #$FF-IRQ_MASK
                 rts
 
-via_await_frame:
+; Sleeps until B frames have passed since it last returned, and for one at least.
+via_await_frames:
                 cwai    #$FF-IRQ_MASK
+                cmpb    frames_passed
+                bhi     via_await_frames
+.due:           clr     frames_passed
                 rts
 
 ; The emulator reads the trace here.
@@ -139,6 +146,9 @@ stick_exceeds:  sta     PORT_A
                 nop
                 bita    PORT_B
                 rts
+
+                section ram
+frames_passed:  rmb     1
 
                 section code
 via_entropy:    ldd     terzet_entropy

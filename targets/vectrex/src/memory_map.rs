@@ -10,5 +10,8 @@ pub const IRQ_SLOT: u16 = 0xCBF8;
 /// The room for variables and the stack together.
 pub const RAM_BYTES: u32 = (IRQ_SLOT - RAM.start) as u32;
 
+/// The VIA's sixteen registers start here.
+pub const VIA: u16 = 0xD000;
+
 pub const CLOCK_HERTZ: u64 = 1_500_000;
 pub const FRAME_CYCLES: u64 = CLOCK_HERTZ / 50;

@@ -1,9 +1,9 @@
 //! The linked program as one file of assembly, and as a listing.
 
 use crate::assembler::DIRECTIVES;
-use crate::isa::{ALIASES, Expr, Mnemonic, Register, Symbol};
+use crate::isa::{ALIASES, Expr, Instruction, Mnemonic, Operand, Register, Symbol};
 use crate::link::{self, Layout, SectionId};
-use crate::memory_map::RAM;
+use crate::memory_map::{RAM, VIA};
 use crate::unit::{Area, Item, Section, Statement, Unit};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -20,6 +20,25 @@ const FOREIGN_WORDS: [&str; 14] = [
     "dw", "ds",
 ];
 
+const RAM_PAGE: u32 = RAM.start as u32 >> 8;
+const VIA_REGISTERS: [&str; 15] = [
+    "VIA_PORT_B",
+    "VIA_PORT_A",
+    "VIA_DIRECTION_B",
+    "VIA_DIRECTION_A",
+    "VIA_TIMER_1",
+    "VIA_TIMER_1_HIGH",
+    "VIA_LATCH_1",
+    "VIA_LATCH_1_HIGH",
+    "VIA_TIMER_2",
+    "VIA_TIMER_2_HIGH",
+    "VIA_SHIFT",
+    "VIA_AUXILIARY",
+    "VIA_CONTROL",
+    "VIA_FLAGS",
+    "VIA_ENABLES",
+];
+
 pub struct Printer<'a> {
     units: &'a [Unit],
     layout: &'a Layout<'a>,
@@ -34,6 +53,7 @@ impl<'a> Printer<'a> {
         let reserved = (words.iter().map(String::as_str).chain(ALIASES.map(|(name, _)| name)))
             .chain(DIRECTIVES)
             .chain(FOREIGN_WORDS)
+            .chain(VIA_REGISTERS)
             .chain(link::BOUNDS);
         let mut names = Names::new(reserved, '_', MAX_LABEL_LEN);
         let defined = layout.kept.iter().flat_map(|id| {
@@ -49,6 +69,10 @@ impl<'a> Printer<'a> {
     /// Any 6809 assembler makes the cartridge of this.
     pub fn assembly(&self, game: &str, sources: &dyn SourceLines) -> String {
         let mut text = format!("; {}, compiled by Terzet for the Vectrex.\n", plain(game));
+        text.push('\n');
+        for (name, address) in VIA_REGISTERS.iter().zip(VIA..) {
+            _ = writeln!(text, "{name:<23} equ     ${address:04X}");
+        }
         let (ram, rom): (Vec<_>, Vec<_>) =
             self.layout.kept.iter().partition(|&&id| self.section(id).area.is_ram());
         _ = writeln!(text, "\n        org     ${:04X}", RAM.start);
@@ -59,7 +83,7 @@ impl<'a> Printer<'a> {
         for bound in [link::INITIALISED, link::INITIALISED_END, link::VARIABLES_END] {
             _ = writeln!(text, "{bound:<23} equ     ${:04X}", self.layout.bound(bound));
         }
-        text.push_str("\n        org     0\n");
+        _ = writeln!(text, "\n        org     0\n        setdp   ${RAM_PAGE:02X}");
         for &id in &rom {
             text.push('\n');
             self.write_section(id, sources, &mut text);
@@ -131,7 +155,7 @@ impl<'a> Printer<'a> {
     /// Compiled code stands under the lines that it came from.
     fn write_section(&self, id: SectionId, sources: &dyn SourceLines, text: &mut String) {
         let section = self.section(id);
-        let mut quoted = None;
+        let (mut quoted, mut page) = (None, RAM_PAGE);
         for item in &section.items {
             let is_code = matches!(item.statement, Statement::Instruction(_));
             if section.func.is_some()
@@ -142,7 +166,49 @@ impl<'a> Printer<'a> {
                 let (file, source) = (plain(line.file), plain(line.text));
                 _ = writeln!(text, "        ; {file}:{}  {source}", line.number);
             }
+            // Assemblers go by `setdp` to check a `<`, and to shorten an address that has no `>`.
+            let assumed =
+                match &item.statement {
+                    Statement::Instruction(Instruction {
+                        operand: Operand::Direct(to), ..
+                    }) => self.page(id, to),
+                    Statement::Instruction(Instruction {
+                        operand: Operand::Extended(to), ..
+                    }) if self.page(id, to) == page => RAM_PAGE,
+                    _ => page,
+                };
+            if std::mem::replace(&mut page, assumed) != assumed {
+                _ = writeln!(text, "        setdp   ${page:02X}");
+            }
             self.write_item(id, item, text);
+        }
+        if page != RAM_PAGE {
+            _ = writeln!(text, "        setdp   ${RAM_PAGE:02X}");
+        }
+    }
+
+    fn page(&self, from: SectionId, address: &Expr) -> u32 {
+        let label = address.symbol.as_ref().and_then(|name| self.layout.address(from.object, name));
+        label.unwrap_or(0).wrapping_add_signed(address.offset) >> 8 & 0xFF
+    }
+
+    fn instruction(&self, id: SectionId, instruction: &Instruction) -> String {
+        let mut shown = instruction.clone();
+        if let Some(expr) = shown.expr_mut() {
+            *expr = self.renamed(id, expr);
+        }
+        if let Operand::Direct(address) | Operand::Extended(address) = &mut shown.operand
+            && let Some(register) = address.as_number().and_then(via_register)
+        {
+            *address = Expr::symbol(register);
+        }
+        match (&instruction.operand, &shown.operand) {
+            (Operand::Extended(address), Operand::Extended(name))
+                if self.page(id, address) == RAM_PAGE =>
+            {
+                format!("{:<8}>{name}", shown.mnemonic)
+            }
+            _ => shown.to_string(),
         }
     }
 
@@ -162,11 +228,7 @@ impl<'a> Printer<'a> {
             Statement::Label(label) => vec![(format!("{}:", self.label(id, label)), 0)],
             Statement::Comment(comment) => vec![(format!("; {}", plain(comment)), 0)],
             Statement::Instruction(instruction) => {
-                let mut renamed = instruction.clone();
-                if let Some(expr) = renamed.expr_mut() {
-                    *expr = self.renamed(id, expr);
-                }
-                vec![(renamed.to_string(), statement.bytes())]
+                vec![(self.instruction(id, instruction), statement.bytes())]
             }
             Statement::Bytes(bytes) => byte_rows(bytes),
             Statement::Reserve(count) => byte_rows(&vec![0; *count as usize]),
@@ -199,6 +261,10 @@ impl<'a> Printer<'a> {
             }
         }
     }
+}
+
+fn via_register(address: i32) -> Option<&'static str> {
+    VIA_REGISTERS.iter().zip(i32::from(VIA)..).find(|&(_, at)| at == address).map(|(name, _)| *name)
 }
 
 fn byte_rows(bytes: &[u8]) -> Vec<(String, u32)> {

@@ -74,6 +74,7 @@ fn wall_side(picture: &Picture) -> u8 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::geometry::distance;
 
     fn picture(text: &str) -> Picture {
         let rows = text.split(' ').map(|row| row.chars().map(|c| c == '#').collect()).collect();
@@ -96,6 +97,32 @@ mod tests {
         assert_eq!(counts("..#.. ..#.. ##### ..#.. ..#.."), (2, 2), "a cross");
         assert_eq!(counts("#.#"), (2, 0), "two dots");
         assert_eq!(counts("... ..."), (0, 0));
+    }
+
+    #[test]
+    fn lines_stay_on_the_art_and_cover_its_rim() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for density in (0..200).map(|n| n % 10) {
+            let mut art = picture("");
+            art.rows =
+                (0..8).map(|_| (0..8).map(|_| random.u8(0..10) <= density).collect()).collect();
+            let paths = route::paths(&trace::segments(&art));
+            for (x, y) in itertools::iproduct!(0..8usize, 0..8usize) {
+                let middle = [x as f32, y as f32];
+                let lines = paths
+                    .iter()
+                    .flat_map(|path| path.iter().zip(path.iter().skip(1).chain(path.last())));
+                let gap =
+                    lines.map(|(&from, &to)| distance(middle, from, to)).fold(f32::MAX, f32::min);
+                let around =
+                    [(x.wrapping_sub(1), y), (x + 1, y), (x, y.wrapping_sub(1)), (x, y + 1)];
+                if !art.is_lit(x, y) {
+                    assert!(gap > 0.1, "a line crosses {x}, {y} of {:?}", art.rows);
+                } else if around.iter().any(|&(x, y)| !art.is_lit(x, y)) {
+                    assert!(gap <= 0.5, "no line nears {x}, {y} of {:?}", art.rows);
+                }
+            }
+        }
     }
 
     #[test]

@@ -7,9 +7,8 @@ use itertools::Itertools;
 
 /// How many of the ends nearest the picture's origin are tried as the start.
 const STARTS: usize = 8;
-/// A line may pass this near to a pixel's middle in place of through it. A bitmap's rendering of a
-/// true line is off by up to half a pixel at each end.
-const TOLERANCE: f32 = 0.6;
+/// A line may pass this near to a pixel's middle in place of through it.
+const TOLERANCE: f32 = 0.5;
 
 pub fn paths(segments: &[Segment]) -> Vec<Path> {
     let ends = segments.iter().flatten().copied().sorted_by_key(|&end| (reach([0, 0], end), end));
@@ -52,13 +51,16 @@ fn chains(segments: &[Segment], start: Pixel) -> Vec<Vec<Pixel>> {
     }
 }
 
-/// Drops every corner that a longer line passes near enough.
+/// Replaces each flight of steps with one line. A single corner is a feature, and stays.
 fn straightened(chain: &[Pixel]) -> Path {
     let points: Path = chain.iter().map(|pixel| pixel.map(|n| n as f32)).collect();
     let mut path = vec![points[0]];
     let mut from = 0;
     while let Some(to) = (from + 1..points.len()).rfind(|&to| {
-        points[from + 1..to].iter().all(|&p| distance(p, points[from], points[to]) <= TOLERANCE)
+        to != from + 2
+            && points[from + 1..to]
+                .iter()
+                .all(|&p| distance(p, points[from], points[to]) <= TOLERANCE)
     }) {
         path.push(points[to]);
         from = to;

@@ -8,8 +8,10 @@ const SETTLE_CYCLES: u64 = 8;
 const ZEROING_CYCLES: u64 = 60;
 /// A bad console drifts a millimetre in 750 cycles.
 const DRIFT_CYCLES: u64 = 1_200;
-/// Timer 1 starts up to this much late on some consoles.
-const TIMER_SLACK: u64 = 2;
+/// A timed ramp outlasts its count. The data sheet says by 1.5 cycles, consoles add up to 2 more,
+/// and pictures here follow MAME.
+const RAMP_OVERRUN: u64 = 3;
+const LONGEST_RAMP_OVERRUN: u64 = 4;
 
 const Y_HOLD: usize = 0;
 const ZERO_HOLD: usize = 1;
@@ -32,7 +34,7 @@ pub enum Violation {
     TimerMode,
 }
 
-/// What steers the beam. Times are in half cycles, since a timed ramp ends on one.
+/// What steers the beam, from some cycle on.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Deflection {
     pub from: u64,
@@ -47,7 +49,7 @@ pub struct Deflection {
 #[derive(Clone, Debug, Default)]
 pub struct Recording {
     pub deflections: Vec<Deflection>,
-    /// The half cycle from which the beam is lit or dark.
+    /// The cycle from which the beam is lit or dark.
     pub blanking: Vec<(u64, bool)>,
 }
 
@@ -103,10 +105,9 @@ impl Analogue {
         Ok(())
     }
 
-    /// Timer 1 holds the ramp on for its count and one and a half cycles.
     pub fn start_timed_ramp(&mut self, count: u16, at: u64) -> Result<(), Violation> {
-        self.ramp_until = 2 * (at + u64::from(count)) + 3;
-        self.timed_ramp_safe_at = self.ramp_until.div_ceil(2) + TIMER_SLACK;
+        self.ramp_until = at + u64::from(count) + RAMP_OVERRUN;
+        self.timed_ramp_safe_at = at + u64::from(count) + LONGEST_RAMP_OVERRUN;
         self.record(at);
         *if self.lit { &mut self.counts.lines } else { &mut self.counts.moves } += 1;
         match self.free_since.map(|since| at + u64::from(count) - since) {
@@ -139,7 +140,7 @@ impl Analogue {
     pub fn set_lit(&mut self, lit: bool, at: u64) {
         self.lit = lit;
         if let Some(recording) = &mut self.recording {
-            recording.blanking.push((2 * at, lit));
+            recording.blanking.push((at, lit));
         }
     }
 
@@ -157,7 +158,7 @@ impl Analogue {
         let Some(recording) = &mut self.recording else { return };
         let reference = i16::from(self.holds[ZERO_HOLD]);
         recording.deflections.push(Deflection {
-            from: 2 * at,
+            from: at,
             rate: [self.dac, self.holds[Y_HOLD]].map(|level| i16::from(level) - reference),
             ramp_until: self.ramp_until,
             zeroing: self.free_since.is_none(),

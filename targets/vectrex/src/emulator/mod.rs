@@ -20,6 +20,9 @@ use std::time::Duration;
 use terzet_backend::{Keys, Machine, Screen, Stop, Work};
 use terzet_ir::Field;
 
+/// The layer delays the next frame if this one leaves the game less than 1,024 cycles.
+pub const FRAME_BUDGET: u64 = FRAME_CYCLES - 1_024;
+
 /// What the emulator must know about a program to report on it. None of it changes the run.
 #[derive(Clone, Debug, Default)]
 pub struct Landmarks {
@@ -52,7 +55,7 @@ pub struct Frame {
 impl std::fmt::Display for Frame {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Frame { cycles, shapes, lines, moves } = self;
-        write!(f, "{cycles} of {FRAME_CYCLES} cycles, ")?;
+        write!(f, "{cycles} cycles of the {FRAME_BUDGET} it may, ")?;
         write!(f, "for {shapes} shapes with {lines} lines and {moves} dark moves")
     }
 }
@@ -221,5 +224,11 @@ impl Machine for Console<'_> {
 
     fn tone(&self) -> Option<u32> {
         self.board.via.sound.tone()
+    }
+
+    fn warning(&self) -> Option<String> {
+        let worst = self.worst_frame;
+        (worst.cycles > FRAME_BUDGET)
+            .then(|| format!("the picture fell below 50 Hz: a frame took {worst}"))
     }
 }

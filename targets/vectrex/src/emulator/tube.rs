@@ -8,8 +8,8 @@ const WIDTH: usize = 480;
 const HEIGHT: usize = 640;
 /// A pixel's side in DAC steps times cycles. It frames the picture as MAME does.
 const PIXEL: f32 = 74.5;
-/// The integrators answer this many half cycles later than the blanking does.
-const LAG: u64 = 20;
+/// The integrators answer this many cycles later than the blanking does.
+const LAG: u64 = 12;
 /// In pixels.
 const CORE_RADIUS: f32 = 1.3;
 const GLOW_RADIUS: f32 = 7.0;
@@ -47,7 +47,7 @@ fn lines(recording: &Recording) -> Vec<Line> {
             continue;
         };
         let ramping = start - LAG < ramp_until;
-        let reach = if ramping { (end - start) as f32 / 2.0 / PIXEL } else { 0.0 };
+        let reach = if ramping { (end - start) as f32 / PIXEL } else { 0.0 };
         let moved = [from[0] + f32::from(rate[0]) * reach, from[1] - f32::from(rate[1]) * reach];
         let to = if zeroing { centre } else { moved };
         let known = recording.blanking.partition_point(|&(time, _)| time <= start);
