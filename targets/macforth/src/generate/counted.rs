@@ -13,6 +13,8 @@ pub struct Counted {
     pub limit: Value,
     /// Whether the loop also runs for the limit itself.
     pub is_inclusive: bool,
+    /// The limit and the start of `DO`, if they are numbers. Otherwise the way in pushes them.
+    pub bounds: Option<[i32; 2]>,
     pub step: i32,
     /// The form in which the index and the limit compare as signed cells.
     pub form: Form,
@@ -69,9 +71,12 @@ impl<'a> Finder<'a> {
             && (ends_at_limit || !is_used_after);
         is_possible.then(|| {
             let range = Interval::new(start.min, last.max);
+            let is_fixed = start.min == start.max && last.min == last.max;
+            let bounds = is_fixed.then_some([last.max as i32 + 1, start.min as i32]);
             Counted {
                 index,
                 limit,
+                bounds,
                 is_inclusive,
                 step,
                 form,

@@ -1,7 +1,7 @@
 //! Turns one function into its words.
 
 use super::dictionary::{CELL_BYTES, Dictionary};
-use super::graph::{End, Graph, Operand};
+use super::graph::{Graph, Operand};
 use super::homes::{Homes, choose_homes};
 use super::lives::{Lives, Role};
 use super::operands::Home;
@@ -151,7 +151,8 @@ fn loop_effect(task: &Task, schedule: &Schedule, header: Block, targets: &[Block
         };
         format!("{} {mark}", names(&schedule.layouts[target]))
     });
-    let is_counted = matches!(task.graph.nodes[header].end, End::Counted { .. });
-    let bounds = if is_counted { "limit start" } else { "" };
+    let counted = task.shape.headed_by(header).and_then(|shape| shape.counted.as_ref());
+    let bounds =
+        if counted.is_some_and(|counted| counted.bounds.is_none()) { "limit start" } else { "" };
     format!("{} {bounds} -- {}", names(before), outcomes.join(" | "))
 }

@@ -2,12 +2,13 @@
 
 use super::counted::Counted;
 use super::dictionary::{Dictionary, Signature};
-use super::forms::{ANY, Form, Needs, plain_form, refined, valid_indices};
+use super::forms::{ANY, Form, Needs, plain_form, refined};
 use super::graph::{End, Graph, Item, ItemData, Jump, Operand, Operation, Steps, Touch};
 use super::shape::Shape;
 use crate::primitive::Primitive::*;
 use crate::threaded::Step;
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use terzet_ir::analysis::Cfg;
 use terzet_ir::{
@@ -45,6 +46,8 @@ pub struct Lowering<'a, 'p> {
     needs: Needs,
     graph: Graph,
     cells: SecondaryMap<Var, Option<Cell>>,
+    /// The addresses that loads have left for stores later in the block.
+    pub addresses: FxHashMap<Place, Cell>,
     block: Block,
     span: Span,
 }
@@ -67,8 +70,18 @@ pub fn lower(
         Signature { params: function.params().iter().map(form).collect(), result: None };
     let (graph, cells) = (Graph::default(), SecondaryMap::new());
     let (block, span) = (Function::ENTRY, function.span);
-    let mut lowering =
-        Lowering { dictionary, function, shape, facts, needs, graph, cells, block, span };
+    let mut lowering = Lowering {
+        dictionary,
+        function,
+        shape,
+        facts,
+        needs,
+        graph,
+        cells,
+        addresses: FxHashMap::default(),
+        block,
+        span,
+    };
     for (&param, &form) in function.params().iter().zip(&signature.params) {
         let item = lowering.param(param, Form::cells(form, function.type_of(param)));
         lowering.graph.params.push(item);
@@ -88,13 +101,19 @@ impl Lowering<'_, '_> {
         self.compute(inputs, steps, Touch::Nothing, range)
     }
 
-    fn compute(&mut self, inputs: &[Cell], steps: &[Step], touch: Touch, range: Interval) -> Cell {
+    pub fn compute(
+        &mut self,
+        inputs: &[Cell],
+        steps: &[Step],
+        touch: Touch,
+        range: Interval,
+    ) -> Cell {
         let result = self.graph.items.push(ItemData::default());
         self.append(inputs, steps, touch, Some(result));
         Cell { operand: Operand::Item(result), range: if range.within(ANY) { range } else { ANY } }
     }
 
-    fn append(&mut self, inputs: &[Cell], steps: &[Step], touch: Touch, result: Option<Item>) {
+    pub fn append(&mut self, inputs: &[Cell], steps: &[Step], touch: Touch, result: Option<Item>) {
         let inputs = inputs.iter().map(|&input| self.operand(input)).collect();
         let (steps, span, early) = (Steps::from_slice(steps), self.span, SmallVec::new());
         let operation = Operation { inputs, steps, result, touch, span, early };
@@ -102,7 +121,7 @@ impl Lowering<'_, '_> {
     }
 
     /// A loop's index is read from the return stack wherever it is in reach.
-    fn operand(&self, cell: Cell) -> Operand {
+    pub fn operand(&self, cell: Cell) -> Operand {
         let is_it = |index| self.cells[index].is_some_and(|it| it.operand == cell.operand);
         let depth = self.shape.indices(self.block).iter().position(|of| is_it(of.index));
         depth.map_or(cell.operand, |depth| Operand::Index(2 * depth as u8))
@@ -167,9 +186,12 @@ impl Lowering<'_, '_> {
             return;
         }
         self.recover_index();
-        for inst in &self.function.blocks[self.block].insts {
+        let insts = &self.function.blocks[self.block].insts;
+        for (position, inst) in insts.iter().enumerate() {
             self.span = inst.span;
-            if let (Some(cell), Some(result)) = (self.instruction(inst), inst.result) {
+            if let (Some(cell), Some(result)) =
+                (self.instruction(inst, &insts[position + 1..]), inst.result)
+            {
                 self.define(result, cell);
             }
         }
@@ -208,13 +230,11 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn instruction(&mut self, inst: &Inst) -> Option<Cell> {
+    fn instruction(&mut self, inst: &Inst, later: &[Inst]) -> Option<Cell> {
+        let wish = inst.result.and_then(|result| self.needs.wishes[result]);
         let ty = inst.result.map_or(Type::Bool, |result| self.function.type_of(result));
         match &inst.op {
-            Op::Binary(op, a, b) => {
-                let wish = inst.result.and_then(|result| self.needs.wishes[result]);
-                Some(self.binary(*op, *a, *b, wish))
-            }
+            Op::Binary(op, a, b) => Some(self.binary(*op, *a, *b, wish)),
             Op::Compare(condition, a, b) => Some(self.compare(*condition, *a, *b)),
             Op::Convert(conversion, value) => {
                 let cell = match conversion {
@@ -228,7 +248,7 @@ impl Lowering<'_, '_> {
                 let cell = self.plain(*value);
                 Some(self.emit(&[cell], &[], Form::cells(Some(plain_form(ty)), ty)))
             }
-            Op::Load(place) => Some(self.load(place, inst.result?)),
+            Op::Load(place) => Some(self.load(place, wish, later)),
             Op::Store(place, value) => {
                 self.store(place, *value);
                 None
@@ -241,65 +261,6 @@ impl Lowering<'_, '_> {
                 None
             }
             Op::Call(..) | Op::Dispatch(..) | Op::Foreign(..) => self.call(inst),
-        }
-    }
-
-    /// The inputs and steps that leave an element's address.
-    fn address(&mut self, place: &Place, is_inside: bool) -> (Option<Cell>, Steps) {
-        let program = self.dictionary.program;
-        let size = program.fields[place.field].ty.bytes() as i32;
-        let word = self.dictionary.field(place.field);
-        let base = |element: i32| {
-            Step::Address(word, place.offset.wrapping_add(element).wrapping_mul(size))
-        };
-        let Some(value) = place.operand() else { return (None, Steps::from_slice(&[base(0)])) };
-        let (ty, mut index) = (self.function.type_of(value), self.cell(value));
-        if is_inside && index.as_number().is_none() {
-            index.range = refined(index.range, valid_indices(program, place, ty), ty);
-        }
-        let index = self.normalised(index, ty, Form::Zero);
-        if let Operand::Number(element) = index.operand {
-            return (None, Steps::from_slice(&[base(element)]));
-        }
-        let scale = (size > 1).then(|| ShiftLeft(size.ilog2() as u8).into());
-        (Some(index), scale.into_iter().chain([base(0), Add.into()]).collect())
-    }
-
-    fn load(&mut self, place: &Place, result: Var) -> Cell {
-        let (index, mut steps) = self.address(place, true);
-        let ty = self.function.type_of(result);
-        let (fetch, range) = match ty {
-            Type::Bool | Type::I8 => (FetchByte, Interval::unsigned(Type::I8)),
-            Type::I16 if self.needs.wishes[result] == Some(Form::Sign) => {
-                (FetchSignedWord, Interval::signed(ty))
-            }
-            Type::I16 => (FetchWord, Interval::unsigned(ty)),
-            Type::I32 => (Fetch, ANY),
-        };
-        steps.push(fetch.into());
-        self.compute(index.as_slice(), &steps, Touch::Reads(place.field), range)
-    }
-
-    fn store(&mut self, place: &Place, value: Value) {
-        let store = match self.function.type_of(value) {
-            Type::Bool | Type::I8 => StoreByte,
-            Type::I16 => StoreWord,
-            Type::I32 => Store,
-        };
-        let style = &self.dictionary.program.fields[place.field].style;
-        let cell = match value {
-            Value::Const(constant) if *style != terzet_ir::Style::Signed => {
-                Cell::number(constant.unsigned().into())
-            }
-            _ => self.cell(value),
-        };
-        let touch = Touch::Writes(place.field);
-        match self.address(place, true) {
-            (None, steps) => self.append(&[cell], &[steps[0], store.into()], touch, None),
-            (Some(index), steps) => {
-                let address = self.emit(&[index], &steps, ANY);
-                self.append(&[cell, address], &[store.into()], touch, None);
-            }
         }
     }
 
@@ -381,8 +342,10 @@ impl Lowering<'_, '_> {
             let (ty, wish) = (self.function.type_of(param), self.needs.wishes[param]);
             if let Some(counted) = counted.filter(|counted| counted.index == param) {
                 if self.cells[param].is_none() {
-                    let bounds = [self.limit(counted), self.formed(arg, counted.form)];
-                    jump.bounds = Some(bounds.map(|bound| self.operand(bound)));
+                    jump.bounds = counted.bounds.is_none().then(|| {
+                        [self.limit(counted), self.formed(arg, counted.form)]
+                            .map(|bound| self.operand(bound))
+                    });
                     self.param(param, Interval::new(counted.range.min, counted.range.max + 1));
                 }
                 continue;

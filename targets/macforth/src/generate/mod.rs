@@ -19,6 +19,7 @@ mod graph;
 mod homes;
 mod lives;
 mod lower;
+mod memory;
 mod operands;
 mod order;
 mod prepare;

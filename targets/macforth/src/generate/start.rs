@@ -2,11 +2,12 @@
 //! nothing and a game may be started twice.
 
 use super::dictionary::{CELL_BYTES, Dictionary};
+use super::memory::store_word;
 use super::tidy::{Origin, shrink, tidy};
 use crate::primitive::Primitive::*;
 use crate::threaded::Step::{self, Address, Literal};
 use crate::threaded::{Body, Word};
-use terzet_ir::{FieldData, Func, Span, Storage, Type};
+use terzet_ir::{FieldData, Func, Span, Storage};
 
 /// `FILL` and `CMOVE` count in 16 bits.
 const LONGEST_RUN: u32 = 0x7ffe;
@@ -30,12 +31,7 @@ fn initialise(dictionary: &mut Dictionary, data: &FieldData, word: Word) -> Vec<
         return vec![Address(word, 0), Off.into()];
     }
     if data.len == 1 {
-        let store = match data.ty {
-            Type::Bool | Type::I8 => StoreByte,
-            Type::I16 => StoreWord,
-            Type::I32 => Store,
-        };
-        return vec![Literal(data.init[0] as i32), Address(word, 0), store.into()];
+        return vec![Literal(data.init[0] as i32), Address(word, 0), store_word(data.ty).into()];
     }
     let runs = |from: u32, to: u32| {
         let starts = (from..to).step_by(LONGEST_RUN as usize);

@@ -221,6 +221,10 @@ impl Builder<'_> {
                     fragment.push_front(&[TwoDup.into(), Greater.into(), If], origin);
                     fragment.push([Else, TwoDrop.into(), Then], origin);
                 }
+                if let Some(bounds) = counted.bounds {
+                    let is_hot = shape.main_exit.is_some_and(|exit| self.origins[exit].is_hot);
+                    fragment.push_front(&bounds.map(Literal), Origin { is_hot, ..origin });
+                }
             }
             None => {
                 fragment.push_front(&[Begin], origin);

@@ -36,6 +36,11 @@ fn leaves_flag(step: Step) -> bool {
     matches!(step, P(Equal | Less | Greater | IsZero | IsNegative | IsPositive))
 }
 
+/// Whether a step still reads well when it is parted from the one before it.
+fn is_shareable(step: Step) -> bool {
+    matches!(step, P(Drop | TwoDrop | Swap | Rot | Add | Subtract | Plus(_) | Minus(_)) | Call(_))
+}
+
 /// How many of the last steps to take away, and what to put in their place.
 type Rewrite = Option<(usize, SmallVec<[Step; 4]>)>;
 
@@ -75,6 +80,9 @@ pub fn rewrite_access(steps: &[Step]) -> Rewrite {
             b,
             again,
         ] if (a, fetch) == (b, again) => replace(2, [P(Dup)]),
+        [.., P(Dup), P(Fetch), amount @ Literal(_), P(Add), P(Swap), P(Store)] => {
+            replace(6, [amount, P(Swap), P(AddStore)])
+        }
         [.., Literal(0), a @ Address(..), P(Store)] => replace(3, [a, P(Off)]),
         [.., a @ Address(..), P(Fetch), P(Add), b, P(Store)] if a == b => {
             replace(5, [a, P(AddStore)])
@@ -182,7 +190,7 @@ impl Tidy {
 
     /// Takes away a last step that both arms of the open `IF` have.
     fn take_shared_tail(&mut self) -> Option<(Step, Origin)> {
-        let last = *self.steps.last().filter(|&&last| !last.is_control())?;
+        let last = *self.steps.last().filter(|&&last| is_shareable(last))?;
         let mut depth = 0;
         let back = self.steps.iter().rev().take(LONGEST_ARM).position(|&step| {
             depth += i32::from(step == Then) - i32::from(step == If);

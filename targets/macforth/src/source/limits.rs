@@ -5,9 +5,9 @@ use crate::depths::{self, Extra};
 use crate::threaded::{Body, Definition, Threaded};
 use terzet_backend::{BuildError, Usage, largest};
 
-/// A word that starts further into object space than this needs a slot in the token table.
-const DIRECT_BYTES: u32 = 14_000;
-const TOKEN_SLOTS: u32 = 200;
+/// For 1.2 and K3.4: how far into object space a word may start without a slot in the token table,
+/// and the slots that are free.
+const TOKEN_TABLES: [(u32, u32); 2] = [(14_000, 210), (2_800, 550)];
 /// What a branch can reach.
 const WORD_BYTES: u32 = 0x7ffe;
 /// The return stack of 1.2. Nothing checks it at run time.
@@ -43,12 +43,17 @@ fn object_bytes(definition: &Definition) -> u32 {
 pub fn check(threaded: &Threaded, before: &str, after: &str) -> Result<Room, BuildError> {
     let usage = |resource, used, limit, unit| Usage { resource, used, limit, unit };
     let sizes = || threaded.words.values().map(|it| (it.name.as_str(), object_bytes(it)));
-    let (mut here, mut slots) = (toolbox::object_bytes(before), 0);
-    for (_, bytes) in sizes() {
-        slots += u32::from(here > DIRECT_BYTES);
-        here += bytes;
-    }
-    slots += if here > DIRECT_BYTES { toolbox::defined(after).count() as u32 } else { 0 };
+    let mut starts = vec![toolbox::object_bytes(before)];
+    sizes().for_each(|(_, bytes)| starts.push(starts[starts.len() - 1] + bytes));
+    let end = starts[starts.len() - 1];
+    let others = toolbox::defined(before).chain(toolbox::defined(after)).count();
+    let tables = TOKEN_TABLES.map(|(reach, slots)| {
+        let far = starts.iter().filter(|&&start| start > reach).count();
+        let used = if far == 0 { 0 } else { far + others };
+        usage("MacForth's token table", used as u32, slots, "slots")
+    });
+    let [first, second] = tables;
+    let fuller = if second.used * first.limit > first.used * second.limit { second } else { first };
     let names =
         sizes().map(|it| it.0).chain(toolbox::defined(before)).chain(toolbox::defined(after));
     let name_bytes: u32 = names.map(|name| name.len() as u32 + NAME_OVERHEAD).sum();
@@ -56,8 +61,7 @@ pub fn check(threaded: &Threaded, before: &str, after: &str) -> Result<Room, Bui
     let colons = || threaded.words.values().filter(|it| matches!(it.body, Body::Colon { .. }));
     usage("one MacForth word", colons().map(object_bytes).max().unwrap_or(0), WORD_BYTES, "bytes")
         .checked(|| largest(colons().map(|it| (it.name.as_str(), object_bytes(it)))))?;
-    let tokens = usage("MacForth's token table", slots, TOKEN_SLOTS, "slots")
-        .checked(|| largest(sizes()))?;
+    let tokens = fuller.checked(|| largest(sizes()))?;
     let chain = depths::deepest_chain(threaded, KERNEL_USE);
     let returns =
         usage("MacForth's return stack", INTERPRETER_BYTES + chain.bytes, RETURN_BYTES, "bytes")
@@ -65,7 +69,7 @@ pub fn check(threaded: &Threaded, before: &str, after: &str) -> Result<Room, Bui
                 chain.words.iter().map(|&word| threaded.words[word].name.clone()).collect()
             })?;
     Ok(Room {
-        object_bytes: here + toolbox::object_bytes(after),
+        object_bytes: end + toolbox::object_bytes(after),
         name_bytes: name_bytes.next_multiple_of(2),
         usage: vec![tokens, returns],
     })

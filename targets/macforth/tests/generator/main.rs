@@ -1,6 +1,7 @@
 //! The code generator, held to the IR's interpreter and to the Forth that it should write.
 
 mod random;
+mod shapes;
 
 use terzet_backend::{BuildError, Image, Job, NoSources, Stop, Target};
 use terzet_ir::Program;

@@ -1,0 +1,85 @@
+//! Loads, stores and the addresses of elements.
+
+use super::forms::{ANY, Form, refined, valid_indices};
+use super::graph::{Operand, Steps, Touch};
+use super::lower::{Cell, Lowering};
+use crate::primitive::Primitive::{self, *};
+use crate::threaded::Step;
+use terzet_ir::{Inst, Op, Place, Style, Type, Value};
+use terzet_passes::Interval;
+
+/// How soon a store must follow a load for the address to wait on the stack.
+const NEARBY: usize = 6;
+
+pub fn store_word(ty: Type) -> Primitive {
+    match ty {
+        Type::Bool | Type::I8 => StoreByte,
+        Type::I16 => StoreWord,
+        Type::I32 => Store,
+    }
+}
+
+impl Lowering<'_, '_> {
+    /// The inputs and steps that leave an element's address.
+    pub fn address(&mut self, place: &Place, is_inside: bool) -> (Option<Cell>, Steps) {
+        let program = self.dictionary.program;
+        let size = program.fields[place.field].ty.bytes() as i32;
+        let word = self.dictionary.field(place.field);
+        let base = |element: i32| {
+            Step::Address(word, place.offset.wrapping_add(element).wrapping_mul(size))
+        };
+        let Some(value) = place.operand() else { return (None, Steps::from_slice(&[base(0)])) };
+        let (ty, mut index) = (self.function.type_of(value), self.cell(value));
+        if is_inside && index.as_number().is_none() {
+            index.range = refined(index.range, valid_indices(program, place, ty), ty);
+        }
+        let index = self.normalised(index, ty, Form::Zero);
+        if let Operand::Number(element) = index.operand {
+            return (None, Steps::from_slice(&[base(element)]));
+        }
+        let scale = (size > 1).then(|| ShiftLeft(size.ilog2() as u8).into());
+        (Some(index), scale.into_iter().chain([base(0), Add.into()]).collect())
+    }
+
+    /// `later` is the rest of the block.
+    pub fn load(&mut self, place: &Place, wish: Option<Form>, later: &[Inst]) -> Cell {
+        let ty = self.dictionary.program.fields[place.field].ty;
+        let (fetch, range) = match ty {
+            Type::Bool | Type::I8 => (FetchByte, Interval::unsigned(Type::I8)),
+            Type::I16 if wish == Some(Form::Sign) => (FetchSignedWord, Interval::signed(ty)),
+            Type::I16 => (FetchWord, Interval::unsigned(ty)),
+            Type::I32 => (Fetch, ANY),
+        };
+        let (mut input, mut steps) = self.address(place, true);
+        let is_updated =
+            later.iter().take(NEARBY).any(|it| matches!(it.op, Op::Store(to, _) if to == *place));
+        // `I+` makes an address again as cheaply as the stack keeps it.
+        let is_dear = |index: &Cell| ty.bytes() > 1 || self.operand(*index) != Operand::Index(0);
+        if let Some(index) = input.filter(is_dear).filter(|_| is_updated) {
+            let address = self.emit(&[index], &std::mem::take(&mut steps), ANY);
+            self.addresses.insert(*place, address);
+            input = Some(address);
+        }
+        steps.push(fetch.into());
+        self.compute(input.as_slice(), &steps, Touch::Reads(place.field), range)
+    }
+
+    pub fn store(&mut self, place: &Place, value: Value) {
+        let field = &self.dictionary.program.fields[place.field];
+        let (store, touch) = (store_word(field.ty).into(), Touch::Writes(place.field));
+        let cell = match value {
+            Value::Const(constant) if field.style != Style::Signed => {
+                Cell::number(constant.unsigned().into())
+            }
+            _ => self.cell(value),
+        };
+        let address = match self.addresses.remove(place) {
+            Some(address) => address,
+            None => match self.address(place, true) {
+                (None, steps) => return self.append(&[cell], &[steps[0], store], touch, None),
+                (Some(index), steps) => self.emit(&[index], &steps, ANY),
+            },
+        };
+        self.append(&[cell, address], &[store], touch, None);
+    }
+}
