@@ -296,6 +296,11 @@ impl Step {
     }
 }
 
+/// The number of instructions in steps that have been expanded.
+pub fn instructions(steps: &[Step]) -> usize {
+    steps.iter().map(|step| 1 + usize::from(step.guard.is_some())).sum()
+}
+
 pub fn rename_operands(instruction: &mut Instruction, rename: &mut impl FnMut(Reg) -> Reg) {
     let form = instruction.opcode.form();
     if form.reads.contains(&Part::X) || form.writes.contains(&Part::X) {

@@ -41,7 +41,7 @@ fn search(survey: &Survey) -> Result<Linked, BuildError> {
         prepare(&mut selection.code);
         Ok::<Selection, BuildError>(selection)
     };
-    let candidates = Candidates::rank(survey, &prepared(&Residents::default())?.code);
+    let candidates = Candidates::rank(survey, &prepared(&Residents::default())?);
     let rank = |linked: &Linked| (linked.footprint().max(ROM_LIMIT), linked.price);
     let (mut best, mut failures) = (None::<Linked>, 0);
     let mut budget = Some(MOST_RESIDENT_BYTES);

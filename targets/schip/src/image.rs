@@ -17,7 +17,8 @@ pub struct Rom {
 }
 
 impl Rom {
-    pub fn build(job: &Job) -> Result<Rom, BuildError> {
+    pub fn build(mut job: Job) -> Result<Rom, BuildError> {
+        crate::widen::widen_copy_loops(&mut job.program);
         let entry = job.program.entry().ok_or_else(|| BuildError::At {
             span: Span::default(),
             message: "the program has nowhere to start".into(),

@@ -18,6 +18,7 @@ mod residents;
 mod select;
 mod storage;
 mod survey;
+mod widen;
 
 pub use emulator::{Calculator, KEYPAD};
 pub use image::Rom;
@@ -60,7 +61,7 @@ impl Target for Schip {
     }
 
     fn build(&self, job: Job<'_>) -> Result<Box<dyn Image>, BuildError> {
-        Ok(Box::new(Rom::build(&job)?))
+        Ok(Box::new(Rom::build(job)?))
     }
 }
 

@@ -1,16 +1,18 @@
 //! The globals and constants that may live in registers for the whole run.
 
-use crate::code::{Action, Code, Regs};
+use crate::code::{Action, Address, Code, Regs};
 use crate::instruction::{Opcode, Reg};
-use crate::storage::{Home, Homes, traffic};
+use crate::select::Selection;
+use crate::storage::{Home, Homes, fields_in_use};
 use crate::survey::Survey;
 use std::collections::BTreeMap;
 use terzet_ir::{Field, Storage};
 
 /// V0 to V3 always stay free for loads, saves and `jump0`.
 pub const MOST_RESIDENT_BYTES: usize = 11;
-/// Instructions that a load or store of a resident saves.
-const ACCESS_SAVING: f32 = 2.5;
+/// A resident saves its share of an `i :=` and a `load` or `save`, and often a move.
+const ACCESS_SAVING: f32 = 2.0;
+const MOVE_SAVING: f32 = 0.5;
 /// A resident costs an instruction at start-up.
 const LEAST_SAVING: f32 = 2.0;
 
@@ -31,14 +33,18 @@ pub struct Residents {
 }
 
 impl Candidates {
-    /// `code` was selected with no residents.
-    pub fn rank(survey: &Survey, code: &Code) -> Candidates {
-        let program = survey.program;
-        let globals = traffic(survey).into_iter().filter_map(|(field, traffic)| {
-            let data = &program.fields[field];
-            let fits = data.len == 1 && program.storage(field) == Storage::Ram && !traffic.exposed;
-            let saving = traffic.weight * ACCESS_SAVING;
-            fits.then_some((Resident::Global(field), data.ty.bytes() as usize, saving))
+    /// `selection` was made with no residents.
+    pub fn rank(survey: &Survey, Selection { code, homes }: &Selection) -> Candidates {
+        let (program, exposed, savings) =
+            (survey.program, fields_in_use(survey), access_savings(code));
+        let globals = homes.iter().filter_map(|(&field, home)| {
+            let (data, Home::Memory { start, .. }) = (&program.fields[field], home) else {
+                return None;
+            };
+            let fits = data.len == 1 && program.storage(field) == Storage::Ram && !exposed[&field];
+            let bytes = data.ty.bytes() as i32;
+            let saving = (0..bytes).filter_map(|byte| savings.get(&start.plus(byte))).sum();
+            fits.then_some((Resident::Global(field), bytes as usize, saving))
         });
         let constants = constant_savings(code).into_iter();
         let constants = constants.map(|(value, saving)| (Resident::Constant(value), 1, saving));
@@ -81,6 +87,25 @@ fn constant_savings(code: &Code) -> BTreeMap<u8, f32> {
             });
             if set.x == Reg::VF || is_drawn_at {
                 *savings.entry(set.n).or_default() += block.weight;
+            }
+        }
+    }
+    savings
+}
+
+/// The weight of the instructions that would go if each byte of memory were a register.
+fn access_savings(code: &Code) -> BTreeMap<Address, f32> {
+    let mut savings = BTreeMap::new();
+    for block in code.routines.iter().flat_map(|routine| routine.blocks.values()) {
+        for step in &block.steps {
+            let (len, pointer) = match &step.action {
+                Action::Load(regs, pointer) => (regs.len(), pointer),
+                Action::Store(bytes, pointer) => (bytes.len(), pointer),
+                _ => continue,
+            };
+            for byte in 0..len as i32 {
+                *savings.entry(pointer.base.plus(byte)).or_default() +=
+                    block.weight * (MOVE_SAVING + ACCESS_SAVING / len as f32);
             }
         }
     }

@@ -20,28 +20,15 @@ pub enum Home {
 
 pub type Homes = BTreeMap<Field, Home>;
 
-/// How the program uses a field.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Traffic {
-    /// The summed weights of its loads and stores.
-    pub weight: f32,
-    /// An intrinsic is given its address.
-    pub exposed: bool,
-}
-
-/// Has an entry for each field that the program mentions.
-pub fn traffic(survey: &Survey) -> BTreeMap<Field, Traffic> {
-    let mut traffic = BTreeMap::<Field, Traffic>::new();
-    for (func, block, data) in survey.blocks() {
-        for inst in &data.insts {
-            for place in inst.op.places() {
-                let entry = traffic.entry(place.field).or_default();
-                entry.weight += survey.weight(func, block);
-                entry.exposed |= matches!(inst.op, Op::Foreign(..));
-            }
+/// Each field that the program mentions, and whether an intrinsic is given its address.
+pub fn fields_in_use(survey: &Survey) -> BTreeMap<Field, bool> {
+    let mut exposed = BTreeMap::<Field, bool>::new();
+    for inst in survey.blocks().flat_map(|(_, _, data)| &data.insts) {
+        for place in inst.op.places() {
+            *exposed.entry(place.field).or_default() |= matches!(inst.op, Op::Foreign(..));
         }
     }
-    traffic
+    exposed
 }
 
 /// The fields in a group share an area, in which one `load` can get several of them.
@@ -57,11 +44,13 @@ pub fn place_fields(survey: &Survey, homes: &mut Homes) -> PrimaryMap<Area, Area
     let program = survey.program;
     let records = objects_worth_interleaving(survey);
     let mut groups = BTreeMap::<Group, Vec<Field>>::new();
-    for (field, traffic) in traffic(survey).into_iter().filter(|it| !homes.contains_key(&it.0)) {
+    for (field, is_exposed) in
+        fields_in_use(survey).into_iter().filter(|it| !homes.contains_key(&it.0))
+    {
         let FieldData { object, len, init, .. } = &program.fields[field];
         let group = if *len == 1 && program.storage(field) == Storage::Ram {
             Group::GlobalScalars { zeroed: init.iter().all(|&bits| bits == 0) }
-        } else if *len == 1 || (records.contains(object) && !traffic.exposed) {
+        } else if *len == 1 || (records.contains(object) && !is_exposed) {
             Group::Records { object: *object, len: *len }
         } else {
             Group::Column(field)

@@ -52,7 +52,7 @@ pub fn use_skips(routine: &mut Routine) -> bool {
     for &block in cfg.order().iter().rev() {
         let Exit::Branch(test, yes, no) = routine.blocks[block].exit else { continue };
         let arms = [(test, yes, no), (test.negated(), no, yes)];
-        let found = arms.into_iter().find_map(|(test, arm, other)| {
+        let found = arms.into_iter().filter_map(|(test, arm, other)| {
             let (step, after) = lone_step(routine, arm, other)?;
             if after == other {
                 return Some((vec![Step { guard: Some(test), ..step }], after));
@@ -60,7 +60,7 @@ pub fn use_skips(routine: &mut Routine) -> bool {
             let (otherwise, also_after) = lone_step(routine, other, after)?;
             (after == also_after).then_some((either(test, step, otherwise)?, after))
         });
-        if let Some((steps, after)) = found {
+        if let Some((steps, after)) = found.min_by_key(|(steps, _)| instructions(steps)) {
             routine.blocks[block].steps.extend(steps);
             routine.blocks[block].exit = Exit::Jump(after);
             changed = true;
@@ -84,32 +84,45 @@ fn lone_step(routine: &Routine, block: Block, anywhere: Block) -> Option<(Step, 
     }
 }
 
-/// Runs `then` if `test` holds and `otherwise` if not, without a jump.
+/// Runs `then` if `test` holds and `otherwise` if not, without a jump. Where it can, it runs `then`
+/// either way and corrects the result.
 fn either(test: Instruction, then: Step, otherwise: Step) -> Option<Vec<Step>> {
     let (first, second) = (then.plain()?, otherwise.plain()?);
-    let mut tested = Regs::new();
-    test.for_each_read(&mut |reg| tested.push(reg));
-    if !then.is_pure() || then.writes().iter().any(|reg| tested.contains(reg)) {
-        return None;
+    let is_one_target = then.writes() == otherwise.writes();
+    let correction = match (first.opcode, second.opcode) {
+        // On the wrong path, `i +=` might go past the end of memory.
+        (Opcode::Advance, _) => None,
+        _ if !(then.is_pure() && is_one_target) => None,
+        (Opcode::AddConst, Opcode::AddConst) => {
+            Some(Instruction { n: second.n.wrapping_sub(first.n), ..second })
+        }
+        (_, Opcode::Set | Opcode::Point) => Some(second),
+        (_, Opcode::Move) if second.y != first.x => Some(second),
+        _ => None,
+    };
+    let unless = test_after(test, &then)?.negated();
+    Some(match correction {
+        Some(correction) => {
+            vec![then, Step { guard: Some(unless), action: Action::Do(correction), ..otherwise }]
+        }
+        None if unless == test.negated() && then.is_pure() => {
+            vec![Step { guard: Some(test), ..then }, Step { guard: Some(unless), ..otherwise }]
+        }
+        None => return None,
+    })
+}
+
+/// A test that comes out after `step` as `test` does before it.
+fn test_after(test: Instruction, step: &Step) -> Option<Instruction> {
+    let mut is_spoiled = false;
+    test.for_each_read(&mut |reg| is_spoiled |= step.writes().contains(&reg));
+    match (step.plain()?, test.opcode) {
+        _ if !is_spoiled => Some(test),
+        (Instruction { opcode: Opcode::AddConst, n, .. }, Opcode::IfConst | Opcode::IfNotConst) => {
+            Some(Instruction { n: test.n.wrapping_add(n), ..test })
+        }
+        _ => None,
     }
-    let assigns = |it: Instruction| matches!(it.opcode, Opcode::Set | Opcode::Move | Opcode::Point);
-    let unless = Some(test.negated());
-    Some(
-        if (first.opcode, second.opcode) == (Opcode::AddConst, Opcode::AddConst)
-            && first.x == second.x
-        {
-            let difference = Instruction { n: second.n.wrapping_sub(first.n), ..second };
-            vec![then, Step { guard: unless, action: Action::Do(difference), ..otherwise }]
-        } else if assigns(first)
-            && assigns(second)
-            && then.writes() == otherwise.writes()
-            && !otherwise.reads().contains(&first.x)
-        {
-            vec![then, Step { guard: unless, ..otherwise }]
-        } else {
-            vec![Step { guard: Some(test), ..then }, Step { guard: unless, ..otherwise }]
-        },
-    )
 }
 
 pub fn make_tail_calls(routine: &mut Routine, program: &Program) {

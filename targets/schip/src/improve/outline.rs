@@ -44,10 +44,6 @@ pub fn outline(code: &mut Code) {
     }
 }
 
-fn instructions(steps: &[Step]) -> usize {
-    steps.iter().map(|step| 1 + usize::from(step.guard.is_some())).sum()
-}
-
 fn covered((routine, block, first): Position, len: usize) -> impl Iterator<Item = Position> {
     (first..first + len).map(move |step| (routine, block, step))
 }

@@ -1,7 +1,7 @@
 //! Gives everything its address, checks the machine's limits, and encodes the ROM.
 
 use super::arrange::{arrange, shared_steps};
-use super::startup::{MAIN, Startup, ZEROING_STEP};
+use super::startup::{MAIN, RESIDENTS, Startup, ZEROING_STEP};
 use super::{Item, Piece};
 use crate::code::*;
 use crate::instruction::Opcode;
@@ -54,6 +54,7 @@ pub fn link(survey: &Survey, code: Code, homes: Homes) -> Linked {
     }
     let mut data = constants(&code, &named);
     let (banks, mut startup) = place_variables(survey, &code, &mut data);
+    startup.items.push(Item::Label(RESIDENTS));
     set_residents(survey, &code, &homes, &mut startup);
     let startup = Piece::new("start-up", SectionKind::System, startup.items);
     price +=

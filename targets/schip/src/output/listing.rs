@@ -23,7 +23,7 @@ fn lines(labels: &Labels, address: u32, item: &Item) -> Vec<Line> {
     match item {
         Item::Label(symbol) => label(*symbol).into_iter().collect(),
         Item::Instruction { instruction, mark, span } => {
-            let text = labels.spell(instruction) + &remark(*mark);
+            let text = labels.spell(instruction, address) + &remark(*mark);
             let site =
                 if let Some(Mark::Site(site)) = mark { label(Symbol::Site(*site)) } else { None };
             let line =

@@ -1,6 +1,6 @@
 //! Octo's names for addresses and registers, and its spelling of each instruction.
 
-use super::startup::MAIN;
+use super::startup::{MAIN, RESIDENTS};
 use super::{Item, Linked};
 use crate::code::{Address, Instruction, Symbol};
 use crate::instruction::{Opcode, Reg};
@@ -61,16 +61,17 @@ impl<'a> Labels<'a> {
         self.aliases.get(&reg).cloned().unwrap_or_else(|| format!("v{:x}", reg.index()))
     }
 
-    pub(super) fn spell(&self, instruction: &Instruction) -> String {
+    pub(super) fn spell(&self, instruction: &Instruction, address: u32) -> String {
+        let has_aliases = address >= self.linked.locate(RESIDENTS.into()).into()
+            && !matches!(instruction.opcode, Opcode::Load | Opcode::Save);
+        let register =
+            |reg: Reg| if has_aliases { self.register(reg) } else { format!("v{:x}", reg.index()) };
         let (opcode, n) = (instruction.opcode, instruction.resolve(|it| self.linked.locate(it)).n);
         let mut text = String::new();
         for letter in opcode.form().spelling.chars() {
             match (letter, opcode) {
-                ('X', Opcode::Load | Opcode::Save) => {
-                    text += &format!("v{:x}", instruction.x.index())
-                }
-                ('X', _) => text += &self.register(instruction.x),
-                ('Y', _) => text += &self.register(instruction.y),
+                ('X', _) => text += &register(instruction.x),
+                ('Y', _) => text += &register(instruction.y),
                 ('N', Opcode::AddConst) => text += &(n as i8).to_string(),
                 ('N', Opcode::AddPage) => text += &format!("{n:#04X}"),
                 ('N', _) => text += &n.to_string(),

@@ -191,7 +191,7 @@ impl Printer<'_> {
                 self.line("end");
             }
             if let Some(test) = guard.take_if(|_| !labels[n].is_empty()) {
-                self.line(&self.labels.spell(&test));
+                self.line(&self.labels.spell(&test, placed[n].address));
             }
             labels[n].iter().for_each(|&label| self.label(label));
             for _ in 0..role.loops_before {
@@ -204,7 +204,7 @@ impl Printer<'_> {
             }
             match instruction.opcode.opposite() {
                 Some(_) => guard = Some(*instruction),
-                None => self.statement(guard.take(), instruction, role.keyword, placed[n].mark),
+                None => self.statement(guard.take(), instruction, role.keyword, &placed[n]),
             }
         }
     }
@@ -214,14 +214,17 @@ impl Printer<'_> {
         guard: Option<Instruction>,
         instruction: &Instruction,
         keyword: Keyword,
-        mark: Option<Mark>,
+        &Placed { address, mark, .. }: &Placed,
     ) {
-        let then = guard.map_or(String::new(), |test| self.labels.spell(&test) + " ");
-        let unless = guard.map_or(String::new(), |test| self.labels.spell(&test.negated()));
+        let then = guard.map_or(String::new(), |test| self.labels.spell(&test, address) + " ");
+        let unless =
+            guard.map_or(String::new(), |test| self.labels.spell(&test.negated(), address));
         let condition = unless.trim_start_matches("if ").trim_end_matches(" then");
         self.depth -= usize::from(matches!(keyword, Keyword::Again | Keyword::Else));
         self.line(&match keyword {
-            Keyword::Jump => format!("{then}{}{}", self.labels.spell(instruction), remark(mark)),
+            Keyword::Jump => {
+                format!("{then}{}{}", self.labels.spell(instruction, address), remark(mark))
+            }
             Keyword::Again => format!("{then}again"),
             Keyword::While => format!("while {condition}"),
             Keyword::Begin => format!("if {condition} begin"),

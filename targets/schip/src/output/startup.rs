@@ -5,6 +5,8 @@ use crate::code::{Address, Instruction, Symbol};
 use crate::instruction::{Opcode, Reg};
 
 pub const MAIN: Symbol = Symbol::Start(0);
+/// Before this, the residents' registers are scratch.
+pub const RESIDENTS: Symbol = Symbol::Start(1);
 /// Zeroing saves this many registers at a time, so it may run over by one less.
 pub const ZEROING_STEP: u32 = 4;
 const COPYING_STEP: u32 = 14;
@@ -16,7 +18,7 @@ pub struct Startup {
 
 impl Startup {
     pub fn new() -> Startup {
-        Startup { items: vec![Item::Label(MAIN)], labels: 1 }
+        Startup { items: vec![Item::Label(MAIN)], labels: 2 }
     }
 
     fn emit(&mut self, instruction: Instruction) {

@@ -67,6 +67,10 @@ impl Selector<'_> {
     fn compare(&mut self, condition: Condition, left: Value, right: Value) -> Tests {
         let (mut a, mut b) = (self.bytes(left), self.bytes(right));
         let top = a.len() - 1;
+        if matches!(condition, Condition::LtS | Condition::GeS) && constant_of(&b) == Some(0) {
+            let is_negative = self.at_least(&[a[top]], &[Byte::Const(0x80)]);
+            return is_negative.negated_if(condition == Condition::GeS);
+        }
         if condition.is_signed() {
             a[top] = self.add_byte(a[top], Byte::Const(0x80));
             b[top] = self.add_byte(b[top], Byte::Const(0x80));

@@ -113,7 +113,7 @@ impl Builder<'_> {
     }
 
     fn statement(&mut self, depth: u32) {
-        match self.rng.u32(..if depth == 0 { 13 } else { 17 }) {
+        match self.rng.u32(..if depth == 0 { 13 } else { 18 }) {
             0..=4 => self.arithmetic(),
             5 => drop(self.comparison()),
             6..=8 => self.load(),
@@ -122,6 +122,7 @@ impl Builder<'_> {
             12 => self.dispatch(),
             13 | 14 => self.branch(depth - 1),
             15 => self.switch(depth - 1),
+            16 => self.copy(),
             _ => self.repeat(depth - 1),
         }
     }
@@ -234,6 +235,39 @@ impl Builder<'_> {
             let cases = (first..first + cases).map(|key| (key, edges[key as usize % 3].clone()));
             Terminator::Switch(subject, cases.collect(), edges[3].clone())
         });
+    }
+
+    /// A loop that fills part of an array, from another or from itself if the types allow.
+    fn copy(&mut self) {
+        let arrays: Vec<_> =
+            self.program.fields.iter().filter(|(_, data)| data.len >= 16).collect();
+        let [(to, data), (from, source)] = [(); 2].map(|()| *self.rng.choice(&arrays).unwrap());
+        let (top, after, mut value) =
+            (self.function.add_block(), self.function.add_block(), self.value(data.ty));
+        let (byte, trips) = (|value: u32| Value::int(Type::I8, value), self.rng.u32(1..=12));
+        self.function.terminate(
+            self.block,
+            Terminator::Jump(Edge { block: top, args: vec![byte(0)] }),
+            SPAN,
+        );
+        let n = self.function.add_param(top, Type::I8).into();
+        let mut place = |field| Place { offset: self.rng.i32(0..4), ..Place::indexed(field, n) };
+        if source.ty == data.ty {
+            value = self.function.compute(top, data.ty, Op::Load(place(from)), SPAN);
+        }
+        self.function.perform(top, Op::Store(place(to), value), SPAN);
+        let next =
+            self.function.compute(top, Type::I8, Op::Binary(BinaryOp::Add, n, byte(1)), SPAN);
+        let more = self.function.compute(
+            top,
+            Type::Bool,
+            Op::Compare(Condition::Ne, next, byte(trips)),
+            SPAN,
+        );
+        let again = Edge { block: top, args: vec![next] };
+        self.function.terminate(top, Terminator::Branch(more, again, Edge::to(after)), SPAN);
+        self.block = after;
+        self.values.extend(self.rng.choice([None, None, None, Some(n), Some(value)]).flatten());
     }
 
     fn repeat(&mut self, depth: u32) {

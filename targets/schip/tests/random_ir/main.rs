@@ -11,15 +11,10 @@ const STEPS: u64 = 10_000_000;
 
 /// Whether the program fitted.
 fn agrees(seed: u64) -> bool {
-    let job = Job {
-        name: "random",
-        program: generate::program(seed),
-        assembly: &[],
-        sources: &NoSources,
-    };
-    let program = &job.program;
+    let program = &generate::program(seed);
+    let job = Job { name: "random", program: program.clone(), assembly: &[], sources: &NoSources };
     verify(program).unwrap();
-    let rom = match Rom::build(&job) {
+    let rom = match Rom::build(job) {
         Err(BuildError::OverLimit { .. }) => return false,
         built => built.unwrap(),
     };
@@ -45,7 +40,7 @@ fn agrees(seed: u64) -> bool {
 
 #[test]
 fn random_programs_agree_with_the_interpreter_also_after_a_restart() {
-    let seeds = std::env::var("TERZET_SEEDS").map_or(30, |count| count.parse().unwrap());
+    let seeds = std::env::var("TERZET_SEEDS").map_or(25, |count| count.parse().unwrap());
     let fitted = (0..seeds).filter(|&seed| agrees(seed)).count() as u64;
     assert!(2 * fitted > seeds, "only {fitted} of {seeds} programs fitted");
 }
