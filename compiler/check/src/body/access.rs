@@ -1,0 +1,251 @@
+//! Members, elements and references.
+
+use super::Body;
+use crate::errors::{Checked, Problem, Rule};
+use crate::exact::{Integer, Origin, Range};
+use crate::operand::{Access, Location, Operand, Region, Scalar};
+use crate::program::TextTables;
+use crate::types::{Enum, IntType, Member, Record, Type};
+use std::rc::Rc;
+use terzet_ir::{Fault, Field, Index, Op, Place, Span};
+use terzet_syntax::ast::{BinaryOp, Comparison, Expr, Name};
+
+impl<'a> Body<'_, 'a> {
+    pub(super) fn member(&mut self, base: Operand, name: &Name) -> Checked<Operand> {
+        match &base {
+            Operand::Module(module) => return self.cx.member_of(*module, name),
+            Operand::Type(ty) if let Some(tag) = ty.as_enum() => return self.variant(tag, name),
+            _ => {}
+        }
+        let ty = base.ty();
+        if let Some(Type::Record(record)) = &ty {
+            if let Some(&(_, value)) = record.args.iter().find(|(param, _)| *param == name.text) {
+                return Ok(Operand::Integer(Integer::bare(value, name.span)));
+            }
+            if let Some(member) = record.member(&name.text) {
+                let location = self.in_memory(base, name.span)?;
+                return Ok(Operand::Place(location.member(record, member)));
+            }
+        }
+        match ty.as_ref().and_then(Type::as_enum).zip(self.column_named(ty.as_ref(), name)) {
+            Some((tag, column)) => self.cell(base, tag, column, name.span),
+            None => {
+                let known = self.member_names(ty.as_ref());
+                let known = known.iter().map(String::as_str);
+                self.cx.fail(name.span, Problem::no_member(base.describe(), &name.text, known))
+            }
+        }
+    }
+
+    fn column_named(&self, ty: Option<&Type>, name: &Name) -> Option<usize> {
+        let columns = &self.cx.declared_enum(ty?.as_enum()?.item).columns;
+        columns.iter().position(|column| column.name.text == name.text)
+    }
+
+    /// Whether `value.name` is data, and so no method.
+    pub(super) fn has_member(&self, ty: &Type, name: &Name) -> bool {
+        matches!(ty, Type::Record(record) if record.member(&name.text).is_some())
+            || self.column_named(Some(ty), name).is_some()
+    }
+
+    pub(super) fn member_names(&self, ty: Option<&Type>) -> Vec<String> {
+        let mut names = Vec::new();
+        if let Some(Type::Record(record)) = ty {
+            names.extend(record.args.iter().map(|(param, _)| param.to_string()));
+            names.extend(record.members.iter().map(|member| member.name.to_string()));
+        }
+        if let Some(tag) = ty.and_then(Type::as_enum) {
+            let columns = &self.cx.declared_enum(tag.item).columns;
+            names.extend(columns.iter().map(|column| column.name.text.to_string()));
+        }
+        names
+    }
+
+    fn variant(&mut self, tag: &Rc<Enum>, name: &Name) -> Checked<Operand> {
+        let variants = self.cx.variant_names(tag);
+        match variants.clone().position(|variant| variant == &*name.text) {
+            Some(number) => {
+                Ok(Operand::constant(&Type::Enum(tag.clone()), number as u32, name.span))
+            }
+            None => {
+                let owner = format!("`{}`", tag.name);
+                self.cx.fail(name.span, Problem::no_member(owner, &name.text, variants))
+            }
+        }
+    }
+
+    fn cell(&mut self, row: Operand, tag: &Enum, column: usize, span: Span) -> Checked<Operand> {
+        let Operand::Scalar(variant) = self.without_state(row, span)? else {
+            unreachable!("an enum has a variant");
+        };
+        let (table, variant) = (tag.item, self.number(&variant, span));
+        match (self.cx.column_type(table, column)?, variant.known()) {
+            (Type::Function(_), Some(known)) => {
+                self.cx.cell_function(table, column, known as usize).map(Operand::Function)
+            }
+            (Type::Function(_), None) => Ok(Operand::Cell { table, column, variant }),
+            _ => {
+                let column = self.cx.column(table, column, span)?;
+                self.element(&column, variant).map(Operand::Place)
+            }
+        }
+    }
+
+    pub(super) fn index(
+        &mut self,
+        base: &'a Expr,
+        index: &'a Expr,
+        span: Span,
+    ) -> Checked<Operand> {
+        let (array, number) = (self.value(base, None), self.integer(index));
+        let (array, number) = (array?, number?);
+        match (array.ty(), array) {
+            (Some(Type::Array(_, len)), array) => {
+                let array = self.in_memory(array, base.span)?;
+                let number = self.below(number, len, Fault::Index)?;
+                self.element(&array, number).map(Operand::Place)
+            }
+            (Some(Type::Text(_)), Operand::Scalar(text)) => self.character(&text, number, span),
+            (_, other) => self.cx.mismatch(base.span, "an array or a `str`", &other),
+        }
+    }
+
+    /// An array's element. `index` is in range.
+    pub(super) fn element(&mut self, array: &Location, index: Integer) -> Checked<Location> {
+        let Type::Array(element, len) = &array.region.ty else { unreachable!("this is an array") };
+        let span = index.span;
+        let outer = array.index.as_ref().map(|outer| self.builder.recall(outer, span));
+        let outer = outer.map(|outer| match len {
+            1 => outer,
+            _ => self.builder.binary(BinaryOp::Mul, outer, Integer::bare(*len, span), span),
+        });
+        let (sum, constant) = match (outer, index.known()) {
+            (outer, Some(constant)) => (outer, constant as u32),
+            (Some(outer), None) => {
+                (Some(self.builder.binary(BinaryOp::Add, outer, index, span)), 0)
+            }
+            (None, None) => (Some(index), 0),
+        };
+        let (ty, count) = ((**element).clone(), array.region.count * len);
+        Ok(Location {
+            region: Region { ty, count, ..array.region.clone() },
+            index: sum.map(|sum| self.settle(sum)).transpose()?,
+            offset: array.offset * len + constant,
+        })
+    }
+
+    /// The value's place in memory. One that has none is given a place that cannot change.
+    pub(super) fn in_memory(&mut self, value: Operand, span: Span) -> Checked<Location> {
+        match self.first_class(value, span)? {
+            Operand::Place(location) => Ok(location),
+            Operand::Bundle(bundle) if bundle.is_constant() => {
+                Ok(self.cx.put_in_rom("literal", &bundle, span).with_access(Access::ReadOnly))
+            }
+            value => {
+                let ty = self.type_of(&value, span)?;
+                let home = self.local("temporary", &ty, span);
+                self.store(&home, value, span)?;
+                Ok(home.with_access(Access::ReadOnly))
+            }
+        }
+    }
+
+    /// What `&target` refers to.
+    pub(super) fn reference(&mut self, target: &'a Expr, hint: Option<&Type>) -> Checked<Location> {
+        let target_value = self.operand(target, hint)?;
+        let location = self.in_memory(target_value, target.span)?;
+        Ok(match location.region.access {
+            Access::Temporary => location.with_access(Access::ReadOnly),
+            _ => location,
+        })
+    }
+
+    pub(super) fn must_be_writable(&mut self, location: &Location, span: Span) -> Checked<()> {
+        let rule = match location.region.access {
+            Access::Variable if !location.region.ty.holds_sealed() => return Ok(()),
+            Access::Variable | Access::Sealed if self.in_library() => return Ok(()),
+            Access::Variable | Access::Sealed => Rule::Sealed,
+            Access::ReadOnly => Rule::ChangesLet,
+            Access::Constant => Rule::ChangesConstant,
+            Access::Temporary => Rule::NotAVariable,
+            Access::Hidden => Rule::NeedsConstant,
+        };
+        self.cx.fail(span, rule)
+    }
+
+    pub(super) fn text_length(&mut self, text: &Scalar, span: Span) -> Integer {
+        let (field, range) = self.cx.text_tables().lengths;
+        self.about_text(text, field, range, span)
+    }
+
+    /// The string's entry in a table that has one for each.
+    fn about_text(&mut self, text: &Scalar, field: Field, range: Range, span: Span) -> Integer {
+        if let Some(handle) = text.known() {
+            let entry = self.cx.program.fields[field].initial(handle).unsigned();
+            let bare = Integer::bare(entry, span);
+            return if text.origin == Origin::Let {
+                bare.no_earlier_than(text.origin)
+            } else {
+                bare
+            };
+        }
+        let load = Op::Load(Place::indexed(field, text.value));
+        let value = self.builder.compute(range.width(), load, span);
+        self.builder.computed(value, range, span)
+    }
+
+    fn character(&mut self, text: &Scalar, index: Integer, span: Span) -> Checked<Operand> {
+        let TextTables { starts, lengths, bytes, places } = self.cx.text_tables();
+        let index = match text.known() {
+            Some(_) => {
+                let len = self.text_length(text, span);
+                let index = index.no_earlier_than(len.origin);
+                self.below(index, len.range.low as u32, Fault::Index)?
+            }
+            None => {
+                let index = index.no_earlier_than(Origin::Let);
+                let index = self.below(index, lengths.1.high as u32, Fault::Index)?;
+                if self.is_checked() {
+                    let len = self.text_length(text, span);
+                    let ok = self.builder.compare(Comparison::Lt, &index, &len, span);
+                    let ok = self.fits(ok)?;
+                    self.check(Fault::Index, ok, span);
+                }
+                index
+            }
+        };
+        let start = self.about_text(text, starts.0, starts.1, span);
+        let place = match (start.known(), index.known()) {
+            (Some(start), Some(known)) => {
+                let byte = self.cx.program.fields[bytes].initial((start + known) as u32).unsigned();
+                let origin = index.origin.max(text.origin);
+                return Ok(Operand::Integer(Integer::typed(
+                    byte.into(),
+                    IntType::U8,
+                    origin,
+                    span,
+                )));
+            }
+            (Some(start), None) => {
+                let index = Index::Element(self.low_bits(&index, index.range.width())?);
+                Place { field: bytes, index, offset: start as i32 }
+            }
+            (None, _) => {
+                let sum = self.builder.binary(BinaryOp::Add, start, index, span);
+                Place::indexed(bytes, self.low_bits(&sum, places.width())?)
+            }
+        };
+        let value = self.builder.compute(IntType::U8.width, Op::Load(place), span);
+        Ok(self.typed(value, &Type::Int(IntType::U8), span))
+    }
+}
+
+impl Location {
+    pub fn member(&self, record: &Record, member: &Member) -> Location {
+        let part = self.part(&member.ty, &member.columns);
+        match part.region.access {
+            Access::Variable if record.sealed => part.with_access(Access::Sealed),
+            _ => part,
+        }
+    }
+}

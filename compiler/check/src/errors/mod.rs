@@ -1,0 +1,171 @@
+//! Errors and warnings, as data. `wording` turns them into diagnostics.
+
+mod syntax;
+mod wording;
+
+use crate::Limit;
+use crate::exact::Range;
+use crate::types::IntType;
+use terzet_ir::{Fault, Span};
+use terzet_syntax::SyntaxError;
+
+/// The most errors, and the most warnings, that one run reports.
+pub const MAX_REPORTS: usize = 50;
+
+#[derive(Clone, Debug)]
+pub struct Error {
+    pub span: Span,
+    pub(crate) problem: Box<Problem>,
+    /// The game's call that led to the function instance at fault.
+    pub(crate) caller: Option<Span>,
+}
+
+impl Error {
+    pub(crate) fn new(span: Span, problem: impl Into<Problem>) -> Error {
+        Error { span, problem: Box::new(problem.into()), caller: None }
+    }
+
+    pub fn is_warning(&self) -> bool {
+        matches!(*self.problem, Problem::Warning(_))
+    }
+}
+
+/// Why an expression has no value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stop {
+    /// An error has been reported.
+    Failed,
+    /// Every path through it returns, breaks or continues.
+    Diverged,
+}
+
+pub type Checked<T> = Result<T, Stop>;
+
+/// Fields called `expected`, `found` and `owner` are phrases, such as "an integer".
+#[derive(Clone, Debug)]
+pub enum Problem {
+    Syntax(SyntaxError),
+    Unreadable { path: String, reason: String },
+    FileTooLarge { path: String },
+    NoModule(String),
+    Duplicate { name: String, first: Span },
+    UnknownName { name: String, near: Option<String>, module: Option<String> },
+    NoMember { owner: String, name: String, near: Option<String> },
+    Attribute { name: String, allowed: &'static [&'static str] },
+    RaggedRow { wanted: usize, found: usize },
+    NoSymbol(char),
+    Mismatch { expected: String, found: String },
+    NeedsCast { to: IntType, range: Range },
+    DoesNotFit { to: IntType, value: i128 },
+    TooWide(Range),
+    BadCast { found: String, to: String },
+    OutOfRange { fault: Fault, value: i128, len: u32 },
+    Fault(Fault),
+    NotConstant(String),
+    Touches { what: String, at: Span },
+    FailedAtCompileTime { why: String, at: Span },
+    Cycle(Vec<String>),
+    Recursion { cycle: Vec<String>, by_value: bool },
+    MissingArms(Vec<String>),
+    MissingValue { owner: String, name: String },
+    Arguments { name: String, wanted: usize, given: usize },
+    Setting { name: String, value: String, expected: String },
+    Limit(Limit),
+    Rule(Rule),
+    Warning(Warning),
+}
+
+/// Mistakes that their place alone explains.
+#[derive(Clone, Copy, Debug)]
+pub enum Rule {
+    NoMain,
+    NoVariants,
+    NotAscii,
+    Pixel,
+    BlankSymbol,
+    EmptyGrid,
+    EmptyArray,
+    Float,
+    VarNeedsType,
+    NeedsLength,
+    StoredReference,
+    NeedsAmpersand,
+    NotAVariable,
+    ChangesLet,
+    ChangesConstant,
+    Sealed,
+    TracedLocal,
+    NeedsElse,
+    NeedsReturn,
+    NeedsResult,
+    UnwantedResult,
+    OutsideLoop,
+    OutsideFunction,
+    NotACondition,
+    NotOnInteger,
+    ComplementOnBool,
+    NeedsConstant,
+    EveryNeedsUnroll,
+    ForeignSignature,
+    RootSignature,
+    NotAFunctionValue,
+    NotMeasurable,
+    EmptyPattern,
+    Uncalled,
+    LenMethod,
+}
+
+#[derive(Clone, Debug)]
+pub enum Warning {
+    Unused(String),
+    Unreachable,
+    CoveredArm,
+    NoEffect,
+    Decided { outcome: bool, range: Range },
+}
+
+impl Problem {
+    pub fn no_member<'a>(
+        owner: String,
+        name: &str,
+        known: impl Iterator<Item = &'a str>,
+    ) -> Problem {
+        Problem::NoMember { owner, name: name.to_string(), near: nearest(name, known) }
+    }
+}
+
+/// The known name that `name` is most likely a slip for.
+pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {
+    // Comparing two names takes the product of their lengths.
+    const LONGEST: usize = 64;
+    let (folded, slack) = (name.to_lowercase(), (name.len() + 1) / 3);
+    let known = known.filter(|known| known.len().abs_diff(name.len()) <= slack);
+    let known = known.filter(|known| known.len() <= LONGEST && *known != name).take(2000);
+    let scored = known.map(|known| (strsim::osa_distance(&folded, &known.to_lowercase()), known));
+    let (distance, best) = scored.min_by_key(|&(distance, _)| distance)?;
+    (distance <= slack).then(|| best.to_string())
+}
+
+impl From<SyntaxError> for Error {
+    fn from(error: SyntaxError) -> Error {
+        Error::new(error.span, Problem::Syntax(error))
+    }
+}
+
+impl From<Limit> for Problem {
+    fn from(limit: Limit) -> Problem {
+        Problem::Limit(limit)
+    }
+}
+
+impl From<Rule> for Problem {
+    fn from(rule: Rule) -> Problem {
+        Problem::Rule(rule)
+    }
+}
+
+impl From<Warning> for Problem {
+    fn from(warning: Warning) -> Problem {
+        Problem::Warning(warning)
+    }
+}

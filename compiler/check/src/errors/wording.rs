@@ -1,0 +1,304 @@
+//! The words for every error and warning.
+
+use super::{Error, Problem, Rule, Warning, syntax};
+use crate::Limit;
+use codespan_reporting::diagnostic::{Diagnostic, Label};
+use itertools::Itertools;
+use terzet_ir::{Fault, Span};
+
+#[derive(Default)]
+pub struct Words {
+    message: String,
+    label: String,
+    also: Option<(Span, &'static str)>,
+    help: Option<String>,
+}
+
+pub fn say(message: impl Into<String>) -> Words {
+    Words { message: message.into(), ..Words::default() }
+}
+
+impl Words {
+    pub fn label(self, label: impl Into<String>) -> Words {
+        Words { label: label.into(), ..self }
+    }
+
+    pub fn also(self, span: Span, label: &'static str) -> Words {
+        Words { also: Some((span, label)), ..self }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Words {
+        Words { help: Some(help.into()), ..self }
+    }
+
+    fn suggest(self, near: &Option<String>) -> Words {
+        near.iter().fold(self, |words, near| words.help(format!("did you mean `{near}`?")))
+    }
+}
+
+impl Error {
+    pub fn diagnostic(&self) -> Diagnostic<u32> {
+        let Words { message, label, also, help } = words(&self.problem);
+        let range = |span: Span| span.start as usize..span.end as usize;
+        let primary = Label::primary(self.span.file, range(self.span)).with_message(label);
+        let others = also.into_iter().chain(self.caller.map(|span| (span, "in this call")));
+        let others = others.filter(|&(span, _)| span.is_known() && span != self.span);
+        let others = others
+            .map(|(span, label)| Label::secondary(span.file, range(span)).with_message(label));
+        if self.is_warning() { Diagnostic::warning() } else { Diagnostic::error() }
+            .with_message(message)
+            .with_labels(
+                self.span.is_known().then_some(primary).into_iter().chain(others).collect(),
+            )
+            .with_notes(help.into_iter().map(|help| format!("help: {help}")).collect())
+    }
+}
+
+fn words(problem: &Problem) -> Words {
+    match problem {
+        Problem::Syntax(error) => syntax::words(error),
+        Problem::Unreadable { path, reason } => say(format!("cannot read {path}: {reason}")),
+        Problem::FileTooLarge { path } => {
+            Words { label: String::new(), ..limit(Limit::FileBytes) }.help(format!("split up {path}"))
+        }
+        Problem::NoModule(name) => say(format!("there is no module `{name}`"))
+            .help(format!("put `{name}.terz` beside this file")),
+        Problem::Duplicate { name, first } => say(format!("`{name}` stands here twice"))
+            .also(*first, "the first one")
+            .help("rename or remove one of them"),
+        Problem::UnknownName { name, near, module } => unknown_name(name, near, module),
+        Problem::NoMember { owner, name, near } => {
+            say(format!("{owner} has no `{name}`")).suggest(near)
+        }
+        Problem::Attribute { name, allowed } => {
+            say(format!("`@{name}` means nothing here")).help(match allowed {
+                [] => "remove it".to_string(),
+                _ => format!("this takes `@{}`", allowed.join("`, `@")),
+            })
+        }
+        Problem::RaggedRow { wanted, found } => {
+            say(format!("this row is {found} long, and the first is {wanted}"))
+                .help("pad the short rows with `.`")
+        }
+        Problem::NoSymbol(symbol) => {
+            let symbol = symbol.escape_debug();
+            say(format!("no art in this module has the symbol '{symbol}'"))
+                .help(format!("give it to a picture: `art WALL '{symbol}' {{ ... }}`"))
+        }
+        Problem::Mismatch { expected, found } => {
+            say(format!("expected {expected}, found {found}")).label(format!("this is {found}"))
+        }
+        Problem::NeedsCast { to, range } => say(format!("this needs `as {to}`"))
+            .label(match range.is_bounded() {
+                true => format!("this can be {range}, and has an operand wider than `{to}`"),
+                false => format!("this has an operand wider than `{to}`"),
+            })
+            .help(format!("`(...) as {to}` keeps the low bits; a wider destination keeps them all")),
+        Problem::DoesNotFit { to, value } => say(format!("{value} does not fit `{to}`"))
+            .label(format!("`{to}` holds {}", to.range()))
+            .help(format!("use another type, or wrap it with `as {to}`")),
+        Problem::TooWide(range) => say("this step needs more than 32 bits")
+            .label(if range.is_bounded() { format!("this can be {range}") } else { String::new() })
+            .help("wrap it with `as u32` or `as i32`, or narrow an operand with `as`"),
+        Problem::BadCast { found, to } => say(format!("cannot convert {found} to `{to}`")).help(
+            match to.as_str() {
+                "bool" => "compare it: `n != 0`",
+                _ => "`as` makes an integer from an integer, a `bool` or an enum, and an enum from an integer",
+            },
+        ),
+        Problem::OutOfRange { fault, value, len } => {
+            say(fault.to_string()).label(format!("this is {value}")).help(match len {
+                0 => "it is empty".to_string(),
+                _ => format!("the numbers run from 0 to {}", len - 1),
+            })
+        }
+        Problem::Fault(fault) => say(fault.to_string()).label(match fault {
+            Fault::NegativeShift => "this is negative; shift the other way",
+            _ => "this is always zero",
+        }),
+        Problem::NotConstant(name) => say(format!("`{name}` is not a constant"))
+            .label("its value is known only when the program runs")
+            .help("use a `const`, a `const` parameter or the variable of an `unroll for`"),
+        Problem::Touches { what, at } => say(format!("a constant cannot use {what}"))
+            .label("this is computed by the compiler")
+            .also(*at, "used here")
+            .help("use only constants, parameters and locals, or compute it in `main`"),
+        Problem::FailedAtCompileTime { why, at } => {
+            say(format!("{why}, while computing a constant")).also(*at, "it stopped here")
+        }
+        Problem::Cycle(names) => say(format!("`{}` is defined in terms of itself", names[0]))
+            .label(names.join(" -> "))
+            .help("break the circle; a struct can hold the index of another of its kind"),
+        Problem::Recursion { cycle, by_value } => {
+            say(format!("`{}` calls itself", cycle[0])).label(cycle.join(" -> ")).help(if *by_value {
+                "a function value may be any function of its type that is used as a value; \
+                 the column of a `table` is exact"
+            } else {
+                "there is no recursion: use a loop, and an array for the pending work"
+            })
+        }
+        Problem::MissingArms(missing) => {
+            let shown = missing.iter().take(6).map(|arm| format!("`{arm}`")).join(", ");
+            let rest = if missing.len() > 6 { " and more" } else { "" };
+            say(format!("this `match` misses {shown}{rest}"))
+                .help("add the arms, or end with `_ => {}`")
+        }
+        Problem::MissingValue { owner, name } => {
+            say(format!("{owner} needs a value for `{name}`")).help(format!("add `{name}: ...`"))
+        }
+        Problem::Arguments { name, wanted, given } => {
+            let plural = if *wanted == 1 { "" } else { "s" };
+            say(format!("`{name}` takes {wanted} argument{plural}, not {given}"))
+        }
+        Problem::Setting { name, value, expected } => {
+            say(format!("`{name}` cannot be `{value}`")).help(format!("give {expected}"))
+        }
+        Problem::Limit(which) => limit(*which),
+        Problem::Rule(which) => {
+            let (message, help) = rule(*which);
+            say(message).help(help)
+        }
+        Problem::Warning(which) => warning(which),
+    }
+}
+
+fn unknown_name(name: &str, near: &Option<String>, module: &Option<String>) -> Words {
+    let words = say(format!("unknown name `{name}`"));
+    match (module, name) {
+        (Some(module), _) => words.help(format!(
+            "write `{module}.{name}` after `use {module};`, or `use {module}.{name};`"
+        )),
+        (_, "int" | "char" | "byte" | "short" | "long" | "usize" | "u64" | "i64" | "uint8_t") => {
+            words.help("the integer types are `u8`, `i8`, `u16`, `i16`, `u32` and `i32`")
+        }
+        (_, "sizeof" | "length") => words.help("`len(array)` counts the elements"),
+        (_, "print" | "printf" | "println" | "PRINT") => {
+            words.help("show text with a `Label`, and numbers with a `Counter`")
+        }
+        _ if near.is_some() => words.suggest(near),
+        _ => words.help("declare it with `let`, `var`, `const` or `fn`"),
+    }
+}
+
+fn limit(limit: Limit) -> Words {
+    let (what, help) = match limit {
+        Limit::FileBytes => ("bytes in one file", "split it into modules"),
+        Limit::Modules => ("modules", "merge some"),
+        Limit::Pictures => ("pictures in use", "reuse some"),
+        Limit::PictureSide => ("pixels on a side of a picture", "make it of several pictures"),
+        Limit::TextBytes => ("bytes of strings", "shorten some"),
+        Limit::Variants => ("variants", "use integers, or two enums"),
+        Limit::FunctionValues => ("function values of one type", "put them in tables"),
+        Limit::Elements => ("elements in an array, counting nested ones", "split the array"),
+        Limit::Columns => ("scalar members in a struct, counting nested ones", "use arrays"),
+        Limit::Scalars => ("scalars in one value", "split it up"),
+        Limit::Unrolling => ("turns of an `unroll for`", "use a plain `for`"),
+        Limit::Instances => (
+            "copies of functions",
+            "a function is copied for each object and `const` argument that it is given",
+        ),
+        Limit::Definitions => ("definitions that wait one on another", "compute them in a loop"),
+        Limit::Depth => ("levels of expressions and the constants in them", "simplify them"),
+        Limit::Work => ("expressions, after unrolling and copying", "unroll less"),
+        Limit::Steps => ("steps to compute the constants", "look for a loop that does not end"),
+    };
+    say(format!("more than {} {what}", limit.value())).help(help)
+}
+
+fn rule(rule: Rule) -> (&'static str, &'static str) {
+    match rule {
+        Rule::NoMain => ("there is no `main` function", "a game starts at `fn main() { }`"),
+        Rule::NoVariants => ("an enum needs a variant", "add one"),
+        Rule::NotAscii => ("a string holds only ASCII", "spell it without accents or symbols"),
+        Rule::Pixel => ("this is no pixel", "`#` is lit, and `.` or a space is dark"),
+        Rule::BlankSymbol => ("`.` and space stand for the blank", "choose another symbol"),
+        Rule::EmptyGrid => ("this has no cells", "give it a string for each row"),
+        Rule::EmptyArray => ("an array must hold something", "give it at least one element"),
+        Rule::Float => ("`f40` is not available yet", "use integers, scaled by a power of two"),
+        Rule::VarNeedsType => {
+            ("a `var` names its type", "write `var name: u8 = ...`, or `let` if it never changes")
+        }
+        Rule::NeedsLength => (
+            "this array needs a length",
+            "write `[u8; 8]`; only a reference parameter takes any length",
+        ),
+        Rule::StoredReference => (
+            "a reference cannot be stored or returned",
+            "`&` is for parameters, their arguments and `let`; keep an index instead",
+        ),
+        Rule::NeedsAmpersand => ("this parameter takes a reference", "put `&` before the argument"),
+        Rule::NotAVariable => ("this cannot be assigned", "assign to a `var`, or to a part of one"),
+        Rule::ChangesLet => (
+            "this cannot change",
+            "`let`s, parameters and loop variables stay as they are; use a `var`, or pass one with `&`",
+        ),
+        Rule::ChangesConstant => ("a constant cannot change", "declare it with `var`"),
+        Rule::Sealed => (
+            "only the library changes this",
+            "call a method, such as `show`, `move_to` or `set`, so that the screen follows",
+        ),
+        Rule::TracedLocal => {
+            ("a part of the scene must be global", "declare it outside the function")
+        }
+        Rule::NeedsElse => ("an `if` that yields a value needs an `else`", "add one"),
+        Rule::NeedsReturn => {
+            ("this function can end without a result", "end every path with `return value;`")
+        }
+        Rule::NeedsResult => ("this `return` needs a value", "write `return value;`"),
+        Rule::UnwantedResult => {
+            ("this function has no result", "give its type after the parameters, as in `-> u8`")
+        }
+        Rule::OutsideLoop => ("this is outside any loop", "`return` leaves a function"),
+        Rule::OutsideFunction => ("`return` is outside any function", "write the value alone"),
+        Rule::NotACondition => ("an integer is not a `bool`", "compare it: `n != 0`"),
+        Rule::NotOnInteger => {
+            ("`!` is for `bool` only", "write `n == 0`, or `~n` to flip the bits")
+        }
+        Rule::ComplementOnBool => ("`~` is for integers only", "write `!`"),
+        Rule::NeedsConstant => {
+            ("this must be a constant", "use literals, `const`s and the variables of `unroll for`")
+        }
+        Rule::EveryNeedsUnroll => {
+            ("`every` works only in an `unroll for`", "write `unroll for actor in every(Actor)`")
+        }
+        Rule::ForeignSignature => (
+            "assembly cannot take or return this type",
+            "use scalars, and references to scalars or arrays of them",
+        ),
+        Rule::RootSignature => (
+            "this function's caller cannot use its signature",
+            "`main` and an `@interrupt` take and return nothing; an `export` only scalars",
+        ),
+        Rule::NotAFunctionValue => (
+            "this function cannot be a value",
+            "wrap it in a plain `fn` that has no `const` parameter",
+        ),
+        Rule::NotMeasurable => (
+            "the command line cannot call this function",
+            "call one that takes integers, `bool`s and enums, and returns a scalar or nothing",
+        ),
+        Rule::LenMethod => ("`len` is not a method", "write `len(array)`"),
+        Rule::Uncalled => ("this function is not called", "add `()` to call it"),
+        Rule::EmptyPattern => {
+            ("this range holds no value", "`a..b` stops before `b`; `a..=b` includes it")
+        }
+    }
+}
+
+fn warning(warning: &Warning) -> Words {
+    match warning {
+        Warning::Unused(name) => {
+            say(format!("`{name}` is never used")).help("remove it, or start its name with `_`")
+        }
+        Warning::Unreachable => say("this can never run").help("remove it, or the jump before it"),
+        Warning::CoveredArm => {
+            say("no value can reach this arm").help("remove it, or move it before the wider arms")
+        }
+        Warning::NoEffect => {
+            say("this value is thrown away").help("store it with `=`, or remove it")
+        }
+        Warning::Decided { outcome, range } => say(format!("this comparison is always {outcome}"))
+            .label(format!("the type holds only {range}"))
+            .help("use a signed or wider type, or compare before storing"),
+    }
+}

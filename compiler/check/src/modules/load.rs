@@ -1,0 +1,168 @@
+//! Reads and parses the root file and all that it uses.
+
+use super::{Entry, ItemId, Module, ModuleId, Modules, artwork, names};
+use crate::errors::{Error, Problem};
+use crate::{Limit, Sources};
+use indexmap::IndexMap;
+use std::collections::VecDeque;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use terzet_ir::Span;
+use terzet_syntax::ast::{Item, ItemKind, Name};
+
+pub trait Files {
+    fn read(&self, path: &Path) -> io::Result<String>;
+
+    /// A file of the machine's layer, or else of the portable library.
+    fn library(&self, file_name: &str) -> Option<&'static str>;
+}
+
+pub fn load(root: &Path, files: &dyn Files, sources: &mut Sources) -> Result<Modules, Vec<Error>> {
+    let text = files.read(root).map_err(|error| vec![unreadable(Span::default(), root, &error)])?;
+    let mut loader = Loader {
+        folder: root.parent().unwrap_or(Path::new("")),
+        files,
+        sources,
+        modules: Modules::default(),
+        game: IndexMap::new(),
+        pending: VecDeque::new(),
+        errors: Vec::new(),
+    };
+    let name = root.file_stem().unwrap_or_default().to_string_lossy();
+    loader.add(name.into(), root, &text, false);
+    for name in ["prelude", "arithmetic"] {
+        loader.library_module(name);
+    }
+    while let Some((module, items)) = loader.pending.pop_front() {
+        items.into_iter().for_each(|item| loader.declare(module, item));
+    }
+    let Loader { mut modules, errors, .. } = loader;
+    if !errors.is_empty() {
+        return Err(errors);
+    }
+    let survey = names::survey(&modules);
+    modules.findings.extend(survey.findings);
+    modules.texts = survey.texts;
+    artwork::gather(&mut modules, survey.used)?;
+    Ok(modules)
+}
+
+fn unreadable(span: Span, path: &Path, error: &io::Error) -> Error {
+    let path = path.display().to_string();
+    Error::new(span, Problem::Unreadable { path, reason: error.to_string() })
+}
+
+struct Loader<'a> {
+    folder: &'a Path,
+    files: &'a dyn Files,
+    sources: &'a mut Sources,
+    modules: Modules,
+    /// The game's own modules, by name.
+    game: IndexMap<Arc<str>, ModuleId>,
+    pending: VecDeque<(ModuleId, Vec<Item>)>,
+    errors: Vec<Error>,
+}
+
+impl Loader<'_> {
+    fn add(&mut self, name: Arc<str>, path: &Path, text: &str, library: bool) -> ModuleId {
+        let converted = library && &*name == "pictures";
+        let module = Module { name: name.clone(), library, converted, names: Default::default() };
+        let module = self.modules.modules.push(module);
+        if library { &mut self.modules.library } else { &mut self.game }.insert(name, module);
+        if text.len() > Limit::FileBytes.value() {
+            let path = path.display().to_string();
+            self.errors.push(Error::new(Span::default(), Problem::FileTooLarge { path }));
+            return module;
+        }
+        let file = self.sources.add(path, text, library);
+        match terzet_syntax::parse(file, self.sources.text(file)) {
+            Ok(items) => self.pending.push_back((module, items)),
+            Err(errors) => self.errors.extend(errors.into_iter().map(Error::from)),
+        }
+        module
+    }
+
+    fn library_module(&mut self, name: &str) -> Option<ModuleId> {
+        self.modules.library_module(name).or_else(|| {
+            let file_name = format!("{name}.terz");
+            // A program that needs nothing from a machine needs no layer.
+            let fallback = matches!(name, "machine" | "pictures").then_some("");
+            let text = self.files.library(&file_name).or(fallback)?;
+            Some(self.add(name.into(), &Path::new("library").join(file_name), text, true))
+        })
+    }
+
+    /// Finds the module that `user` means by `name`, or reports why not.
+    fn find(&mut self, user: ModuleId, name: &Name) -> Option<ModuleId> {
+        let known = self.game.get(&name.text).copied();
+        let path = self.folder.join(format!("{}.terz", name.text));
+        if !self.modules.is_library(user) && known != Some(user) {
+            if known.is_some() {
+                return known;
+            }
+            if self.game.len() == Limit::Modules.value() {
+                self.errors.push(Error::new(name.span, Limit::Modules));
+                return None;
+            }
+            match self.files.read(&path) {
+                Ok(text) => return Some(self.add(name.text.clone(), &path, &text, false)),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                Err(error) => {
+                    self.errors.push(unreadable(name.span, &path, &error));
+                    return None;
+                }
+            }
+        }
+        let found = self.library_module(&name.text);
+        if found.is_none() {
+            self.errors.push(Error::new(name.span, Problem::NoModule(name.text.to_string())));
+        }
+        found
+    }
+
+    fn link(&mut self, module: ModuleId, name: &Name) {
+        let library = self.modules.is_library(module);
+        let path = if library { Path::new("library") } else { self.folder }.join(&*name.text);
+        let text = if library {
+            self.files.library(&name.text).map(String::from).ok_or(io::ErrorKind::NotFound.into())
+        } else {
+            self.files.read(&path)
+        };
+        match text {
+            Ok(text) if text.len() > Limit::FileBytes.value() => {
+                let path = path.display().to_string();
+                self.errors.push(Error::new(name.span, Problem::FileTooLarge { path }));
+            }
+            Ok(text) => self.modules.links.push((self.sources.add(&path, &text, library), module)),
+            Err(error) => self.errors.push(unreadable(name.span, &path, &error)),
+        }
+    }
+
+    fn declare(&mut self, module: ModuleId, item: Item) {
+        let name = item.name.clone();
+        let source = match &item.kind {
+            ItemKind::Use { from } => self.find(module, from.as_ref().unwrap_or(&name)),
+            ItemKind::Link => {
+                self.link(module, &name);
+                None
+            }
+            _ => None,
+        };
+        let is_named = !matches!(item.kind, ItemKind::Link | ItemKind::Test(_));
+        let item = self.modules.items.push((module, item));
+        if is_named {
+            self.bind(module, name, item, source);
+        }
+    }
+
+    fn bind(&mut self, module: ModuleId, name: Name, item: ItemId, source: Option<ModuleId>) {
+        let names = &mut self.modules.modules[module].names;
+        let first = names.entry(name.text.clone()).or_insert(Entry { item, source }).item;
+        if first != item {
+            let first = self.modules.item(first).name.span;
+            let problem = Problem::Duplicate { name: name.text.to_string(), first };
+            self.modules.findings.push(Error::new(name.span, problem));
+        }
+    }
+}

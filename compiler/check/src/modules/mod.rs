@@ -1,0 +1,192 @@
+//! A game's modules, with all that is known of them before a machine is chosen.
+
+mod artwork;
+mod load;
+mod names;
+
+pub use load::{Files, load};
+
+use crate::errors::{Error, Problem, nearest};
+use cranelift_entity::{PrimaryMap, entity_impl};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxBuildHasher;
+use std::sync::Arc;
+use terzet_ir::Span;
+use terzet_ir::art::Artwork;
+use terzet_syntax::ast::{Item, ItemKind, Name};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ModuleId(u32);
+entity_impl!(ModuleId, "module");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ItemId(u32);
+entity_impl!(ItemId, "item");
+
+/// The names that need no declaration.
+pub const BUILT_IN: [&str; 14] = [
+    "u8", "i8", "u16", "i16", "u32", "i32", "bool", "f40", "str", "Art", "len", "assert", "opaque",
+    "every",
+];
+
+#[derive(Default)]
+pub struct Modules {
+    modules: PrimaryMap<ModuleId, Module>,
+    items: PrimaryMap<ItemId, (ModuleId, Item)>,
+    /// The library's modules, by name.
+    library: IndexMap<Arc<str>, ModuleId>,
+    artwork: Artwork,
+    /// The item behind each picture of the artwork.
+    pub(crate) pictures: IndexSet<ItemId>,
+    /// Every distinct string but the empty one.
+    pub(crate) texts: IndexSet<Arc<str>>,
+    /// Linked files, and the modules that name them.
+    pub(crate) links: Vec<(u32, ModuleId)>,
+    /// Errors and warnings that hold whatever is lowered.
+    pub(crate) findings: Vec<Error>,
+}
+
+struct Module {
+    name: Arc<str>,
+    library: bool,
+    /// The module `pictures`, whose names come from a machine's converter.
+    converted: bool,
+    names: IndexMap<Arc<str>, Entry, FxBuildHasher>,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    /// The declaration or the `use`.
+    item: ItemId,
+    /// The module that a `use` names.
+    source: Option<ModuleId>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Meaning {
+    Item(ItemId),
+    Module(ModuleId),
+    /// A constant that the machine's converter may supply.
+    Converted,
+}
+
+impl Modules {
+    pub(crate) const ROOT: ModuleId = ModuleId(0);
+
+    pub fn artwork(&self) -> &Artwork {
+        &self.artwork
+    }
+
+    /// The names and places of the game's tests. [`Goal::Test`](crate::Goal::Test) counts in these.
+    pub fn tests(&self) -> Vec<(String, Span)> {
+        let names = self.test_items().map(|item| &self.item(item).name);
+        names.map(|name| (name.text.to_string(), name.span)).collect()
+    }
+
+    /// The files that `link` items name.
+    pub fn assembly(&self) -> Vec<u32> {
+        self.links.iter().map(|&(file, _)| file).collect()
+    }
+
+    pub(crate) fn test_items(&self) -> impl Iterator<Item = ItemId> {
+        self.items().filter(|&item| {
+            matches!(self.item(item).kind, ItemKind::Test(_)) && !self.in_library(item)
+        })
+    }
+
+    pub(crate) fn items(&self) -> impl Iterator<Item = ItemId> + use<> {
+        self.items.keys()
+    }
+
+    pub(crate) fn item(&self, item: ItemId) -> &Item {
+        &self.items[item].1
+    }
+
+    pub(crate) fn home(&self, item: ItemId) -> ModuleId {
+        self.items[item].0
+    }
+
+    pub(crate) fn is_library(&self, module: ModuleId) -> bool {
+        self.modules[module].library
+    }
+
+    pub(crate) fn in_library(&self, item: ItemId) -> bool {
+        self.is_library(self.home(item))
+    }
+
+    pub(crate) fn library_module(&self, name: &str) -> Option<ModuleId> {
+        self.library.get(name).copied()
+    }
+
+    pub(crate) fn game_module(&self, name: &str) -> Option<ModuleId> {
+        self.modules.keys().find(|&id| !self.is_library(id) && &*self.modules[id].name == name)
+    }
+
+    pub(crate) fn has_attribute(&self, item: ItemId, name: &str) -> bool {
+        self.item(item).attributes.iter().any(|attribute| &*attribute.text == name)
+    }
+
+    /// The item's name, after its module's unless that is the root.
+    pub(crate) fn path(&self, item: ItemId) -> String {
+        let name = &self.item(item).name.text;
+        match self.home(item) {
+            Modules::ROOT => name.to_string(),
+            module => format!("{}.{name}", self.modules[module].name),
+        }
+    }
+
+    /// What `module.name` means.
+    pub(crate) fn member(&self, mut module: ModuleId, name: &str) -> Option<Meaning> {
+        // Modules that take a name from each other would go round for ever.
+        for _ in 0..self.modules.len() {
+            if self.modules[module].converted {
+                return Some(Meaning::Converted);
+            }
+            let entry = self.modules[module].names.get(name)?;
+            match (&self.item(entry.item).kind, entry.source) {
+                (ItemKind::Use { from: Some(_) }, Some(source)) => module = source,
+                (_, Some(source)) => return Some(Meaning::Module(source)),
+                (_, None) => return Some(Meaning::Item(entry.item)),
+            }
+        }
+        None
+    }
+
+    /// The function that `module.name` names.
+    pub(crate) fn function(&self, module: ModuleId, name: &str) -> Option<ItemId> {
+        let Meaning::Item(item) = self.member(module, name)? else { return None };
+        matches!(self.item(item).kind, ItemKind::Function(_)).then_some(item)
+    }
+
+    /// What `name` means inside `module`.
+    pub(crate) fn lookup(&self, module: ModuleId, name: &str) -> Option<Meaning> {
+        self.member(module, name).or_else(|| self.member(self.library_module("prelude")?, name))
+    }
+
+    pub(crate) fn names(&self, module: ModuleId) -> impl Iterator<Item = &str> {
+        self.modules[module].names.keys().map(|name| &**name)
+    }
+
+    pub(crate) fn unknown_name<'a>(
+        &'a self,
+        module: ModuleId,
+        name: &str,
+        locals: impl Iterator<Item = &'a str>,
+    ) -> Problem {
+        let prelude = self.library_module("prelude").into_iter().flat_map(|id| self.names(id));
+        let visible = locals.chain(self.names(module)).chain(prelude).chain(BUILT_IN);
+        let is_game = |other: &ModuleId| !self.is_library(*other);
+        let mut others = self.modules.keys().filter(is_game);
+        let elsewhere = others.find(|&other| self.modules[other].names.contains_key(name));
+        Problem::UnknownName {
+            name: name.to_string(),
+            near: nearest(name, visible),
+            module: elsewhere.map(|other| self.modules[other].name.to_string()),
+        }
+    }
+
+    pub(crate) fn unknown_member(&self, module: ModuleId, name: &Name) -> Problem {
+        let owner = format!("the module `{}`", self.modules[module].name);
+        Problem::no_member(owner, &name.text, self.names(module))
+    }
+}

@@ -1,0 +1,303 @@
+//! Resolves every name without types, so that a misspelling is found even in code that is never
+//! lowered, and notes what is used.
+
+use super::{BUILT_IN, ItemId, Meaning, ModuleId, Modules};
+use crate::Limit;
+use crate::errors::{Error, MAX_REPORTS, Problem, Rule, Warning};
+use indexmap::IndexSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
+use terzet_ir::Span;
+use terzet_syntax::Node;
+use terzet_syntax::ast::*;
+
+#[derive(Default)]
+pub struct Survey {
+    pub findings: Vec<Error>,
+    pub used: FxHashSet<ItemId>,
+    pub texts: IndexSet<Arc<str>>,
+}
+
+pub fn survey(modules: &Modules) -> Survey {
+    let mut walker = Walker {
+        modules,
+        module: Modules::ROOT,
+        locals: Vec::new(),
+        members: FxHashSet::default(),
+        text_bytes: 0,
+        survey: Survey::default(),
+    };
+    for item in modules.items() {
+        walker.module = modules.home(item);
+        walker.item(item);
+    }
+    modules.items().for_each(|item| walker.warn_if_unused(item));
+    walker.survey
+}
+
+struct Walker<'a> {
+    modules: &'a Modules,
+    module: ModuleId,
+    /// Each local in scope, and whether it is still to be used.
+    locals: Vec<(&'a Name, bool)>,
+    /// Every name that follows a dot. Without types, any of them may be a method.
+    members: FxHashSet<&'a str>,
+    text_bytes: usize,
+    survey: Survey,
+}
+
+impl<'a> Walker<'a> {
+    /// Whether anything more is worth reporting. The library's mistakes show when it is lowered.
+    fn reports(&self) -> bool {
+        !self.modules.is_library(self.module) && self.survey.findings.len() < 10 * MAX_REPORTS
+    }
+
+    fn report(&mut self, span: Span, problem: impl Into<Problem>) {
+        if self.reports() {
+            self.survey.findings.push(Error::new(span, problem));
+        }
+    }
+
+    fn item(&mut self, id: ItemId) {
+        let item = self.modules.item(id);
+        self.attributes(item);
+        match &item.kind {
+            ItemKind::Use { from: Some(_) } => self.import(id, &item.name),
+            ItemKind::Const(definition)
+            | ItemKind::Option(definition)
+            | ItemKind::Var { definition, .. } => self.definition(definition),
+            ItemKind::Function(function) => self.function(function),
+            ItemKind::Test(block) => self.node(Node::Block(block)),
+            ItemKind::Struct(Struct { params, members }) => {
+                self.distinct(params.iter().map(|param| &param.0).chain(names_of(members)));
+                for (name, default) in params {
+                    default.iter().for_each(|default| self.node(Node::Expr(default)));
+                    self.locals.push((name, false));
+                }
+                members.iter().for_each(|member| self.node(Node::Type(&member.ty)));
+            }
+            ItemKind::Enum(declared) => self.enumeration(&item.name, declared),
+            _ => {}
+        }
+        self.locals.clear();
+    }
+
+    fn attributes(&mut self, item: &Item) {
+        let allowed: &[&str] = match &item.kind {
+            ItemKind::Function(Function { body: Body::Block { .. }, .. }) => {
+                &["inline", "noinline", "hot", "cold", "interrupt"]
+            }
+            ItemKind::Function(_) => &["tick"],
+            ItemKind::Var { .. } => &["trace", "volatile"],
+            ItemKind::Struct(_) => &["trace", "sealed"],
+            _ => &[],
+        };
+        for name in item.attributes.iter().filter(|name| !allowed.contains(&&*name.text)) {
+            self.report(name.span, Problem::Attribute { name: name.text.to_string(), allowed });
+        }
+    }
+
+    fn import(&mut self, item: ItemId, name: &Name) {
+        let entry = self.modules.modules[self.module].names[&name.text];
+        if let Some(source) = entry.source.filter(|_| entry.item == item)
+            && self.modules.member(source, &name.text).is_none()
+            && self.reports()
+        {
+            self.report(name.span, self.modules.unknown_member(source, name));
+        }
+    }
+
+    fn definition(&mut self, definition: &'a Definition) {
+        definition.ty.iter().for_each(|ty| self.node(Node::Type(ty)));
+        definition.value.iter().for_each(|value| self.node(Node::Expr(value)));
+    }
+
+    fn function(&mut self, function: &'a Function) {
+        self.distinct(function.params.iter().map(|param| &param.name));
+        for param in &function.params {
+            self.node(Node::Type(&param.ty));
+            self.locals.push((&param.name, false));
+        }
+        function.result.iter().for_each(|ty| self.node(Node::Type(ty)));
+        if let Body::Block { block, .. } = &function.body {
+            self.node(Node::Block(block));
+        }
+    }
+
+    fn enumeration(&mut self, name: &Name, Enum { columns, variants }: &'a Enum) {
+        if variants.is_empty() {
+            self.report(name.span, Rule::NoVariants);
+        }
+        self.distinct(variants.iter().map(|variant| &variant.name));
+        self.distinct(names_of(columns));
+        columns.iter().for_each(|column| self.node(Node::Type(&column.ty)));
+        for variant in variants.iter().take(Limit::Variants.value()) {
+            self.distinct(names_of(columns).chain(names_of(&variant.state)));
+            self.distinct(variant.cells.iter().map(|cell| &cell.0));
+            variant.state.iter().for_each(|member| self.node(Node::Type(&member.ty)));
+            for (cell, value) in &variant.cells {
+                if self.reports() && names_of(columns).all(|column| column.text != cell.text) {
+                    let columns = names_of(columns).map(|column| &*column.text);
+                    let owner = format!("the table `{}`", name.text);
+                    self.report(cell.span, Problem::no_member(owner, &cell.text, columns));
+                }
+                self.node(Node::Expr(value));
+            }
+        }
+    }
+
+    fn distinct(&mut self, names: impl Iterator<Item = &'a Name>) {
+        let mut seen = FxHashMap::default();
+        for name in names.filter(|name| &*name.text != "_") {
+            if let Some(first) = seen.insert(&name.text, name.span) {
+                self.report(name.span, Problem::Duplicate { name: name.text.to_string(), first });
+            }
+        }
+    }
+
+    fn node(&mut self, node: Node<'a>) {
+        match node {
+            Node::Block(block) => self.block(block),
+            Node::Statement(Statement { kind: StatementKind::Declare(_, name, value), .. }) => {
+                self.definition(value);
+                self.locals.push((name, true));
+            }
+            Node::Statement(Statement { kind: StatementKind::For(each), .. }) => {
+                let bounds = [&each.over.start].into_iter().chain(&each.over.end);
+                bounds.for_each(|bound| self.node(Node::Expr(bound)));
+                self.locals.push((&each.name, false));
+                self.block(&each.body);
+                self.locals.pop();
+            }
+            Node::Expr(expr) => drop(self.expr(expr)),
+            _ => node.children(&mut |child| self.node(child)),
+        }
+    }
+
+    fn block(&mut self, block: &'a Block) {
+        let outer = self.locals.len();
+        Node::Block(block).children(&mut |child| self.node(child));
+        for (name, unused) in self.locals.split_off(outer) {
+            if unused && !name.text.starts_with('_') {
+                self.report(name.span, Warning::Unused(name.text.to_string()));
+            }
+        }
+        let leaves = |statement: &Statement| {
+            use StatementKind::*;
+            matches!(statement.kind, Return(_) | Break | Continue)
+        };
+        let rest = block.statements.iter().skip_while(|statement| !leaves(statement));
+        let mut rest = rest.map(|next| next.span).chain(block.tail.iter().map(|tail| tail.span));
+        if let Some(span) = rest.nth(1) {
+            self.report(span, Warning::Unreachable);
+        }
+    }
+
+    /// Returns what the expression names, if it is a path.
+    fn expr(&mut self, expr: &'a Expr) -> Option<Meaning> {
+        match &expr.kind {
+            ExprKind::Name(name) => return self.name(name, expr.span),
+            ExprKind::Member(base, name) => {
+                self.members.insert(&name.text);
+                let base = self.expr(base)?;
+                return self.member(base, name);
+            }
+            ExprKind::Text(text) => self.text(text, expr.span),
+            ExprKind::Record(_, cells) => self.distinct(cells.iter().map(|cell| &cell.0)),
+            _ => {}
+        }
+        Node::Expr(expr).children(&mut |child| self.node(child));
+        None
+    }
+
+    fn text(&mut self, text: &Arc<str>, span: Span) {
+        if !text.is_ascii() {
+            self.report(span, Rule::NotAscii);
+        }
+        if !text.is_empty() && self.survey.texts.insert(text.clone()) {
+            let limit = Limit::TextBytes.value();
+            if self.text_bytes <= limit && self.text_bytes + text.len() > limit {
+                self.survey.findings.push(Error::new(span, Limit::TextBytes));
+            }
+            self.text_bytes += text.len();
+        }
+    }
+
+    fn name(&mut self, name: &str, span: Span) -> Option<Meaning> {
+        if let Some(local) = self.locals.iter_mut().rfind(|(local, _)| &*local.text == name) {
+            local.1 = false;
+            return None;
+        }
+        let meaning = self.modules.lookup(self.module, name);
+        self.mark_used(self.module, name, meaning);
+        if meaning.is_none() && name != "_" && !BUILT_IN.contains(&name) && self.reports() {
+            let locals = self.locals.iter().map(|(local, _)| &*local.text);
+            self.report(span, self.modules.unknown_name(self.module, name, locals));
+        }
+        meaning
+    }
+
+    fn member(&mut self, base: Meaning, name: &Name) -> Option<Meaning> {
+        match base {
+            Meaning::Module(module) => {
+                let meaning = self.modules.member(module, &name.text);
+                self.mark_used(module, &name.text, meaning);
+                if meaning.is_none() && self.reports() {
+                    self.report(name.span, self.modules.unknown_member(module, name));
+                }
+                return meaning;
+            }
+            Meaning::Item(item) if self.reports() => {
+                let item = self.modules.item(item);
+                let ItemKind::Enum(Enum { variants, .. }) = &item.kind else { return None };
+                let variants = variants.iter().map(|variant| &*variant.name.text);
+                if variants.clone().all(|variant| variant != &*name.text) {
+                    let owner = format!("`{}`", item.name.text);
+                    self.report(name.span, Problem::no_member(owner, &name.text, variants));
+                }
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn mark_used(&mut self, module: ModuleId, name: &str, meaning: Option<Meaning>) {
+        let entry = self.modules.modules[module].names.get(name);
+        self.survey.used.extend(entry.map(|entry| entry.item));
+        if let Some(Meaning::Item(item)) = meaning {
+            self.survey.used.insert(item);
+        }
+    }
+
+    /// A file with no `main` is there to be used or called from outside.
+    fn warn_if_unused(&mut self, id: ItemId) {
+        let (modules, item) = (self.modules, self.modules.item(id));
+        let main = modules.function(Modules::ROOT, "main");
+        let is_wanted = match &item.kind {
+            ItemKind::Use { .. } => false,
+            ItemKind::Link | ItemKind::Test(_) | ItemKind::Option(_) => true,
+            _ if main.is_none() => true,
+            ItemKind::Function(function) => {
+                main == Some(id)
+                    || matches!(function.body, Body::Block { exported: true, .. })
+                    || modules.has_attribute(id, "interrupt")
+                    || self.members.contains(&*item.name.text)
+            }
+            ItemKind::Var { exported, .. } => *exported || modules.has_attribute(id, "trace"),
+            ItemKind::Art { symbol, .. } => symbol.is_some(),
+            ItemKind::Const(_) => modules.library.values().any(|&module| {
+                matches!(modules.member(module, &item.name.text), Some(Meaning::Item(option))
+                    if matches!(modules.item(option).kind, ItemKind::Option(_)))
+            }),
+            _ => false,
+        };
+        if !is_wanted && !self.survey.used.contains(&id) && !item.name.text.starts_with('_') {
+            self.module = modules.home(id);
+            self.report(item.name.span, Warning::Unused(item.name.text.to_string()));
+        }
+    }
+}
+
+fn names_of(members: &[Member]) -> impl Iterator<Item = &Name> {
+    members.iter().map(|member| &member.name)
+}

@@ -1,0 +1,340 @@
+//! Turns written types, structs and enums into [`Type`]s.
+
+use super::{Context, Definition};
+use crate::Limit;
+use crate::errors::{Checked, Problem, Rule};
+use crate::exact::Integer;
+use crate::modules::ItemId;
+use crate::operand::{Operand, Scope};
+use crate::types::{Column, Enum, IntType, Member, Record, Signature, Type};
+use indexmap::IndexMap;
+use std::rc::Rc;
+use std::sync::Arc;
+use terzet_ir::Span;
+use terzet_syntax::ast::{self, Expr, ItemKind, Name, TypeKind};
+
+/// A member of an enum's state, with the variants that declare it.
+struct State<'a> {
+    name: &'a Name,
+    ty: Type,
+    variants: Vec<usize>,
+}
+
+impl<'a> Context<'a> {
+    pub fn resolve(&mut self, scope: &Scope, ty: &'a ast::Type) -> Checked<Type> {
+        match &ty.kind {
+            TypeKind::Named { path, args } => match self.path(scope, path)? {
+                Operand::Generic(item) => self.instantiate(scope, item, args, ty.span),
+                Operand::Type(named) if args.is_empty() => Ok(named),
+                Operand::Type(named) => {
+                    let (name, given) = (named.to_string(), args.len());
+                    self.fail(ty.span, Problem::Arguments { name, wanted: 0, given })
+                }
+                other => self.mismatch(path.span, "a type", &other),
+            },
+            TypeKind::Array { element, len: Some(len) } => {
+                let element = self.resolve(scope, element)?;
+                let count = self.constant_integer(scope, len)?;
+                self.array_of(element, count, len.span)
+            }
+            TypeKind::Array { len: None, .. } => self.fail(ty.span, Rule::NeedsLength),
+            TypeKind::Function { params, result } => {
+                let signature = self.signature(scope, params.iter(), result.as_deref())?;
+                Ok(Type::Function(signature))
+            }
+            TypeKind::Reference { .. } => self.fail(ty.span, Rule::StoredReference),
+        }
+    }
+
+    pub fn resolve_if_any(
+        &mut self,
+        scope: &Scope,
+        ty: Option<&'a ast::Type>,
+    ) -> Checked<Option<Type>> {
+        ty.map(|ty| self.resolve(scope, ty)).transpose()
+    }
+
+    pub fn signature(
+        &mut self,
+        scope: &Scope,
+        params: impl Iterator<Item = &'a ast::Type>,
+        result: Option<&'a ast::Type>,
+    ) -> Checked<Rc<Signature>> {
+        let params = params.map(|param| match &param.kind {
+            TypeKind::Reference { target, .. } => Ok((self.resolve(scope, target)?, true)),
+            _ => Ok((self.resolve(scope, param)?, false)),
+        });
+        let params = params.collect::<Checked<_>>()?;
+        Ok(Rc::new(Signature { params, result: self.resolve_if_any(scope, result)? }))
+    }
+
+    /// Whether the target of a reference parameter leaves a length or a struct's arguments open.
+    pub fn is_open(&mut self, scope: &Scope, target: &'a ast::Type) -> Checked<bool> {
+        Ok(match &target.kind {
+            TypeKind::Array { element, len } => len.is_none() || self.is_open(scope, element)?,
+            TypeKind::Named { path, args } => {
+                args.is_empty() && matches!(self.path(scope, path)?, Operand::Generic(_))
+            }
+            _ => false,
+        })
+    }
+
+    /// The type that a reference parameter has when it is given an `actual`. If the two do not
+    /// agree, a description of what it takes.
+    pub fn close(
+        &mut self,
+        scope: &Scope,
+        target: &'a ast::Type,
+        actual: &Type,
+    ) -> Checked<Result<(), String>> {
+        let (agrees, wanted) = match &target.kind {
+            TypeKind::Array { element, len } if self.is_open(scope, target)? => {
+                let wanted =
+                    len.as_ref().map(|len| self.constant_integer(scope, len)).transpose()?;
+                let (inner, fits) = match actual {
+                    Type::Array(inner, len) => {
+                        (&**inner, wanted.is_none_or(|n| n == (*len).into()))
+                    }
+                    _ => (actual, false),
+                };
+                let inside = self.close(scope, element, inner)?;
+                let agrees = fits && inside.is_ok();
+                let inner = inside.err().unwrap_or_else(|| inner.to_string());
+                (agrees, wanted.map_or(format!("[{inner}]"), |len| format!("[{inner}; {len}]")))
+            }
+            TypeKind::Named { path, .. } if self.is_open(scope, target)? => {
+                let Operand::Generic(item) = self.path(scope, path)? else { return Ok(Ok(())) };
+                let agrees = matches!(actual, Type::Record(record) if record.item == item);
+                (agrees, self.modules.item(item).name.text.to_string())
+            }
+            _ => {
+                let wanted = self.resolve(scope, target)?;
+                if wanted == *actual {
+                    return Ok(Ok(()));
+                }
+                (false, wanted.to_string())
+            }
+        };
+        Ok(if agrees { Ok(()) } else { Err(wanted) })
+    }
+
+    pub fn array_of(&mut self, element: Type, len: i128, span: Span) -> Checked<Type> {
+        let Some(longest) =
+            element.columns().iter().map(|column| column.len).max().filter(|_| len > 0)
+        else {
+            return self.fail(span, Rule::EmptyArray);
+        };
+        let len = len.min(Limit::Elements.value() as i128 + 1) as usize;
+        self.within(Limit::Elements, longest as usize * len, span)?;
+        self.within(Limit::Scalars, element.size() * len, span)?;
+        Ok(Type::Array(Rc::new(element), len as u32))
+    }
+
+    pub fn built_in(&mut self, name: &'static str, span: Span) -> Checked<Operand> {
+        Ok(match name {
+            "bool" => Operand::Type(Type::Bool),
+            "Art" => Operand::Type(Type::Art),
+            "str" => Operand::Type(self.text_type()),
+            "f40" => return self.fail(span, Rule::Float),
+            _ => IntType::named(name).map(Type::Int).map_or(Operand::BuiltIn(name), Operand::Type),
+        })
+    }
+
+    /// The struct with its constant parameters taken from `args`, which `scope` sees.
+    pub fn instantiate(
+        &mut self,
+        scope: &Scope,
+        item: ItemId,
+        args: &'a [(Option<Name>, Expr)],
+        span: Span,
+    ) -> Checked<Type> {
+        let ast::Item { name, kind: ItemKind::Struct(declared), .. } = self.modules.item(item)
+        else {
+            unreachable!("only a struct has constant parameters");
+        };
+        let mut given = vec![None; declared.params.len()];
+        for (position, (label, value)) in args.iter().enumerate() {
+            let mut params = declared.params.iter().map(|(param, _)| &*param.text);
+            let position = match label {
+                None => position,
+                Some(label) => {
+                    params.clone().position(|param| param == &*label.text).ok_or_else(|| {
+                        let owner = format!("`{}`", name.text);
+                        self.report(label.span, Problem::no_member(owner, &label.text, &mut params))
+                    })?
+                }
+            };
+            let Some(slot) = given.get_mut(position) else {
+                let (name, wanted) = (name.text.to_string(), given.len());
+                return self.fail(span, Problem::Arguments { name, wanted, given: args.len() });
+            };
+            if let Some(first) = slot.replace(value) {
+                let name = declared.params[position].0.text.to_string();
+                return self.fail(value.span, Problem::Duplicate { name, first: first.span });
+            }
+        }
+        let mut inner = Scope::of(self.modules.home(item));
+        let mut values = Vec::new();
+        for ((param, default), given) in declared.params.iter().zip(given) {
+            let value = match (given, default) {
+                (Some(given), _) => self.constant_integer(scope, given)?,
+                (None, Some(default)) => self.default_argument(item, &inner, default)?,
+                (None, None) => {
+                    let (owner, name) = (format!("`{}`", name.text), param.text.to_string());
+                    return self.fail(span, Problem::MissingValue { owner, name });
+                }
+            };
+            inner.bind(&param.text, Operand::Integer(Integer::bare(value, param.span)));
+            values.push((param.text.clone(), value));
+        }
+        let key = Definition::Struct(item, values.iter().map(|&(_, value)| value).collect());
+        let made = self.define(key, span, |this| this.structure(item, declared, &inner, values))?;
+        let Operand::Type(ty) = made else { unreachable!("a struct is defined as a type") };
+        Ok(ty)
+    }
+
+    /// A default may name the struct itself, so it counts as a definition in progress.
+    fn default_argument(
+        &mut self,
+        item: ItemId,
+        scope: &Scope,
+        default: &'a Expr,
+    ) -> Checked<i128> {
+        self.within_budget(Limit::Definitions, self.defining.len(), default.span)?;
+        self.defining.push(Definition::Struct(item, Vec::new()));
+        let value = self.constant_integer(scope, default);
+        self.defining.pop();
+        value
+    }
+
+    fn structure(
+        &mut self,
+        item: ItemId,
+        declared: &'a ast::Struct,
+        scope: &Scope,
+        args: Vec<(Arc<str>, i128)>,
+    ) -> Checked<Operand> {
+        let mut record = self.empty_record(item);
+        let traced = self.modules.has_attribute(item, "trace");
+        record.args = args;
+        for ast::Member { name, ty } in &declared.members {
+            let ty = self.resolve(scope, ty)?;
+            let first = record.columns.len();
+            record.columns.extend(ty.columns().into_iter().map(|column| {
+                let path = format!(".{}{}", name.text, column.path).into();
+                Column { path, traced: traced || column.traced, ..column }
+            }));
+            self.within(Limit::Columns, record.columns.len(), name.span)?;
+            let columns = (first..record.columns.len()).collect();
+            record.members.push(Member { name: name.text.clone(), ty, columns });
+        }
+        self.finish_record(record)
+    }
+
+    fn empty_record(&self, item: ItemId) -> Record {
+        Record {
+            item,
+            name: self.modules.item(item).name.text.clone(),
+            args: Vec::new(),
+            tag: None,
+            members: Vec::new(),
+            columns: Vec::new(),
+            sealed: self.modules.has_attribute(item, "sealed"),
+            holds_sealed: false,
+        }
+    }
+
+    fn finish_record(&mut self, mut record: Record) -> Checked<Operand> {
+        let span = self.modules.item(record.item).name.span;
+        record.holds_sealed =
+            record.sealed || record.members.iter().any(|member| member.ty.holds_sealed());
+        self.spend(record.columns.len(), span)?;
+        let ty = Type::Record(Rc::new(record));
+        self.within(Limit::Scalars, ty.size(), span)?;
+        Ok(Operand::Type(ty))
+    }
+
+    pub(super) fn enumeration(
+        &mut self,
+        item: ItemId,
+        declared: &'a ast::Enum,
+    ) -> Checked<Operand> {
+        let name = &self.modules.item(item).name;
+        if declared.variants.is_empty() {
+            return self.fail(name.span, Rule::NoVariants);
+        }
+        self.within(Limit::Variants, declared.variants.len(), name.span)?;
+        let len = declared.variants.len() as u32;
+        let tag = Rc::new(Enum { item, name: name.text.clone(), len });
+        let state = self.state(item, declared)?;
+        if state.is_empty() {
+            return Ok(Operand::Type(Type::Enum(tag)));
+        }
+        let mut record = self.empty_record(item);
+        record.columns = Type::Enum(tag.clone()).columns();
+        record.tag = Some(tag);
+        // The variants that use each column.
+        let mut users = vec![Vec::new()];
+        for State { name, ty, variants } in state {
+            let columns = ty.columns().into_iter().map(|column| {
+                let is_free = |at: &usize| {
+                    can_share(&record.columns[*at], &column)
+                        && variants.iter().all(|variant| !users[*at].contains(variant))
+                };
+                let at = (1..users.len()).find(is_free).unwrap_or_else(|| {
+                    let path = format!(".{}{}", name.text, column.path).into();
+                    record.columns.push(Column { path, ..column });
+                    users.push(Vec::new());
+                    users.len() - 1
+                });
+                users[at].extend(&variants);
+                at
+            });
+            let columns: Vec<_> = columns.collect();
+            self.spend(columns.len() * users.len() / 16, name.span)?;
+            self.within(Limit::Columns, users.len(), name.span)?;
+            record.members.push(Member { name: name.text.clone(), ty, columns });
+        }
+        self.finish_record(record)
+    }
+
+    fn state(&mut self, item: ItemId, declared: &'a ast::Enum) -> Checked<Vec<State<'a>>> {
+        let scope = Scope::of(self.modules.home(item));
+        let mut state = IndexMap::new();
+        for (number, variant) in declared.variants.iter().enumerate() {
+            for member in &variant.state {
+                let ty = self.resolve(&scope, &member.ty)?;
+                let entry = state.entry(&member.name.text);
+                let fresh = State { name: &member.name, ty: ty.clone(), variants: Vec::new() };
+                let State { ty: first, variants, .. } = entry.or_insert(fresh);
+                if *first != ty {
+                    let expected = format!("`{first}`, as in the earlier variant");
+                    let found = format!("`{ty}`");
+                    return self.fail(member.ty.span, Problem::Mismatch { expected, found });
+                }
+                variants.push(number);
+            }
+        }
+        Ok(state.into_values().collect())
+    }
+
+    pub fn declared_enum(&self, item: ItemId) -> &'a ast::Enum {
+        let ItemKind::Enum(declared) = &self.modules.item(item).kind else {
+            unreachable!("an enum type comes from an enum");
+        };
+        declared
+    }
+
+    pub fn variant_names(
+        &self,
+        declared: &Enum,
+    ) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
+        self.declared_enum(declared.item).variants.iter().map(|variant| &*variant.name.text)
+    }
+}
+
+/// Whatever one variant leaves in a shared column must be a valid value for the other.
+fn can_share(a: &Column, b: &Column) -> bool {
+    let are_integers = matches!((&a.ty, &b.ty), (Type::Int(a), Type::Int(b)) if a.width == b.width);
+    a.len == b.len && (are_integers || a.ty == b.ty)
+}

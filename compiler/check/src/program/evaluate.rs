@@ -1,0 +1,129 @@
+//! Computes constants. Most fold as they are lowered; the rest run in the IR's interpreter.
+
+use super::{Checks, Context};
+use crate::Limit;
+use crate::body::Body;
+use crate::errors::{Checked, Problem, Stop};
+use crate::exact::Integer;
+use crate::operand::{Bundle, Location, Operand, Scope};
+use crate::types::{IntType, Type};
+use terzet_ir::interpret::{Interpreter, Pause};
+use terzet_ir::{Func, Function, Op, Span, Storage};
+use terzet_syntax::Node;
+use terzet_syntax::ast::{Expr, ExprKind};
+
+impl<'a> Context<'a> {
+    pub fn constant_integer(&mut self, scope: &Scope, expr: &'a Expr) -> Checked<i128> {
+        if let ExprKind::Integer(value) = expr.kind {
+            return Ok(value.into());
+        }
+        match self.evaluate(scope, expr, None)? {
+            Operand::Integer(integer) => Ok(integer.range.low),
+            other => self.mismatch(expr.span, "an integer", &other),
+        }
+    }
+
+    /// The value of a constant expression, stored as a `ty` if there is one.
+    pub fn evaluate(
+        &mut self,
+        scope: &Scope,
+        expr: &'a Expr,
+        ty: Option<&Type>,
+    ) -> Checked<Operand> {
+        self.spend(scope.locals.len() / 8, expr.span)?;
+        let mut body = self.constant_body(scope.at_compile_time(), expr.span);
+        body.note_references(Node::Expr(expr));
+        let value = body.value(expr, ty);
+        let value = value.and_then(|value| match ty {
+            Some(ty) => body.convert(value, ty, expr.span),
+            None => Ok(value),
+        });
+        let value = value.ok().filter(|_| !body.failed).ok_or(Stop::Failed)?;
+        if value.is_constant() && body.builder.is_empty() {
+            return Ok(value);
+        }
+        let is_bare = ty.is_none();
+        let ty = match (ty, &value) {
+            (Some(ty), _) => ty.clone(),
+            (None, Operand::Integer(integer)) => {
+                body.fits(integer.must_fit())?;
+                Type::Int(IntType::holding(integer.range))
+            }
+            (None, _) => body.type_of(&value, expr.span)?,
+        };
+        let (_, result) = body.cx.allocate("constant", Storage::Ram, &ty, expr.span);
+        body.store(&result, value, expr.span)?;
+        body.builder.leave(None, expr.span);
+        let function = body.builder.finish();
+        let func = self.program.functions.push(function);
+        let bundle = self.run(func, &result, expr.span)?;
+        if !ty.is_scalar() {
+            return Ok(Operand::Bundle(bundle));
+        }
+        let bits = bundle.columns[0][0].as_const().map_or(0, |constant| constant.unsigned());
+        Ok(match Operand::constant(&ty, bits, expr.span) {
+            Operand::Integer(integer) if is_bare => {
+                Operand::Integer(Integer::bare(integer.range.low, expr.span))
+            }
+            constant => constant,
+        })
+    }
+
+    pub(super) fn convert_constant(
+        &mut self,
+        constant: Operand,
+        ty: &Type,
+        span: Span,
+    ) -> Checked<Operand> {
+        self.constant_body(Scope::of(crate::Modules::ROOT), span).convert(constant, ty, span)
+    }
+
+    fn constant_body(&mut self, scope: Scope, span: Span) -> Body<'_, 'a> {
+        Body::new(self, scope, Function::new("constant", &[], None, span), Checks::All)
+    }
+
+    fn run(&mut self, func: Func, result: &Location, span: Span) -> Checked<Bundle> {
+        let reached = self.reach(&[func], span)?;
+        self.must_be_pure(&reached, span)?;
+        let mut interpreter = Interpreter::new(&self.program, func, &[]);
+        let pause = interpreter.run((Limit::Steps.value() as u64).saturating_sub(self.steps));
+        self.steps += interpreter.steps();
+        let why = match pause {
+            Some(Pause::Returned(_)) => {
+                let columns = result.region.fields.iter().map(|&field| {
+                    let elements = 0..self.program.fields[field].len;
+                    elements.map(|element| interpreter.read(field, element).into()).collect()
+                });
+                return Ok(Bundle { ty: result.region.ty.clone(), columns: columns.collect() });
+            }
+            Some(Pause::Fault(fault)) => fault.to_string(),
+            Some(Pause::Undefined(what)) => what.to_string(),
+            Some(Pause::Foreign(..)) => unreachable!("pure code reaches no device"),
+            None => {
+                let stop = self.report(span, Limit::Steps);
+                self.gave_up = true;
+                return Err(stop);
+            }
+        };
+        let at = interpreter.span();
+        self.fail(span, Problem::FailedAtCompileTime { why, at })
+    }
+
+    fn must_be_pure(&mut self, reached: &[Func], span: Span) -> Checked<()> {
+        let program = &self.program;
+        let touched =
+            reached.iter().flat_map(|&func| program.functions[func].insts()).find_map(|inst| {
+                if let Op::Foreign(foreign, _) = inst.op {
+                    return Some((
+                        format!("the device `{}`", program.foreigns[foreign].name),
+                        inst.span,
+                    ));
+                }
+                let mut objects =
+                    inst.op.places().into_iter().map(|at| program.fields[at.field].object);
+                let global = objects.find(|object| self.globals.contains(object))?;
+                Some((format!("the variable `{}`", program.objects[global].name), inst.span))
+            });
+        touched.map_or(Ok(()), |(what, at)| self.fail(span, Problem::Touches { what, at }))
+    }
+}

@@ -1,0 +1,124 @@
+//! Copies what a goal needs into a program of its own.
+
+use super::Context;
+use crate::types::Type;
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use terzet_ir::{
+    Field, FieldData, Foreign, Func, Object, ObjectData, Op, Program, Style, Table, TableData,
+};
+
+pub struct Extractor<'c, 'a> {
+    cx: &'c Context<'a>,
+    pub program: Program,
+    funcs: FxHashMap<Func, Func>,
+    objects: SecondaryMap<Object, Option<Object>>,
+    fields: SecondaryMap<Field, Option<Field>>,
+    tables: SecondaryMap<Table, Option<Table>>,
+    foreigns: SecondaryMap<Foreign, Option<Foreign>>,
+    styles: FxHashMap<Type, Style>,
+}
+
+impl<'c, 'a> Extractor<'c, 'a> {
+    /// `funcs` holds all that they call. The `kept` fields stay even if no code mentions them.
+    pub fn new(cx: &'c Context<'a>, funcs: &[Func], kept: &[Field]) -> Self {
+        let mut this = Extractor {
+            cx,
+            program: Program::default(),
+            funcs: funcs.iter().zip(0..).map(|(&old, new)| (old, Func::from_u32(new))).collect(),
+            objects: SecondaryMap::new(),
+            fields: SecondaryMap::new(),
+            tables: SecondaryMap::new(),
+            foreigns: SecondaryMap::new(),
+            styles: FxHashMap::default(),
+        };
+        for &field in kept {
+            this.field(field);
+        }
+        for &func in funcs {
+            let mut function = cx.program.functions[func].clone();
+            function.insts_mut().for_each(|inst| this.renumber(&mut inst.op));
+            this.program.functions.push(function);
+        }
+        this
+    }
+
+    pub fn func(&self, old: Func) -> Func {
+        self.funcs[&old]
+    }
+
+    pub fn field(&mut self, old: Field) -> Field {
+        self.object(self.cx.program.fields[old].object);
+        self.fields[old].expect("an object brings its fields")
+    }
+
+    fn renumber(&mut self, op: &mut Op) {
+        for place in op.places_mut() {
+            place.field = self.field(place.field);
+        }
+        match op {
+            Op::Declare(object) => *object = self.object(*object),
+            Op::Call(callee, _) => *callee = self.func(*callee),
+            Op::Dispatch(table, ..) => *table = self.table(*table),
+            Op::Foreign(foreign, _) => {
+                let data = &self.cx.program.foreigns[*foreign];
+                let foreigns = &mut self.program.foreigns;
+                *foreign =
+                    *self.foreigns[*foreign].get_or_insert_with(|| foreigns.push(data.clone()));
+            }
+            _ => {}
+        }
+    }
+
+    fn table(&mut self, old: Table) -> Table {
+        let TableData { name, callees } = &self.cx.program.tables[old];
+        *self.tables[old].get_or_insert_with(|| {
+            let callees = callees.iter().map(|callee| self.funcs[callee]).collect();
+            self.program.tables.push(TableData { name: name.clone(), callees })
+        })
+    }
+
+    fn object(&mut self, old: Object) -> Object {
+        if let Some(object) = self.objects[old] {
+            return object;
+        }
+        let cx = self.cx;
+        let (object, data) = (self.program.objects.next_key(), &cx.program.objects[old]);
+        let fields = data.fields.iter().map(|&field| {
+            let ty = cx.field_types[field].as_ref().expect("`allocate` makes every field");
+            let style = self.styles.entry(ty.clone()).or_insert_with(|| cx.style(ty)).clone();
+            let data = FieldData { object, style, ..cx.program.fields[field].clone() };
+            *self.fields[field].insert(self.program.fields.push(data))
+        });
+        let data = ObjectData { fields: fields.collect(), ..data.clone() };
+        *self.objects[old].insert(self.program.objects.push(data))
+    }
+}
+
+impl Context<'_> {
+    fn style(&self, ty: &Type) -> Style {
+        let numbered = |names: Vec<String>| Style::Names((0..).zip(names).collect());
+        match ty {
+            Type::Int(int) if int.signed => Style::Signed,
+            Type::Bool => numbered(vec!["false".into(), "true".into()]),
+            Type::Enum(tag) => numbered(self.variant_names(tag).map(String::from).collect()),
+            Type::Text(_) => {
+                numbered(self.texts.numbered.iter().map(|text| text.to_string()).collect())
+            }
+            Type::Function(signature) => {
+                let values = self.instances.values.get(signature).into_iter().flatten();
+                let names = values.map(|&item| self.modules.path(item));
+                numbered(["unset".into()].into_iter().chain(names).collect())
+            }
+            Type::Art => {
+                let pictures = self.modules.pictures.iter();
+                let names = pictures
+                    .map(|&art| (self.art(art), self.modules.item(art).name.text.to_string()));
+                let mut names: Vec<_> = names.chain([(0, "BLANK".into())]).collect();
+                names.sort();
+                Style::Names(names.into())
+            }
+            _ => Style::Unsigned,
+        }
+    }
+}

@@ -1,0 +1,336 @@
+//! Lowers a program for one purpose.
+
+use super::extract::Extractor;
+use super::{Call, Checks, Context, Shape};
+use crate::body::{Argument, Body};
+use crate::errors::{Checked, Error, MAX_REPORTS, Problem, Rule};
+use crate::modules::{ItemId, Meaning, Modules};
+use crate::operand::{Operand, Scope};
+use crate::types::Type;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use terzet_ir::art::Converted;
+use terzet_ir::{
+    BinaryOp, Field, Func, Function, Inst, Linkage, Op, Program, Span, Storage, Type as Width,
+};
+use terzet_syntax::ast::{self, ItemKind, TypeKind};
+
+pub struct Request<'a> {
+    pub goal: Goal,
+    /// Whether faults stop the program.
+    pub checked: bool,
+    /// Names of options, and their values as they would be typed.
+    pub options: &'a [(String, String)],
+    pub art: &'a Converted,
+}
+
+/// Every goal but `Test` also checks the game's functions that it does not reach.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// Only errors and warnings are wanted.
+    Check,
+    Game,
+    /// A place in [`Modules::tests`].
+    Test(usize),
+    Call {
+        function: String,
+        args: Vec<String>,
+    },
+}
+
+#[derive(Default)]
+pub struct Lowered {
+    pub program: Program,
+    pub warnings: Vec<Error>,
+    /// Where [`Goal::Call`] leaves the function's result.
+    pub result: Option<Field>,
+    /// The linked files that this program needs: the library's only if it reaches the machine.
+    pub assembly: Vec<u32>,
+}
+
+/// On failure, returns the errors in source order, without the warnings.
+pub fn lower(modules: &Modules, request: &Request<'_>) -> Result<Lowered, Vec<Error>> {
+    let mut cx = Context::new(modules, request);
+    cx.check_settings();
+    let lowered = if request.goal == Goal::Check { Ok(Lowered::default()) } else { cx.goal() };
+    if !matches!(request.goal, Goal::Test(_)) {
+        cx.check_everything();
+    }
+    cx.reports.sort_by_key(|report| report.span);
+    let (mut warnings, mut errors): (Vec<_>, Vec<_>) =
+        cx.reports.into_iter().partition(Error::is_warning);
+    warnings.truncate(MAX_REPORTS);
+    errors.truncate(MAX_REPORTS);
+    match lowered {
+        Ok(lowered) if errors.is_empty() => Ok(Lowered { warnings, ..lowered }),
+        _ => Err(errors),
+    }
+}
+
+type Support = BTreeMap<(BinaryOp, Width), Func>;
+
+const SUPPORT: [(BinaryOp, &str); 9] = [
+    (BinaryOp::DivU, "div_u"),
+    (BinaryOp::DivS, "div_s"),
+    (BinaryOp::RemU, "rem_u"),
+    (BinaryOp::RemS, "rem_s"),
+    (BinaryOp::MulHigh, "mul_high"),
+    (BinaryOp::Mul, "mul"),
+    (BinaryOp::Shl, "shl"),
+    (BinaryOp::ShrU, "shr_u"),
+    (BinaryOp::ShrS, "shr_s"),
+];
+
+/// The optimiser may turn an operator into any of the same or a lower rank.
+fn rank(op: BinaryOp) -> u8 {
+    match op {
+        _ if op.is_division() => 3,
+        BinaryOp::Mul | BinaryOp::MulHigh => 2,
+        _ => op.is_shift().into(),
+    }
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn checks(&self) -> Checks {
+        match self.request.goal {
+            _ if self.request.checked => Checks::All,
+            Goal::Test(_) => Checks::Assertions,
+            _ => Checks::None,
+        }
+    }
+
+    fn goal(&mut self) -> Checked<Lowered> {
+        let globals = self.counted_globals();
+        let fields = globals.iter().flat_map(|global| global.region.fields.iter().copied());
+        let mut kept: Vec<_> = fields.filter(|&field| self.program.fields[field].traced).collect();
+        let (entry, result) = self.entry()?;
+        let mut roots = vec![entry];
+        self.add_outside_roots(false, &mut roots, &mut kept)?;
+        let reached = self.reach(&roots, Span::default())?;
+        let uses_machine = self.uses_machine(&reached);
+        if uses_machine {
+            self.surround_with_machine(entry)?;
+            self.add_outside_roots(true, &mut roots, &mut kept)?;
+        }
+        let (reached, support) = self.reach_with_support(roots)?;
+        let mut extractor = Extractor::new(self, &reached, &kept);
+        extractor.program.support =
+            support.into_iter().map(|(key, func)| (key, extractor.func(func))).collect();
+        let links = self.modules.links.iter();
+        let links = links.filter(|(_, module)| uses_machine || !self.modules.is_library(*module));
+        Ok(Lowered {
+            result: result.map(|field| extractor.field(field)),
+            program: extractor.program,
+            warnings: Vec::new(),
+            assembly: links.map(|&(file, _)| file).collect(),
+        })
+    }
+
+    /// The entry function, which is one block, and the field for a call's result.
+    fn entry(&mut self) -> Checked<(Func, Option<Field>)> {
+        let span = Span::default();
+        let callee = match &self.request.goal {
+            Goal::Call { function, args } => return self.measured_call(function, args),
+            Goal::Test(number) => {
+                self.modules.test_items().nth(*number).expect("the request names a test")
+            }
+            Goal::Game | Goal::Check => {
+                let main = self.modules.function(Modules::ROOT, "main");
+                main.ok_or_else(|| self.report(span, Rule::NoMain))?
+            }
+        };
+        let callee = self.procedure(callee)?;
+        let mut entry = Function::new("start", &[], None, span);
+        entry.linkage = Linkage::Entry;
+        entry.perform(Function::ENTRY, Op::Call(callee, Vec::new()), span);
+        entry.terminate(Function::ENTRY, terzet_ir::Terminator::Return(None), span);
+        Ok((self.program.functions.push(entry), None))
+    }
+
+    /// The instance of a test, or of a function that must take and return nothing.
+    pub(super) fn procedure(&mut self, item: ItemId) -> Checked<Func> {
+        let ast::Item { name, kind, .. } = self.modules.item(item);
+        if let ItemKind::Function(ast::Function { params, result, body }) = kind
+            && !(params.is_empty() && result.is_none() && matches!(body, ast::Body::Block { .. }))
+        {
+            return self.fail(name.span, Rule::RootSignature);
+        }
+        let call = Call { params: Vec::new(), result: None, checks: self.checks() };
+        self.instance(item, Rc::new(call), name.span)
+    }
+
+    fn find_function(&mut self, path: &str) -> Checked<ItemId> {
+        let modules = self.modules;
+        let (module, name) = match path.split_once('.') {
+            None => (Modules::ROOT, path),
+            Some((module, name)) => match modules.member(Modules::ROOT, module) {
+                Some(Meaning::Module(module)) => (module, name),
+                _ => (modules.game_module(module).unwrap_or(Modules::ROOT), name),
+            },
+        };
+        let found =
+            modules.function(module, name).filter(|_| name == path || module != Modules::ROOT);
+        found.ok_or_else(|| {
+            let functions =
+                modules.names(module).filter(|name| modules.function(module, name).is_some());
+            let near = crate::errors::nearest(name, functions);
+            let (owner, name) = ("the program".to_string(), format!("fn {path}"));
+            self.report(Span::default(), Problem::NoMember { owner, name, near })
+        })
+    }
+
+    fn measured_call(&mut self, path: &str, args: &[String]) -> Checked<(Func, Option<Field>)> {
+        let item = self.find_function(path)?;
+        let (declared, span) = (self.declared_function(item), self.modules.item(item).name.span);
+        if declared.params.len() != args.len() {
+            let (name, wanted) = (path.to_string(), declared.params.len());
+            return self.fail(span, Problem::Arguments { name, wanted, given: args.len() });
+        }
+        let mut entry = Function::new("start", &[], None, Span::default());
+        entry.linkage = Linkage::Entry;
+        let (scope, checks) = (Scope::of(self.modules.home(item)), self.checks());
+        let mut body = Body::new(self, scope.clone(), entry, checks);
+        let mut arguments = Vec::new();
+        for (ast::Param { name, ty, constant }, text) in declared.params.iter().zip(args) {
+            if matches!(ty.kind, TypeKind::Reference { .. }) {
+                return body.cx.fail(ty.span, Rule::NotMeasurable);
+            }
+            let ty = body.cx.resolve(&scope, ty)?;
+            let value = body.cx.parse_value(&name.text, text, Some(&ty), name.span)?;
+            let value = if *constant { value } else { body.opaque(value, Span::default())? };
+            arguments.push(Argument::Evaluated(value, name.span));
+        }
+        let value = body.call_function(item, arguments, Span::default())?;
+        let mut result = None;
+        match body.cx.resolve_if_any(&scope, declared.result.as_ref())? {
+            Some(ty) if ty.is_scalar() => {
+                let (_, home) = body.cx.allocate("result", Storage::Ram, &ty, span);
+                body.store(&home, value, Span::default())?;
+                body.cx.program.fields[*result.insert(home.region.fields[0])].traced = true;
+            }
+            Some(_) => return body.cx.fail(span, Rule::NotMeasurable),
+            None => {}
+        }
+        body.builder.leave(None, Span::default());
+        let entry = body.builder.finish();
+        let measured =
+            entry.insts().find_map(|inst| self.program.callees(&inst.op).first().copied());
+        let measured = measured.ok_or_else(|| self.report(span, Rule::NotMeasurable))?;
+        self.program.functions[measured].linkage = Linkage::Measured;
+        Ok((self.program.functions.push(entry), result))
+    }
+
+    /// Adds what assembly and the timer reach, of the library or of the game.
+    fn add_outside_roots(
+        &mut self,
+        library: bool,
+        roots: &mut Vec<Func>,
+        kept: &mut Vec<Field>,
+    ) -> Checked<()> {
+        let modules = self.modules;
+        for id in modules.items().filter(|&id| modules.in_library(id) == library) {
+            let item = modules.item(id);
+            if let ItemKind::Var { exported: true, .. } = item.kind
+                && let Operand::Place(location) = self.item(id, item.name.span)?
+            {
+                kept.extend(location.region.fields.iter());
+            }
+            roots.extend(self.outside_root(id)?);
+        }
+        Ok(())
+    }
+
+    pub(super) fn outside_root(&mut self, id: ItemId) -> Checked<Option<Func>> {
+        let ast::Item { name, kind, .. } = self.modules.item(id);
+        let ItemKind::Function(ast::Function { body: ast::Body::Block { exported, .. }, .. }) =
+            kind
+        else {
+            return Ok(None);
+        };
+        let (func, linkage) = match self.modules.has_attribute(id, "interrupt") {
+            true => (self.procedure(id)?, Linkage::Interrupt),
+            false if *exported => (self.scalar_instance(id, self.checks())?, Linkage::Export),
+            false => return Ok(None),
+        };
+        let function = &mut self.program.functions[func];
+        if function.linkage != Linkage::Measured {
+            (function.linkage, function.name) = (linkage, name.text.to_string());
+        }
+        Ok(Some(func))
+    }
+
+    /// The instance of a function that must take and return only scalars.
+    fn scalar_instance(&mut self, item: ItemId, checks: Checks) -> Checked<Func> {
+        let span = self.modules.item(item).name.span;
+        let signature = self.signature_of(item, span)?;
+        let mut types = signature.params.iter().map(|(ty, _)| ty).chain(&signature.result);
+        if signature.params.iter().any(|&(_, by_reference)| by_reference)
+            || !types.all(Type::is_scalar)
+        {
+            return self.fail(span, Rule::RootSignature);
+        }
+        let params = signature.params.iter().map(|(ty, _)| Shape::Value(ty.clone())).collect();
+        let result = signature.result.clone().map(Shape::Value);
+        self.instance(item, Rc::new(Call { params, result, checks }), span)
+    }
+
+    fn uses_machine(&self, reached: &[Func]) -> bool {
+        let Some(machine) = self.modules.library_module("machine") else { return false };
+        let is_machines = |item: ItemId| {
+            self.modules.function(machine, &self.modules.item(item).name.text) == Some(item)
+        };
+        let calls_machine = |inst: &Inst| {
+            let Op::Foreign(foreign, _) = inst.op else { return false };
+            let entry = self.instances.foreigns.get_index(foreign.as_u32() as usize);
+            entry.is_some_and(|(&item, _)| is_machines(item))
+        };
+        reached.iter().any(|func| {
+            self.instances.records.get(func).is_some_and(|instance| is_machines(instance.item))
+                || self.program.functions[*func].insts().any(calls_machine)
+        })
+    }
+
+    fn surround_with_machine(&mut self, entry: Func) -> Checked<()> {
+        let hooks =
+            if self.request.goal == Goal::Game { &["start", "finish"][..] } else { &["start"] };
+        for &name in hooks {
+            let machine = self.modules.library_module("machine");
+            let Some(hook) = machine.and_then(|machine| self.modules.function(machine, name))
+            else {
+                continue;
+            };
+            let op = Op::Call(self.procedure(hook)?, Vec::new());
+            let insts = &mut self.program.functions[entry].blocks[Function::ENTRY].insts;
+            let at = if name == "start" { 0 } else { insts.len() };
+            insts.insert(at, Inst { result: None, op, span: Span::default() });
+        }
+        Ok(())
+    }
+
+    /// Adds the runtime's routines for the operators in use, which may use others in turn.
+    fn reach_with_support(&mut self, mut roots: Vec<Func>) -> Checked<(Vec<Func>, Support)> {
+        let (mut support, mut served) = (BTreeMap::new(), 0);
+        loop {
+            let reached = self.reach(&roots, Span::default())?;
+            let insts = reached.iter().flat_map(|&func| self.program.functions[func].insts());
+            let ranks =
+                insts.map(|inst| if let Op::Binary(op, ..) = inst.op { rank(op) } else { 0 });
+            let needed = ranks.max().unwrap_or(0);
+            let arithmetic = self.modules.library_module("arithmetic");
+            let Some(arithmetic) = arithmetic.filter(|_| needed > served) else {
+                return Ok((reached, support));
+            };
+            served = needed;
+            for (op, name) in SUPPORT.into_iter().filter(|&(op, _)| rank(op) <= needed) {
+                for width in [Width::I8, Width::I16, Width::I32] {
+                    let name = format!("{name}_{}", width.bits());
+                    if let Some(item) = self.modules.function(arithmetic, &name) {
+                        let func = self.scalar_instance(item, Checks::None)?;
+                        support.insert((op, width), func);
+                        roots.push(func);
+                    }
+                }
+            }
+        }
+    }
+}

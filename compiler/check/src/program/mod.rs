@@ -1,0 +1,184 @@
+//! What the functions of one lowering share.
+
+mod declared;
+mod evaluate;
+mod extract;
+mod globals;
+mod goal;
+mod instances;
+mod options;
+mod reach;
+mod text;
+mod unreached;
+
+pub use goal::{Goal, Lowered, Request, lower};
+pub use instances::{Call, Callees, Checks, Shape};
+pub use text::TextTables;
+
+use crate::Limit;
+use crate::errors::{Checked, Error, MAX_REPORTS, Problem, Stop};
+use crate::modules::{ItemId, Modules};
+use crate::operand::{Access, Location, Operand, Region};
+use crate::types::Type;
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use terzet_ir::{Field, Object, Program, Span, Storage};
+
+pub struct Context<'a> {
+    pub modules: &'a Modules,
+    request: &'a Request<'a>,
+    /// Also holds what only constants and checking needed. `extract` leaves that behind.
+    pub program: Program,
+    field_types: SecondaryMap<Field, Option<Type>>,
+    /// The objects behind global `var`s.
+    globals: FxHashSet<Object>,
+    defined: FxHashMap<Definition, Checked<Operand>>,
+    /// The definitions that are being worked out, outermost first.
+    defining: Vec<Definition>,
+    instances: instances::Instances,
+    texts: text::Texts,
+    reports: Vec<Error>,
+    /// The game's call that led to the instance being lowered.
+    pub caller: Option<Span>,
+    depth: usize,
+    work: usize,
+    steps: u64,
+    /// A limit has been passed, or there are errors enough.
+    gave_up: bool,
+}
+
+/// Something that is worked out once, when it is first needed.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Definition {
+    Item(ItemId),
+    Struct(ItemId, Vec<i128>),
+    Column(ItemId, usize),
+    /// A constant of the machine's converter, by its place among them.
+    Converted(usize),
+}
+
+impl<'a> Context<'a> {
+    fn new(modules: &'a Modules, request: &'a Request<'a>) -> Context<'a> {
+        Context {
+            modules,
+            request,
+            program: Program::default(),
+            field_types: SecondaryMap::new(),
+            globals: FxHashSet::default(),
+            defined: FxHashMap::default(),
+            defining: Vec::new(),
+            instances: Default::default(),
+            texts: text::Texts::new(modules),
+            reports: modules.findings.clone(),
+            caller: None,
+            depth: 0,
+            work: 0,
+            steps: 0,
+            gave_up: false,
+        }
+    }
+
+    /// Records an error or a warning. Instances and unrolling meet each again, and it stands once.
+    pub fn report(&mut self, span: Span, problem: impl Into<Problem>) -> Stop {
+        let error = Error { caller: self.caller, ..Error::new(span, problem) };
+        let peers = || self.reports.iter().filter(|old| old.is_warning() == error.is_warning());
+        let is_known = span.is_known() && peers().any(|old| old.span == span);
+        if peers().count() >= MAX_REPORTS {
+            self.gave_up |= !error.is_warning();
+        } else if !is_known && !self.gave_up {
+            self.reports.push(error);
+        }
+        Stop::Failed
+    }
+
+    pub fn fail<T>(&mut self, span: Span, problem: impl Into<Problem>) -> Checked<T> {
+        Err(self.report(span, problem))
+    }
+
+    pub fn mismatch<T>(
+        &mut self,
+        span: Span,
+        expected: impl Into<String>,
+        found: &Operand,
+    ) -> Checked<T> {
+        self.fail(span, Problem::Mismatch { expected: expected.into(), found: found.describe() })
+    }
+
+    pub fn within(&mut self, limit: Limit, amount: usize, span: Span) -> Checked<()> {
+        if amount <= limit.value() { Ok(()) } else { self.fail(span, limit) }
+    }
+
+    /// Like `within`, for a limit that all later work would pass too.
+    fn within_budget(&mut self, limit: Limit, amount: usize, span: Span) -> Checked<()> {
+        self.gave_up |= self.within(limit, amount, span).is_err();
+        if self.gave_up { Err(Stop::Failed) } else { Ok(()) }
+    }
+
+    /// Accounts for about as much work as `amount` expressions take.
+    pub fn spend(&mut self, amount: usize, span: Span) -> Checked<()> {
+        self.work += amount;
+        self.within_budget(Limit::Work, self.work, span)
+    }
+
+    /// Steps into an expression. On success, `ascend` must follow.
+    pub fn descend(&mut self, span: Span) -> Checked<()> {
+        self.spend(1, span)?;
+        self.within_budget(Limit::Depth, self.depth, span)?;
+        self.depth += 1;
+        Ok(())
+    }
+
+    pub fn ascend(&mut self) {
+        self.depth -= 1;
+    }
+
+    fn define(
+        &mut self,
+        definition: Definition,
+        span: Span,
+        work_out: impl FnOnce(&mut Self) -> Checked<Operand>,
+    ) -> Checked<Operand> {
+        if let Some(known) = self.defined.get(&definition) {
+            return known.clone();
+        }
+        if let Some(first) = self.defining.iter().position(|other| *other == definition) {
+            let cycle = self.defining[first..].iter().chain([&definition]);
+            let names = cycle.filter_map(|definition| match definition {
+                Definition::Item(item)
+                | Definition::Struct(item, _)
+                | Definition::Column(item, _) => Some(self.modules.path(*item)),
+                Definition::Converted(_) => None,
+            });
+            return self.fail(span, Problem::Cycle(names.collect()));
+        }
+        self.within_budget(Limit::Definitions, self.defining.len(), span)?;
+        self.defining.push(definition.clone());
+        let caller = self.caller.take();
+        let outcome = work_out(self);
+        self.caller = caller;
+        self.defining.pop();
+        self.defined.insert(definition, outcome.clone());
+        outcome
+    }
+
+    /// Makes an object of zeros, with a field for each column.
+    pub fn allocate(
+        &mut self,
+        name: &str,
+        storage: Storage,
+        ty: &Type,
+        span: Span,
+    ) -> (Object, Location) {
+        let object = self.program.add_object(name, storage, span);
+        let fields = ty.columns().into_iter().map(|column| {
+            let name = format!("{name}{}", column.path);
+            let field = self.program.add_field(object, name, column.ty.width(), column.len);
+            self.field_types[field] = Some(column.ty);
+            field
+        });
+        let access = if storage == Storage::Rom { Access::Constant } else { Access::Variable };
+        let region = Region { fields: fields.collect(), ty: ty.clone(), count: 1, access };
+        self.work += region.fields.len();
+        (object, Location::start_of(region))
+    }
+}

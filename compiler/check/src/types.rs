@@ -1,0 +1,211 @@
+//! The language's types, and how each splits into columns of scalars.
+
+use crate::exact::Range;
+use crate::modules::ItemId;
+use itertools::Itertools;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+use std::sync::Arc;
+use terzet_ir::Type as Width;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct IntType {
+    pub width: Width,
+    pub signed: bool,
+}
+
+impl IntType {
+    pub const U8: IntType = IntType { width: Width::I8, signed: false };
+
+    pub fn named(name: &str) -> Option<IntType> {
+        let width = match name {
+            "u8" | "i8" => Width::I8,
+            "u16" | "i16" => Width::I16,
+            "u32" | "i32" => Width::I32,
+            _ => return None,
+        };
+        Some(IntType { width, signed: name.starts_with('i') })
+    }
+
+    /// The narrowest type for `range`, or the nearest there is.
+    pub fn holding(range: Range) -> IntType {
+        IntType { width: range.width(), signed: range.is_signed() }
+    }
+
+    pub fn range(self) -> Range {
+        Range::of_bits(self.width.bits(), self.signed)
+    }
+
+    pub fn wrap(self, value: i128) -> i128 {
+        let low = self.range().low;
+        (value - low).rem_euclid(1 << self.width.bits()) + low
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Type {
+    Int(IntType),
+    Bool,
+    Art,
+    /// The width of a handle depends on how many strings the game has.
+    Text(Width),
+    Enum(Rc<Enum>),
+    Function(Rc<Signature>),
+    Array(Rc<Type>, u32),
+    Record(Rc<Record>),
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct Enum {
+    pub item: ItemId,
+    pub name: Arc<str>,
+    pub len: u32,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Signature {
+    /// Each type, and whether it is passed by reference.
+    pub params: Vec<(Type, bool)>,
+    pub result: Option<Type>,
+}
+
+/// A struct, or an enum whose variants have state.
+pub struct Record {
+    pub item: ItemId,
+    pub name: Arc<str>,
+    /// The values of the constant parameters.
+    pub args: Vec<(Arc<str>, i128)>,
+    /// For an enum, the type of the first column.
+    pub tag: Option<Rc<Enum>>,
+    pub members: Vec<Member>,
+    pub columns: Vec<Column>,
+    /// Only the library assigns its members.
+    pub sealed: bool,
+    /// It is sealed, or holds something that is.
+    pub holds_sealed: bool,
+}
+
+impl Record {
+    pub fn member(&self, name: &str) -> Option<&Member> {
+        self.members.iter().find(|member| &*member.name == name)
+    }
+}
+
+impl PartialEq for Record {
+    fn eq(&self, other: &Record) -> bool {
+        self.item == other.item && self.args == other.args
+    }
+}
+
+impl Eq for Record {}
+
+impl Hash for Record {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.item.hash(state);
+    }
+}
+
+pub struct Member {
+    pub name: Arc<str>,
+    pub ty: Type,
+    /// Where its own columns stand among the record's.
+    pub columns: Vec<usize>,
+}
+
+/// All the scalars that one path of member names leads to.
+#[derive(Clone)]
+pub struct Column {
+    /// Such as `.square`.
+    pub path: Rc<str>,
+    pub ty: Type,
+    pub len: u32,
+    pub traced: bool,
+}
+
+impl Type {
+    pub fn is_scalar(&self) -> bool {
+        !matches!(self, Type::Array(..) | Type::Record(_))
+    }
+
+    /// How a scalar is held.
+    pub fn width(&self) -> Width {
+        match self {
+            Type::Int(IntType { width, .. }) | Type::Text(width) => *width,
+            Type::Bool => Width::Bool,
+            _ => Width::I8,
+        }
+    }
+
+    pub fn columns(&self) -> Vec<Column> {
+        match self {
+            Type::Array(element, len) => {
+                let mut columns = element.columns();
+                columns.iter_mut().for_each(|column| column.len *= len);
+                columns
+            }
+            Type::Record(record) => record.columns.clone(),
+            _ => vec![Column { path: "".into(), ty: self.clone(), len: 1, traced: false }],
+        }
+    }
+
+    /// How many scalars it holds.
+    pub fn size(&self) -> usize {
+        match self {
+            Type::Array(element, len) => element.size() * *len as usize,
+            Type::Record(record) => record.columns.iter().map(|column| column.len as usize).sum(),
+            _ => 1,
+        }
+    }
+
+    /// Whether it is passed as its scalars, not by a reference to a copy.
+    pub fn is_small(&self) -> bool {
+        self.size() <= 4
+    }
+
+    pub fn as_enum(&self) -> Option<&Rc<Enum>> {
+        match self {
+            Type::Enum(tag) => Some(tag),
+            Type::Record(record) => record.tag.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn holds_sealed(&self) -> bool {
+        match self {
+            Type::Array(element, _) => element.holds_sealed(),
+            Type::Record(record) => record.holds_sealed,
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for IntType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", if self.signed { 'i' } else { 'u' }, self.width.bits())
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Type::Int(int) => int.fmt(f),
+            Type::Bool => f.write_str("bool"),
+            Type::Art => f.write_str("Art"),
+            Type::Text(_) => f.write_str("str"),
+            Type::Enum(declared) => f.write_str(&declared.name),
+            Type::Array(element, len) => write!(f, "[{element}; {len}]"),
+            Type::Record(record) if record.args.is_empty() => f.write_str(&record.name),
+            Type::Record(record) => {
+                let args = record.args.iter().map(|(name, value)| format!("{name}: {value}"));
+                write!(f, "{}({})", record.name, args.format(", "))
+            }
+            Type::Function(signature) => {
+                let params = signature.params.iter();
+                let params = params.map(|(ty, by)| format!("{}{ty}", if *by { "&" } else { "" }));
+                write!(f, "fn({})", params.format(", "))?;
+                signature.result.iter().try_for_each(|result| write!(f, " -> {result}"))
+            }
+        }
+    }
+}

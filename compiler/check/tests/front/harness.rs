@@ -1,0 +1,132 @@
+//! Compiles text against the real library and the host's layer.
+
+use codespan_reporting::term::{self, Config};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{fs, io, thread};
+use terzet_backend::Target;
+use terzet_check::{Error, Files, Goal, Lowered, Modules, Request, Sources, load, lower};
+use terzet_host::Host;
+use terzet_ir::interpret::{Interpreter, Pause};
+use terzet_ir::verify;
+
+pub fn workspace() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// The names and texts of the Terzet files in a folder of the workspace.
+pub fn files_in(folder: &str) -> Vec<(String, String)> {
+    let paths = fs::read_dir(workspace().join(folder)).unwrap().map(|entry| entry.unwrap().path());
+    let paths = paths.filter(|path| path.extension().is_some_and(|extension| extension == "terz"));
+    let name = |path: &Path| path.file_name().unwrap().to_string_lossy().into_owned();
+    let mut files: Vec<_> =
+        paths.map(|path| (name(&path), fs::read_to_string(path).unwrap())).collect();
+    files.sort();
+    files
+}
+
+static LIBRARY: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
+    ["runtime/library", "runtime/machines/host"].into_iter().flat_map(files_in).collect()
+});
+
+struct Folder<'a>(&'a [(&'a str, &'a str)]);
+
+impl Files for Folder<'_> {
+    fn read(&self, path: &Path) -> io::Result<String> {
+        let file = self.0.iter().find(|(name, _)| Path::new(name) == path);
+        file.map(|(_, text)| text.to_string()).ok_or(io::ErrorKind::NotFound.into())
+    }
+
+    fn library(&self, file_name: &str) -> Option<&'static str> {
+        LIBRARY.get(file_name).map(String::as_str)
+    }
+}
+
+pub struct Game {
+    pub sources: Sources,
+    pub modules: Result<Modules, Vec<Error>>,
+    pub options: Vec<(String, String)>,
+}
+
+impl Game {
+    pub fn new(text: &str) -> Game {
+        Game::of(&[("main.terz", text)])
+    }
+
+    /// One of the files is `main.terz`.
+    pub fn of(files: &[(&str, &str)]) -> Game {
+        let mut sources = Sources::default();
+        let modules = load(Path::new("main.terz"), &Folder(files), &mut sources);
+        Game { sources, modules, options: Vec::new() }
+    }
+
+    /// Whatever is lowered is also verified.
+    pub fn try_lower(&self, goal: Goal, checked: bool) -> Result<Lowered, Vec<Error>> {
+        let modules = self.modules.as_ref().map_err(Vec::clone)?;
+        let art = &Host.convert(modules.artwork()).unwrap();
+        let lowered = lower(modules, &Request { goal, checked, options: &self.options, art });
+        match &lowered {
+            Ok(lowered) => verify(&lowered.program).unwrap(),
+            Err(errors) => assert!(!errors.is_empty(), "a failure has no error"),
+        }
+        lowered
+    }
+
+    pub fn lower(&self, goal: Goal, checked: bool) -> Lowered {
+        self.try_lower(goal, checked).unwrap_or_else(|errors| panic!("{}", self.render(&errors)))
+    }
+
+    /// The errors, or else the warnings.
+    pub fn diagnostics(&self, goal: Goal) -> String {
+        self.render(&self.try_lower(goal, true).map_or_else(|errors| errors, |ok| ok.warnings))
+    }
+
+    fn render(&self, errors: &[Error]) -> String {
+        let render = |error: &Error| {
+            term::emit_into_string(&Config::default(), &self.sources, &error.diagnostic()).unwrap()
+        };
+        errors.iter().map(render).collect()
+    }
+
+    /// Runs a goal, with devices that do nothing. A failure comes with its source line.
+    pub fn run(&self, goal: Goal, checked: bool) -> Result<Option<u32>, String> {
+        let Lowered { program, result, .. } = self.lower(goal, checked);
+        let mut interpreter = Interpreter::new(&program, program.entry().unwrap(), &[]);
+        loop {
+            let why = match interpreter.run(10_000_000) {
+                Some(Pause::Foreign(..)) => {
+                    interpreter.finish_foreign(Some(0));
+                    continue;
+                }
+                Some(Pause::Returned(_)) => {
+                    return Ok(result.map(|field| interpreter.read(field, 0).unsigned()));
+                }
+                Some(Pause::Fault(fault)) => fault.to_string(),
+                other => format!("{other:?}"),
+            };
+            return Err(format!("{why}: {}", self.sources.line(interpreter.span()).unwrap().2));
+        }
+    }
+
+    /// Every test must pass, with and without checks. Returns how many there are.
+    pub fn pass_tests(&self) -> usize {
+        self.lower(Goal::Check, true);
+        let tests = self.modules.as_ref().unwrap().tests();
+        for (number, (name, _)) in tests.iter().enumerate() {
+            for checked in [true, false] {
+                assert_eq!(self.run(Goal::Test(number), checked), Ok(None), "{name}");
+            }
+        }
+        tests.len()
+    }
+}
+
+pub fn call(function: &str, args: &[&str]) -> Goal {
+    Goal::Call { function: function.into(), args: args.iter().map(|arg| arg.to_string()).collect() }
+}
+
+/// Runs `work` with the stack that the command gives the compiler.
+pub fn with_deep_stack(work: impl FnOnce() + Send + 'static) {
+    thread::Builder::new().stack_size(256 << 20).spawn(work).unwrap().join().unwrap();
+}

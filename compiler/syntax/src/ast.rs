@@ -1,0 +1,273 @@
+//! The syntax tree.
+
+use std::sync::Arc;
+use terzet_ir::Span;
+
+/// A name, or the contents of a string.
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub text: Arc<str>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Item {
+    pub attributes: Vec<Name>,
+    /// For a `use`, the name that it brings in. For a `test` or a `link`, its string.
+    pub name: Name,
+    pub kind: ItemKind,
+}
+
+#[derive(Debug)]
+pub enum ItemKind {
+    /// `use name;`, or `use from.name;`.
+    Use {
+        from: Option<Name>,
+    },
+    Link,
+    Const(Definition),
+    Option(Definition),
+    Var {
+        definition: Definition,
+        exported: bool,
+    },
+    Function(Function),
+    Test(Block),
+    Struct(Struct),
+    Enum(Enum),
+    Art {
+        symbol: Option<(u8, Span)>,
+        rows: Vec<Name>,
+    },
+    Room {
+        rows: Vec<Name>,
+    },
+}
+
+#[derive(Debug)]
+pub struct Definition {
+    pub ty: Option<Type>,
+    pub value: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub params: Vec<Param>,
+    pub result: Option<Type>,
+    pub body: Body,
+}
+
+#[derive(Debug)]
+pub enum Body {
+    Block { block: Block, exported: bool },
+    Extern,
+    Intrinsic,
+}
+
+#[derive(Debug)]
+pub struct Param {
+    pub name: Name,
+    pub ty: Type,
+    pub constant: bool,
+}
+
+#[derive(Debug)]
+pub struct Struct {
+    /// Constant parameters, with their defaults.
+    pub params: Vec<(Name, Option<Expr>)>,
+    pub members: Vec<Member>,
+}
+
+#[derive(Debug)]
+pub struct Member {
+    pub name: Name,
+    pub ty: Type,
+}
+
+/// An `enum`, or a `table` if it has columns.
+#[derive(Debug)]
+pub struct Enum {
+    pub columns: Vec<Member>,
+    pub variants: Vec<Variant>,
+}
+
+#[derive(Debug)]
+pub struct Variant {
+    pub name: Name,
+    pub state: Vec<Member>,
+    pub cells: Vec<(Name, Expr)>,
+}
+
+#[derive(Debug)]
+pub struct Type {
+    pub kind: TypeKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum TypeKind {
+    /// `path` is a name or a module's member. Arguments are named or in order.
+    Named {
+        path: Box<Expr>,
+        args: Vec<(Option<Name>, Expr)>,
+    },
+    Array {
+        element: Box<Type>,
+        len: Option<Box<Expr>>,
+    },
+    Function {
+        params: Vec<Type>,
+        result: Option<Box<Type>>,
+    },
+    /// `&T`, or `&var T` if it `writes`.
+    Reference {
+        target: Box<Type>,
+        writes: bool,
+    },
+}
+
+#[derive(Debug)]
+pub struct Block {
+    pub statements: Vec<Statement>,
+    /// A last expression with no semicolon.
+    pub tail: Option<Box<Expr>>,
+    pub span: Span,
+}
+
+impl Block {
+    pub(crate) fn new(mut statements: Vec<Statement>, span: Span) -> Block {
+        let last = statements.pop_if(|last| matches!(last.kind, StatementKind::Open(_)));
+        let tail = match last.map(|last| last.kind) {
+            Some(StatementKind::Open(tail)) => Some(Box::new(tail)),
+            _ => None,
+        };
+        Block { statements, tail, span }
+    }
+}
+
+#[derive(Debug)]
+pub struct Statement {
+    pub kind: StatementKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum StatementKind {
+    Declare(Keyword, Name, Box<Definition>),
+    Assign(Box<Expr>, Option<BinaryOp>, Box<Expr>),
+    /// An expression and its semicolon.
+    Expr(Expr),
+    /// An expression with no semicolon, such as an `if`.
+    Open(Expr),
+    Return(Option<Expr>),
+    Break,
+    Continue,
+    /// A `while`, or a `loop` if it has no condition.
+    While(Option<Box<Expr>>, Block),
+    For(Box<For>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keyword {
+    Const,
+    Let,
+    Var,
+}
+
+#[derive(Debug)]
+pub struct For {
+    pub unrolled: bool,
+    pub name: Name,
+    pub over: Range,
+    pub body: Block,
+}
+
+/// `start`, `start..end` or `start..=end`, in a `for` or a pattern.
+#[derive(Debug)]
+pub struct Range {
+    pub start: Expr,
+    pub end: Option<Expr>,
+    pub inclusive: bool,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+impl Expr {
+    pub fn as_name(&self) -> Option<&str> {
+        if let ExprKind::Name(name) = &self.kind { Some(name) } else { None }
+    }
+}
+
+#[derive(Debug)]
+pub enum ExprKind {
+    Integer(u64),
+    Float(Arc<str>),
+    Bool(bool),
+    Text(Arc<str>),
+    Name(Arc<str>),
+    Member(Box<Expr>, Name),
+    Index(Box<Expr>, Box<Expr>),
+    Call(Box<Expr>, Vec<Expr>),
+    Reference(Box<Expr>),
+    Unary(UnaryOp, Box<Expr>),
+    Binary(BinaryOp, Box<Expr>, Box<Expr>),
+    Compare(Comparison, Box<Expr>, Box<Expr>),
+    Logical(Logical, Box<Expr>, Box<Expr>),
+    Cast(Box<Expr>, Box<Type>),
+    Array(Vec<Expr>),
+    /// `[element; count]`.
+    Repeat(Box<Expr>, Box<Expr>),
+    Record(Box<Expr>, Vec<(Name, Expr)>),
+    Block(Block),
+    /// An `else if` is an `else` block whose tail is an `if`.
+    If(Box<Expr>, Box<Block>, Option<Box<Block>>),
+    Match(Box<Expr>, Vec<Arm>),
+}
+
+#[derive(Debug)]
+pub struct Arm {
+    pub patterns: Vec<Range>,
+    pub body: Block,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnaryOp {
+    Negate,
+    Complement,
+    Not,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Logical {
+    And,
+    Or,
+}

@@ -1,0 +1,71 @@
+//! Tokens whose meaning depends on their neighbours.
+//!
+//! Settling these first keeps the grammar to one copy of the expression rules, and leaves words
+//! such as `table` and `room` free for use as names.
+
+use crate::lexer::{Lexeme, Token};
+
+pub fn settle(lexemes: &mut [Lexeme<'_>]) {
+    let mut open = Vec::new();
+    for at in 0..lexemes.len() {
+        let ahead = |distance: usize| lexemes.get(at + distance).map(|lexeme| lexeme.token);
+        let previous = at.checked_sub(1).map(|before| lexemes[before].token);
+        let leading = open.last() == Some(&Token::Open)
+            && matches!(
+                previous,
+                Some(Token::Open | Token::Close | Token::Semicolon | Token::FatArrow)
+            );
+        let token = match (lexemes[at].token, ahead(1), ahead(2)) {
+            (Token::Name(word), Some(next), _) => keyword(word, next).unwrap_or(Token::Name(word)),
+            (Token::If, ..) if leading => Token::LeadingIf,
+            (Token::Match, ..) if leading => Token::LeadingMatch,
+            (Token::Open, Some(Token::Name(_)), Some(Token::Colon)) => Token::OpenRecord,
+            (Token::Open, Some(Token::Close), _) if ends_in_record_name(&lexemes[..at]) => {
+                Token::OpenRecord
+            }
+            (token, ..) => token,
+        };
+        match token {
+            Token::Open | Token::OpenRecord | Token::OpenParen | Token::OpenBracket => {
+                open.push(token);
+            }
+            Token::Close | Token::CloseParen | Token::CloseBracket => drop(open.pop()),
+            _ => {}
+        }
+        lexemes[at].token = token;
+    }
+}
+
+/// No name can be followed by these tokens, so the word must be a keyword.
+fn keyword(word: &str, next: Token<'_>) -> Option<Token<'static>> {
+    Some(match (word, next) {
+        ("art", Token::Name(_)) => Token::Art,
+        ("option", Token::Name(_)) => Token::Option,
+        ("room", Token::Name(_)) => Token::Room,
+        ("table", Token::Name(_)) => Token::Table,
+        ("link", Token::Text(_)) => Token::Link,
+        ("test", Token::Text(_)) => Token::Test,
+        ("export", Token::Fn | Token::Var) => Token::Export,
+        ("extern", Token::Fn) => Token::Extern,
+        ("intrinsic", Token::Fn) => Token::Intrinsic,
+        ("unroll", Token::For) => Token::Unroll,
+        _ => return None,
+    })
+}
+
+/// Whether the tokens end with a path that is a whole value, as in `= Creep`, and so is no
+/// condition, as in `if done`.
+fn ends_in_record_name(lexemes: &[Lexeme<'_>]) -> bool {
+    use Token::*;
+    let mut before = lexemes.iter().rev().map(|lexeme| lexeme.token);
+    while let Some(Name(_)) = before.next() {
+        match before.next() {
+            Some(Dot) => {}
+            Some(Equals | OpenParen | OpenBracket | Comma | Colon | Return | FatArrow | Open) => {
+                return true;
+            }
+            _ => break,
+        }
+    }
+    false
+}
