@@ -1,1 +1,5 @@
 //! Conformance programs, replays, benchmarks and checks against outside tools.
+
+mod examples;
+
+pub use examples::{Example, checkout, example, examples};

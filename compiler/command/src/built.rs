@@ -1,0 +1,45 @@
+//! A program that has been built for one target.
+
+use crate::{Play, Progress, Report};
+use std::path::Path;
+use std::rc::Rc;
+use terzet_backend::Image;
+use terzet_check::Sources;
+use terzet_ir::{Field, Program};
+
+pub struct Built {
+    pub image: Box<dyn Image>,
+    /// As the back end received it.
+    pub program: Program,
+    pub warnings: Report,
+    /// Where a measured function's result is kept.
+    pub(crate) result: Option<Field>,
+    pub(crate) sources: Rc<Sources>,
+}
+
+impl Built {
+    pub fn play(&self, seed: u16) -> Play<'_> {
+        Play::new(self, seed)
+    }
+
+    /// Plays with no key down until the program returns, as a test does.
+    pub fn run_to_end(&self, seed: u16) -> Result<Play<'_>, Report> {
+        let mut play = self.play(seed);
+        play.finish(|play| play.advance(Play::SLICE).map(|progress| progress == Progress::Ended))?;
+        Ok(play)
+    }
+
+    /// Writes the target's files. Earlier ones are replaced only once all the new ones are whole.
+    pub fn write(&self, folder: &Path, name: &str) -> std::io::Result<()> {
+        std::fs::create_dir_all(folder)?;
+        let staging = tempfile::tempdir_in(folder)?;
+        let names: Vec<_> =
+            self.image.files().iter().map(|file| format!("{name}.{}", file.extension)).collect();
+        for (file, name) in self.image.files().iter().zip(&names) {
+            std::fs::write(staging.path().join(name), &file.bytes)?;
+        }
+        names
+            .iter()
+            .try_for_each(|name| std::fs::rename(staging.path().join(name), folder.join(name)))
+    }
+}

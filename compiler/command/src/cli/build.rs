@@ -1,0 +1,63 @@
+use super::Console;
+use super::args::{self, Checking, Game, TargetArg};
+use itertools::Itertools;
+use std::path::{Path, PathBuf};
+use terzet::{Goal, MACHINES, Project, Report};
+
+/// Write the files to read and to flash, and say how full each machine is
+#[derive(clap::Args)]
+pub struct Build {
+    #[command(flatten)]
+    game: Game,
+    /// Build for this target [default: all three machines]
+    #[arg(long, short, value_parser = args::target())]
+    target: Vec<TargetArg>,
+    /// Write under this folder [default: `build` beside the game]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    checking: Checking,
+}
+
+impl Build {
+    /// A game that fails on one machine is still built for the others.
+    pub fn run(self, console: &mut Console) -> Result<(), Report> {
+        let project = self.game.open()?;
+        let out = self.out.clone().unwrap_or_else(|| project.root.with_file_name("build"));
+        let targets = args::chosen(&self.target, MACHINES);
+        for outcome in terzet::for_each_target(targets, |target| self.build(&project, target, &out))
+        {
+            if let Some((warnings, summary)) = console.attempt(outcome) {
+                console.warn(warnings);
+                console.say(summary);
+            }
+        }
+        Ok(())
+    }
+
+    fn build(
+        &self,
+        project: &Project,
+        target: TargetArg,
+        out: &Path,
+    ) -> Result<(Report, String), Report> {
+        let built = project.load(target)?.build(Goal::Game, self.checking.checks(target))?;
+        let files = built.image.files();
+        if files.is_empty() {
+            return Ok((built.warnings, format!("{:9} nothing to write", target.name())));
+        }
+        let folder = out.join(target.name());
+        built
+            .write(&folder, &project.name)
+            .map_err(|error| Report::io("write to", &folder, error))?;
+
+        let mut usage = (built.image.usage().iter()).map(|usage| {
+            format!("{} {} of {} {}", usage.resource, usage.used, usage.limit, usage.unit)
+        });
+        let paths =
+            files.iter().map(|file| folder.join(format!("{}.{}", project.name, file.extension)));
+        let paths = paths.map(|path| path.display().to_string()).join(" ");
+        let summary = format!("{:9} {}\n{:9} {paths}", target.name(), usage.join(", "), "");
+        Ok((built.warnings, summary))
+    }
+}

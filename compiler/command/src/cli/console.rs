@@ -1,0 +1,45 @@
+//! Standard output and standard error.
+
+use std::io::{ErrorKind, Write};
+use terzet::Report;
+
+#[derive(Default)]
+pub struct Console {
+    /// Several targets find the same mistakes, which are shown once.
+    shown: Vec<Report>,
+    failed: bool,
+}
+
+impl Console {
+    pub fn say(&mut self, line: impl std::fmt::Display) {
+        match writeln!(std::io::stdout(), "{line}") {
+            Ok(()) => {}
+            // The reader, such as `head`, has had enough.
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => {
+                std::process::exit(self.failed.into())
+            }
+            Err(error) => self.fail(Report::plain(format!("cannot write the output: {error}"))),
+        }
+    }
+
+    pub fn warn(&mut self, report: Report) {
+        if !self.shown.contains(&report) {
+            anstream::eprint!("{}", report.styled);
+            self.shown.push(report);
+        }
+    }
+
+    pub fn fail(&mut self, report: Report) {
+        self.warn(report);
+        self.failed = true;
+    }
+
+    /// Reports a failure and carries on.
+    pub fn attempt<T>(&mut self, outcome: Result<T, Report>) -> Option<T> {
+        outcome.map_err(|report| self.fail(report)).ok()
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failed
+    }
+}

@@ -1,0 +1,39 @@
+//! The command line. Mistakes in the user's input exit with 1, and wrong usage with 2.
+
+mod args;
+mod build;
+mod call;
+mod check;
+mod console;
+mod inspect;
+mod run;
+mod test;
+mod window;
+
+pub use console::Console;
+use terzet::Report;
+
+/// One game source for the HP-48 (SCHIP), the Vectrex and the 1984 Macintosh.
+#[derive(clap::Parser)]
+#[command(name = "terzet", version)]
+pub enum Command {
+    Check(check::Check),
+    Build(build::Build),
+    Run(run::Run),
+    Test(test::Test),
+    Call(call::Call),
+    Inspect(inspect::Inspect),
+}
+
+impl Command {
+    pub fn run(self, console: &mut Console) -> Result<(), Report> {
+        match self {
+            Command::Check(check) => check.run(console),
+            Command::Build(build) => build.run(console),
+            Command::Run(run) => run.run(console),
+            Command::Test(test) => test.run(console),
+            Command::Call(call) => call.run(console),
+            Command::Inspect(inspect) => inspect.run(console),
+        }
+    }
+}

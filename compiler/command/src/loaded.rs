@@ -1,0 +1,114 @@
+//! The pipeline from parsed source to one target's files.
+
+use crate::{Built, Project, Report};
+use codespan_reporting::files::Files as _;
+use std::rc::Rc;
+use terzet_backend::{AssemblyFile, Job, SourceLine, SourceLines, Target};
+use terzet_check::{Files, Goal, Lowered, Modules, Request, Sources};
+use terzet_ir::Span;
+use terzet_ir::art::Converted;
+
+/// Which faults the generated code looks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Checks {
+    /// A release build. Only a test keeps its assertions.
+    Assertions,
+    All,
+}
+
+/// A project, parsed for one target.
+pub struct Loaded {
+    pub target: &'static dyn Target,
+    name: String,
+    sources: Rc<Sources>,
+    modules: Modules,
+    art: Converted,
+    options: Vec<(String, String)>,
+}
+
+impl Loaded {
+    pub(crate) fn new(
+        project: &Project,
+        target: &'static dyn Target,
+        files: &dyn Files,
+        options: Vec<(String, String)>,
+    ) -> Result<Loaded, Report> {
+        let mut sources = Sources::default();
+        let modules = terzet_check::load(&project.root, files, &mut sources)
+            .map_err(|errors| Report::of_source(&sources, &errors))?;
+        let art = (target.convert(modules.artwork()))
+            .map_err(|error| Report::of_build(&sources, target.name(), error))?;
+        Ok(Loaded {
+            target,
+            name: project.name.clone(),
+            sources: Rc::new(sources),
+            modules,
+            art,
+            options,
+        })
+    }
+
+    /// The names of the tests, in the order of [`Goal::Test`].
+    pub fn tests(&self) -> Vec<String> {
+        self.modules.tests().into_iter().map(|(name, _)| name).collect()
+    }
+
+    pub fn build(&self, goal: Goal, checks: Checks) -> Result<Built, Report> {
+        let mut lowered = self.lower(goal, checks)?;
+        self.optimise(&mut lowered);
+        self.assemble(lowered)
+    }
+
+    pub fn lower(&self, goal: Goal, checks: Checks) -> Result<Lowered, Report> {
+        let checked = checks == Checks::All;
+        let request = Request { goal, checked, options: &self.options, art: &self.art };
+        terzet_check::lower(&self.modules, &request)
+            .map_err(|errors| Report::of_source(&self.sources, &errors))
+    }
+
+    pub fn warnings(&self, lowered: &Lowered) -> Report {
+        Report::of_source(&self.sources, &lowered.warnings)
+    }
+
+    pub fn optimise(&self, lowered: &mut Lowered) {
+        terzet_passes::optimise(&mut lowered.program, &self.target.description());
+    }
+
+    pub fn assemble(&self, lowered: Lowered) -> Result<Built, Report> {
+        let assembly: Vec<_> =
+            self.modules.assembly().into_iter().map(|file| self.assembly_file(file)).collect();
+        let job = Job {
+            name: &self.name,
+            program: lowered.program.clone(),
+            assembly: &assembly,
+            sources: &Lines(&self.sources),
+        };
+        let image = (self.target.build(job))
+            .map_err(|error| Report::of_build(&self.sources, self.target.name(), error))?;
+        let warnings = self.warnings(&lowered);
+        Ok(Built {
+            image,
+            warnings,
+            program: lowered.program,
+            result: lowered.result,
+            sources: self.sources.clone(),
+        })
+    }
+
+    fn assembly_file(&self, file: u32) -> AssemblyFile<'_> {
+        let (name, ..) = self.sources.line(Span { file, start: 0, end: 1 }).unwrap_or_default();
+        AssemblyFile {
+            file,
+            name,
+            text: self.sources.source(file).expect("a linked file is loaded"),
+        }
+    }
+}
+
+struct Lines<'a>(&'a Sources);
+
+impl SourceLines for Lines<'_> {
+    fn line(&self, span: Span) -> Option<SourceLine<'_>> {
+        self.0.line(span).map(|(file, number, text)| SourceLine { file, number, text })
+    }
+}

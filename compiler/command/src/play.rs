@@ -1,0 +1,97 @@
+//! A built program running in its emulator.
+
+use crate::{Built, Report};
+use terzet_backend::{Generator, Keys, Machine, Stop};
+use terzet_ir::Span;
+
+pub const DEFAULT_SEED: u16 = 1;
+
+/// Several minutes of the fastest machine.
+const INSTRUCTION_LIMIT: u64 = 200_000_000;
+
+pub struct Play<'a> {
+    pub machine: Box<dyn Machine + 'a>,
+    /// How many ticks have ended.
+    pub ticks: u64,
+    pub(crate) built: &'a Built,
+    /// Follows the game's generator, to count its draws.
+    pub(crate) generator: Generator,
+    pub(crate) draws: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    Running,
+    Ticked,
+    Ended,
+}
+
+impl<'a> Play<'a> {
+    /// Few enough instructions that a window stays responsive.
+    pub const SLICE: u64 = 10_000;
+
+    pub(crate) fn new(built: &'a Built, seed: u16) -> Play<'a> {
+        Play {
+            machine: built.image.boot(seed),
+            ticks: 0,
+            built,
+            generator: Generator::new(seed),
+            draws: 0,
+        }
+    }
+
+    /// Plays one tick with these keys down. It is false if the program returned instead.
+    pub fn tick(&mut self, keys: Keys) -> Result<bool, Report> {
+        let before = self.ticks;
+        self.machine.set_keys(keys);
+        self.finish(|play| {
+            play.advance(Play::SLICE).map(|progress| progress != Progress::Running)
+        })?;
+        Ok(self.ticks > before)
+    }
+
+    /// Runs until a tick or the end, or for `instructions` at most.
+    pub fn advance(&mut self, instructions: u64) -> Result<Progress, Report> {
+        match self.machine.run(instructions) {
+            None => Ok(Progress::Running),
+            Some(Stop::Tick) => {
+                self.ticks += 1;
+                self.count_draws();
+                Ok(Progress::Ticked)
+            }
+            Some(Stop::Halt) => Ok(Progress::Ended),
+            Some(Stop::Fault(fault)) => Err(self.stopped(&fault.to_string(), None)),
+            Some(Stop::Crash(cause)) => {
+                let help = "build with `--checked` to stop at a fault before it does damage";
+                Err(self.stopped(&format!("the machine crashed: {cause}"), Some(help)))
+            }
+        }
+    }
+
+    /// Repeats `step` until it is true, and gives up on a program that is stuck.
+    pub(crate) fn finish(
+        &mut self,
+        mut step: impl FnMut(&mut Self) -> Result<bool, Report>,
+    ) -> Result<(), Report> {
+        let limit = self.machine.work().instructions + INSTRUCTION_LIMIT;
+        while !step(self)? {
+            if self.machine.work().instructions > limit {
+                let message =
+                    format!("the program is still running after {INSTRUCTION_LIMIT} instructions");
+                return Err(self.stopped(
+                    &message,
+                    Some("a game's loop must call `tick()`, and a test must end"),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn stopped(&self, message: &str, help: Option<&str>) -> Report {
+        let line = self.built.image.listing().line_at(self.machine.address());
+        let span = line.map_or(Span::default(), |(_, line)| line.span);
+        let when =
+            if self.ticks > 0 { format!(", in tick {}", self.ticks + 1) } else { String::new() };
+        Report::at(&self.built.sources, span, format!("{message}{when}"), help.map(String::from))
+    }
+}

@@ -1,0 +1,94 @@
+//! A game's files and settings.
+
+use crate::manifest::Manifest;
+use crate::{Loaded, Report};
+use std::io;
+use std::path::{Path, PathBuf};
+use terzet_backend::Target;
+
+const MAIN: &str = "main.terz";
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    /// Names the output files.
+    pub name: String,
+    /// The module that holds `main`.
+    pub root: PathBuf,
+    /// Overrules the edition that the manifest gives each target.
+    pub edition: Option<String>,
+    /// Values of options, which overrule the edition's.
+    pub settings: Vec<(String, String)>,
+    manifest: Manifest,
+    /// The root's text, for a project that is not on disk.
+    text: Option<String>,
+}
+
+impl Project {
+    /// Opens a `.terz` file, or a folder that holds `main.terz` or only one `.terz` file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Project, Report> {
+        let path = path.as_ref();
+        let root = if path.is_dir() { root_of_folder(path)? } else { path.to_owned() };
+        let whole = root.canonicalize().map_err(|error| Report::io("read", &root, error))?;
+        let folder_name = whole.parent().and_then(Path::file_name).filter(|_| root.ends_with(MAIN));
+        let name =
+            folder_name.or(root.file_stem()).unwrap_or_default().to_string_lossy().into_owned();
+        let manifest = Manifest::beside(&root)?;
+        Ok(Project { name, root, edition: None, settings: Vec::new(), manifest, text: None })
+    }
+
+    pub fn from_source(name: &str, text: impl Into<String>) -> Project {
+        Project {
+            name: name.into(),
+            root: format!("{name}.terz").into(),
+            edition: None,
+            settings: Vec::new(),
+            manifest: Manifest::default(),
+            text: Some(text.into()),
+        }
+    }
+
+    /// Reads and parses the game, with the library and the target's layer.
+    pub fn load(&self, target: &'static dyn Target) -> Result<Loaded, Report> {
+        let mut options = self.manifest.options(self.edition.as_deref(), target.name())?;
+        options.extend(self.settings.iter().cloned());
+        Loaded::new(
+            self,
+            target,
+            &ProjectFiles { project: self, target },
+            options.into_iter().collect(),
+        )
+    }
+}
+
+fn root_of_folder(folder: &Path) -> Result<PathBuf, Report> {
+    if folder.join(MAIN).exists() {
+        return Ok(folder.join(MAIN));
+    }
+    let entries = folder.read_dir().map_err(|error| Report::io("read", folder, error))?;
+    let paths = entries.flatten().map(|entry| entry.path());
+    let sources: Vec<_> =
+        paths.filter(|path| path.extension().is_some_and(|it| it == "terz")).collect();
+    <[PathBuf; 1]>::try_from(sources).map(|[only]| only).map_err(|_| {
+        let message = format!("the folder `{}` has no `{MAIN}`", folder.display());
+        Report::with_help(message, "name a game's folder, or a `.terz` file")
+    })
+}
+
+struct ProjectFiles<'a> {
+    project: &'a Project,
+    target: &'static dyn Target,
+}
+
+impl terzet_check::Files for ProjectFiles<'_> {
+    fn read(&self, path: &Path) -> io::Result<String> {
+        match &self.project.text {
+            Some(text) if path == self.project.root => Ok(text.clone()),
+            Some(_) => Err(io::ErrorKind::NotFound.into()),
+            None => std::fs::read_to_string(path),
+        }
+    }
+
+    fn library(&self, file_name: &str) -> Option<&'static str> {
+        terzet_runtime::file(self.target.name(), file_name)
+    }
+}

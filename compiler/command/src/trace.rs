@@ -1,0 +1,80 @@
+//! Reads a game's state out of the running machine.
+
+use crate::Play;
+use itertools::Itertools;
+use terzet_ir::{Const, Field, Style};
+
+/// Where the library's generator keeps its state.
+const GENERATOR_STATE: &str = "xorshift.state";
+
+/// A longer array stands in a trace line as a checksum.
+const LONGEST_SHOWN: usize = 16;
+
+const CHECKSUM: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
+
+impl Play<'_> {
+    /// The state at the end of the last tick. It is the same on every target.
+    pub fn trace(&self) -> String {
+        let variables =
+            self.variables().into_iter().map(|(name, value)| format!(" {name}={value}"));
+        format!("tick={} draws={}{}", self.ticks, self.draws, variables.format(""))
+    }
+
+    /// The traced variables, sorted by name.
+    pub fn variables(&self) -> Vec<(String, String)> {
+        let fields = self.built.program.fields.iter();
+        let traced = fields.filter(|&(field, data)| data.traced && !self.is_generator_state(field));
+        traced.map(|(field, data)| (data.name.clone(), self.shown(field))).sorted().collect()
+    }
+
+    /// The numbers in a traced field.
+    pub fn elements(&self, field: Field) -> Vec<i64> {
+        let data = &self.built.program.fields[field];
+        let read = |element| match self.machine.read(field, element) {
+            Some(bits) => Const::new(data.ty, bits),
+            None => data.initial(element),
+        };
+        let number = |value: Const| match data.style {
+            Style::Signed => i64::from(value.signed()),
+            Style::Unsigned | Style::Names(_) => i64::from(value.unsigned()),
+        };
+        (0..data.len).map(read).map(number).collect()
+    }
+
+    pub(crate) fn shown(&self, field: Field) -> String {
+        let names = match &self.built.program.fields[field].style {
+            Style::Names(names) => &names[..],
+            Style::Unsigned | Style::Signed => &[],
+        };
+        let name = |number: i64| match names.iter().find(|entry| i64::from(entry.0) == number) {
+            Some((_, name)) => name.clone(),
+            None => number.to_string(),
+        };
+        let elements = self.elements(field);
+        let list = elements.iter().copied().map(name).join(",");
+        if elements.len() > LONGEST_SHOWN {
+            format!("#{:08x}", CHECKSUM.checksum(list.as_bytes()))
+        } else {
+            list
+        }
+    }
+
+    /// The game keeps no count, which would cost it cycles. The generator's state implies one.
+    pub(crate) fn count_draws(&mut self) {
+        let in_runtime = || {
+            let field =
+                self.built.program.fields.keys().find(|&field| self.is_generator_state(field))?;
+            Some(self.elements(field)[0] as u16)
+        };
+        if let Some(state) = self.machine.generator_state().or_else(in_runtime) {
+            self.draws += u64::from(self.generator.catch_up(state));
+        }
+    }
+
+    fn is_generator_state(&self, field: Field) -> bool {
+        let program = &self.built.program;
+        let data = &program.fields[field];
+        data.name == GENERATOR_STATE
+            && self.built.sources.is_library(program.objects[data.object].span.file)
+    }
+}
