@@ -1,0 +1,217 @@
+//! The command, as a user runs it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use terzet::{MACHINES, TARGETS};
+
+const GAME: &str = r###"
+// A dot that walks.
+option STEP = 1;
+art DOT { "##" }
+var dot: Actor;
+
+fn main() {
+    dot.show(DOT, 10, 20);
+    loop {
+        if held(Key.Right) { dot.move_to(dot.x + STEP, dot.y); }
+        tick();
+    }
+}
+"###;
+
+struct Folder(tempfile::TempDir);
+
+struct Outcome {
+    code: i32,
+    out: String,
+    err: String,
+}
+
+impl Folder {
+    fn with(files: &[(&str, &str)]) -> Folder {
+        let folder = Folder(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        std::fs::write(self.0.path().join(name), text).unwrap();
+    }
+
+    fn terzet(&self, args: &str) -> Outcome {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_terzet"));
+        let output = command
+            .args(args.split(' '))
+            .current_dir(&self.0)
+            .env_remove("DISPLAY")
+            .output()
+            .unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Outcome {
+            code: output.status.code().unwrap(),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
+    }
+
+    fn succeeds(&self, args: &str) -> String {
+        let Outcome { code, out, err } = self.terzet(args);
+        assert_eq!((code, err.as_str()), (0, ""), "terzet {args}");
+        out
+    }
+
+    #[track_caller]
+    fn fails(&self, args: &str, saying: &[&str]) {
+        let Outcome { code, err, .. } = self.terzet(args);
+        assert!(code == 1 && saying.iter().all(|words| err.contains(words)), "exit {code}:\n{err}");
+    }
+
+    /// The files under `build`.
+    fn outputs(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let build = self.0.path().join("build");
+        let within = |folder: &Path| {
+            folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path())
+        };
+        let files = within(&build).flat_map(|folder| within(&folder).collect::<Vec<_>>());
+        files
+            .map(|file| (file.strip_prefix(&build).unwrap().into(), std::fs::read(&file).unwrap()))
+            .collect()
+    }
+}
+
+#[test]
+fn build_writes_each_machines_files_and_its_usage() {
+    let folder = Folder::with(&[("dot.terz", GAME)]);
+    assert!(folder.succeeds("build").contains(" of 3583 bytes"));
+    let outputs = folder.outputs();
+    for file in [
+        "schip/dot.8o",
+        "schip/dot.ch8",
+        "schip/dot.hp",
+        "vectrex/dot.s",
+        "vectrex/dot.o",
+        "vectrex/dot.bin",
+        "macforth/dot.4th",
+        "macforth/dot.bin",
+        "macforth/dot.dsk",
+    ] {
+        assert!(outputs.get(Path::new(file)).is_some_and(|bytes| !bytes.is_empty()), "{file}");
+    }
+}
+
+#[test]
+fn source_as_people_save_it_builds_to_the_same_bytes() {
+    let saved = format!("\u{FEFF}{}", GAME.trim_end().replace('\n', "\r\n").replace("    ", "\t"));
+    let [clean, saved] = [GAME, &saved.replace("A dot", "\u{C9}in P\u{FC}nktchen")].map(|text| {
+        let folder = Folder::with(&[("dot.terz", text)]);
+        folder.succeeds("build dot.terz");
+        folder.outputs()
+    });
+    assert!(!clean.is_empty() && clean == saved);
+}
+
+#[test]
+fn a_wrong_program_is_reported_once_and_leaves_earlier_files_whole() {
+    let folder = Folder::with(&[("dot.terz", GAME)]);
+    folder.succeeds("build");
+    let earlier = folder.outputs();
+    folder.write("dot.terz", &GAME.replace("dot.y", "dots.y"));
+    folder.fails("build", &["dot.terz:10:", "`dots`"]);
+    assert_eq!(folder.terzet("build").err.matches("dot.terz:10:").count(), 1);
+    assert!(folder.outputs() == earlier);
+}
+
+#[test]
+fn a_game_too_big_for_one_machine_is_built_for_the_others() {
+    let source = "@trace var cave: [u8; 5000]; fn main() { cave[opaque(4999)] = 1; }";
+    let folder = Folder::with(&[("big.terz", source)]);
+    folder.fails("build", &["on schip", "on vectrex", "over the limit", "cave"]);
+    let outputs = folder.outputs();
+    assert!(!outputs.is_empty() && outputs.keys().all(|file| file.starts_with("macforth")));
+}
+
+#[test]
+fn run_prints_one_trace_line_a_tick_and_saves_the_screen() {
+    let folder = Folder::with(&[("dot.terz", GAME), ("keys", "1 right\n1\n1 right")]);
+    for target in TARGETS.iter().map(|target| target.name()) {
+        let run = format!("run --target {target} --headless --ticks 4 --input keys --trace");
+        let out = folder.succeeds(&format!("{run} --screenshot {target}.png"));
+        let places: Vec<_> = out
+            .lines()
+            .map(|line| line.split(' ').find(|word| word.starts_with("dot.x")))
+            .collect();
+        assert_eq!(places, ["dot.x=11", "dot.x=11", "dot.x=12", "dot.x=12"].map(Some), "{target}");
+        assert!(
+            std::fs::read(folder.0.path().join(format!("{target}.png")))
+                .unwrap()
+                .starts_with(b"\x89PNG")
+        );
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn with_no_display_run_points_to_headless() {
+    Folder::with(&[("dot.terz", GAME)]).fails("run --target host", &["--headless"]);
+}
+
+#[test]
+fn a_setting_overrules_an_edition_which_overrules_the_default() {
+    let manifest =
+        "[editions.slow]\nSTEP = 2\n[editions.fast]\nSTEP = 5\n[defaults]\nhost = \"slow\"\n";
+    let folder =
+        Folder::with(&[("main.terz", GAME), ("terzet.toml", manifest), ("keys", "1 right")]);
+    let run = "run --target host --headless --input keys --trace";
+    for (options, x) in [("", 12), (" --edition fast", 15), (" --edition fast --set STEP=7", 17)] {
+        assert!(folder.succeeds(&format!("{run}{options}")).contains(&format!("dot.x={x} ")));
+    }
+    folder.fails("check --edition huge", &["fast, slow"]);
+    folder.fails("check --set STPE=1", &["STEP"]);
+    folder.write("terzet.toml", "[defaults]\nhost = \"slow\"\n");
+    folder.fails("check", &["terzet.toml:2:"]);
+}
+
+#[test]
+fn test_names_the_line_that_fails_on_each_target() {
+    let source =
+        "test \"sums\" { assert(opaque(2) + 2 == 4); }\ntest \"lies\" { assert(opaque(2) == 3); }";
+    let folder = Folder::with(&[("sums.terz", source)]);
+    folder.fails("test", &["assertion failed", "sums.terz:2:"]);
+    assert!(folder.terzet("test").out.ends_with("4 passed, 4 failed\n"));
+    assert!(folder.succeeds("test --only sums --target schip").ends_with("1 passed, 0 failed\n"));
+}
+
+#[test]
+fn call_prints_the_result_and_the_cost_of_the_function_alone() {
+    let folder = Folder::with(&[("sums.terz", "fn less(a: i8, b: i8) -> i8 { return a - b; }")]);
+    for target in TARGETS.iter().map(|target| target.name()) {
+        let out = folder.succeeds(&format!("call sums.terz less -5 7 --target {target} --json"));
+        let json: serde_json::Value = out.parse().unwrap();
+        assert_eq!(json["result"], -12, "{target}");
+        for (figure, most) in [("instructions", 24), ("cycles", 4000), ("code_bytes", 24)] {
+            assert!((2..=most).contains(&json[figure].as_u64().unwrap()), "{target}: {json}");
+        }
+    }
+    folder.fails("call sums.terz less 200 0", &["200"]);
+}
+
+#[test]
+fn inspect_shows_code_under_its_source() {
+    let folder = Folder::with(&[("dot.terz", GAME)]);
+    for target in MACHINES.iter().map(|target| target.name()) {
+        let listing = folder.succeeds(&format!("inspect --target {target}"));
+        assert!(listing.contains("dot.terz:10: if held(Key.Right)"), "{listing}");
+    }
+    assert!(folder.succeeds("inspect --target schip --ir").contains("fn entry"));
+    folder.fails("inspect --target schip --fn nothing", &["no function `nothing`"]);
+}
+
+#[test]
+fn wrong_usage_exits_with_2_and_a_missing_game_with_1() {
+    let folder = Folder::with(&[]);
+    assert_eq!(folder.terzet("build --target c64").code, 2);
+    assert_eq!(folder.terzet("run --headless").code, 2);
+    folder.fails("build", &["main.terz"]);
+    folder.fails("check nothing.terz", &["nothing.terz"]);
+}
