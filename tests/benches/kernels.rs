@@ -1,0 +1,33 @@
+//! Prints each kernel's cycles and bytes on every machine, beside gcc6809's best.
+
+use terzet::{MACHINES, for_each_target};
+use terzet_tests::kernels::{Figures, geometric_mean, runs};
+
+fn main() {
+    let runs = runs();
+    let mut columns = vec![("gcc6809", runs.iter().map(|run| run.gcc).collect::<Vec<_>>())];
+    columns.extend(for_each_target(MACHINES, |target| {
+        (target.name(), runs.iter().map(|run| run.measure(target)).collect())
+    }));
+    columns[1..].sort_by_key(|(name, _)| *name != "vectrex");
+
+    print!("{:20}", "cycles (bytes)");
+    columns.iter().for_each(|(name, _)| print!("{name:>18}"));
+    println!("{:>14}", "gcc / vectrex");
+    let print_row = |name: &str, includes: &dyn Fn(usize) -> bool| {
+        let mean = |figures: &[Figures]| {
+            let included = || (0..figures.len()).filter(|&n| includes(n)).map(|n| figures[n]);
+            let cycles = geometric_mean(included().map(|it| it.cycles));
+            Figures { cycles, bytes: geometric_mean(included().map(|it| it.bytes)) }
+        };
+        let means: Vec<_> = columns.iter().map(|(_, figures)| mean(figures)).collect();
+        print!("{name:20}");
+        means.iter().for_each(|it| print!("{:>18}", format!("{} ({:4})", it.cycles, it.bytes)));
+        println!("{:14.2}", means[0].cycles as f64 / means[1].cycles as f64);
+    };
+    for (row, run) in runs.iter().enumerate() {
+        print_row(&format!("{} {}", run.kernel, run.seed), &|n| n == row);
+    }
+    print_row("geometric mean", &|_| true);
+    print_row("  without score", &|n| runs[n].kernel != "score");
+}

@@ -1,0 +1,312 @@
+//! Writes a tree as source, with only the brackets that precedence needs.
+
+use super::tree::*;
+use itertools::Itertools;
+
+const COMPARISON: u8 = 3;
+const CAST: u8 = 10;
+const PREFIX: u8 = 11;
+const POSTFIX: u8 = 12;
+
+fn spelling(op: Binary) -> (&'static str, u8) {
+    match op {
+        Binary::Either => ("||", 1),
+        Binary::Both => ("&&", 2),
+        Binary::Eq => ("==", COMPARISON),
+        Binary::Ne => ("!=", COMPARISON),
+        Binary::Lt => ("<", COMPARISON),
+        Binary::Le => ("<=", COMPARISON),
+        Binary::Gt => (">", COMPARISON),
+        Binary::Ge => (">=", COMPARISON),
+        Binary::Or => ("|", 4),
+        Binary::Xor => ("^", 5),
+        Binary::And => ("&", 6),
+        Binary::Shl => ("<<", 7),
+        Binary::Shr => (">>", 7),
+        Binary::Add => ("+", 8),
+        Binary::Sub => ("-", 8),
+        Binary::Mul => ("*", 9),
+        Binary::Div => ("/", 9),
+        Binary::Rem => ("%", 9),
+    }
+}
+
+fn precedence(expr: &Expr) -> u8 {
+    match expr {
+        Expr::If(..) | Expr::Match(..) => 0,
+        Expr::Binary(op, ..) => spelling(*op).1,
+        Expr::Cast(..) => CAST,
+        Expr::Unary(..) | Expr::Number(..0) => PREFIX,
+        _ => POSTFIX,
+    }
+}
+
+/// A declaration at the top level.
+pub struct Item {
+    pub name: String,
+    pub text: String,
+}
+
+/// The declarations that the last function needs.
+pub fn items(program: &Program) -> Vec<Item> {
+    let printer = Printer(program);
+    let enums = (0..program.enums.len()).map(|id| (format!("E{id}"), printer.enumeration(id)));
+    let structs = (0..program.structs.len()).map(|id| (format!("S{id}"), printer.structure(id)));
+    let globals = program.globals.iter().map(|g| (format!("v{}", g.variable), printer.global(g)));
+    let functions = (0..program.functions.len()).map(|id| (format!("f{id}"), printer.function(id)));
+    let all = enums.chain(structs).chain(globals).chain(functions);
+    let all: Vec<Item> = all.map(|(name, text)| Item { name, text }).collect();
+
+    let mut needed = vec![false; all.len()];
+    let mut pending = vec![all.len() - 1];
+    while let Some(next) = pending.pop() {
+        if !std::mem::replace(&mut needed[next], true) {
+            let words = all[next].text.split(|c: char| !c.is_ascii_alphanumeric());
+            let names = words.filter(|word| word.starts_with(['E', 'S', 'v', 'f']));
+            pending.extend(names.filter_map(|name| all.iter().position(|item| item.name == name)));
+        }
+    }
+    all.into_iter().zip(needed).filter_map(|(item, needed)| needed.then_some(item)).collect()
+}
+
+pub fn type_name(program: &Program, ty: &Type) -> String {
+    Printer(program).ty(ty)
+}
+
+pub fn literal(ty: &Type, number: i64) -> String {
+    match ty {
+        Type::Bool => (number != 0).to_string(),
+        Type::Text => format!("{:?}", TEXTS[number as usize]),
+        Type::Enum(id) => format!("E{id}.V{number}"),
+        Type::Function(_) => format!("f{number}"),
+        _ => number.to_string(),
+    }
+}
+
+fn braced(lines: impl IntoIterator<Item = String>) -> String {
+    let lines = lines.into_iter().map(|line| format!("\n{line}").replace('\n', "\n    "));
+    format!("{{{}\n}}", lines.format(""))
+}
+
+struct Printer<'a>(&'a Program);
+
+impl Printer<'_> {
+    fn ty(&self, ty: &Type) -> String {
+        match ty {
+            Type::Int(int) => format!("{}{}", if int.signed { 'i' } else { 'u' }, int.bits),
+            Type::Bool => "bool".into(),
+            Type::Text => "str".into(),
+            Type::Enum(id) => format!("E{id}"),
+            Type::Struct(id) => format!("S{id}"),
+            Type::Array(element, len) => format!("[{}; {len}]", self.ty(element)),
+            Type::Function(id) => {
+                let Signature { params, result } = &self.0.signatures[*id];
+                let params = params.iter().map(|ty| self.ty(ty)).join(", ");
+                format!("fn({params}){}", self.arrow(result.as_ref()))
+            }
+        }
+    }
+
+    fn arrow(&self, result: Option<&Type>) -> String {
+        result.map(|ty| format!(" -> {}", self.ty(ty))).unwrap_or_default()
+    }
+
+    fn enumeration(&self, id: usize) -> String {
+        let Enum { variants, columns } = &self.0.enums[id];
+        if columns.is_empty() {
+            let variants = (0..*variants).map(|n| format!("V{n}")).join(", ");
+            return format!("enum E{id} {{ {variants} }}");
+        }
+        let columns = || columns.iter().enumerate();
+        let heads = columns().map(|(n, (ty, _))| format!("c{n}: {}", self.ty(ty))).join(", ");
+        let rows = (0..*variants).map(|row| {
+            let cells =
+                columns().map(|(n, (ty, rows))| format!("c{n}: {}", literal(ty, rows[row])));
+            format!("V{row} {{ {} }},", cells.format(", "))
+        });
+        format!("table E{id} {{ {heads} }} {}", braced(rows))
+    }
+
+    fn structure(&self, id: usize) -> String {
+        let members = self.0.structs[id].iter().enumerate();
+        let members = members.map(|(n, ty)| format!("m{n}: {}", self.ty(ty))).join(", ");
+        format!("struct S{id} {{ {members} }}")
+    }
+
+    fn global(&self, global: &Global) -> String {
+        let Variable { ty, role } = &self.0.variables[global.variable];
+        let keyword = match role {
+            Role::Traced => "@trace var",
+            Role::Volatile => "@volatile var",
+            Role::Constant => "const",
+            _ => "var",
+        };
+        let head = format!("{keyword} v{}: {}", global.variable, self.ty(ty));
+        match &global.init[..] {
+            [] => format!("{head};"),
+            init => format!("{head} = {};", self.initial(ty, &mut init.iter())),
+        }
+    }
+
+    fn initial(&self, ty: &Type, scalars: &mut std::slice::Iter<Expr>) -> String {
+        match ty {
+            Type::Array(element, len) => {
+                format!("[{}]", (0..*len).map(|_| self.initial(element, scalars)).join(", "))
+            }
+            Type::Struct(id) => {
+                let members = self.0.structs[*id].iter().enumerate();
+                let members = members.map(|(n, ty)| format!("m{n}: {}", self.initial(ty, scalars)));
+                format!("S{id} {{ {} }}", members.format(", "))
+            }
+            _ => self.expr(scalars.next().expect("a value for each scalar")),
+        }
+    }
+
+    fn function(&self, id: usize) -> String {
+        let Function { attribute, params, body, result } = &self.0.functions[id];
+        let params = params.iter().map(|&param| self.param(param)).join(", ");
+        let arrow = self.arrow(result.as_ref().map(|(ty, _)| ty));
+        let last = result.iter().map(|(_, value)| format!("return {};", self.expr(value)));
+        let body = braced(body.iter().map(|statement| self.statement(statement)).chain(last));
+        format!("{attribute} fn f{id}({params}){arrow} {body}").trim_start().into()
+    }
+
+    fn param(&self, id: usize) -> String {
+        match &self.0.variables[id] {
+            Variable { ty: Type::Array(element, _), role: Role::Slice } => {
+                format!("v{id}: &[{}]", self.ty(element))
+            }
+            Variable { ty, role: Role::Reference } => format!("v{id}: &{}", self.ty(ty)),
+            Variable { ty, role: Role::Constant } => format!("const v{id}: {}", self.ty(ty)),
+            Variable { ty, .. } => format!("v{id}: {}", self.ty(ty)),
+        }
+    }
+
+    fn block(&self, block: &[Statement]) -> String {
+        braced(block.iter().map(|statement| self.statement(statement)))
+    }
+
+    fn statement(&self, statement: &Statement) -> String {
+        match statement {
+            Statement::Declare(id, value) => {
+                let head = match &self.0.variables[*id] {
+                    Variable { role: Role::Exact, .. } => format!("let v{id}"),
+                    Variable { ty, role: Role::Let } => format!("let v{id}: {}", self.ty(ty)),
+                    Variable { ty, .. } => format!("var v{id}: {}", self.ty(ty)),
+                };
+                let value = value.iter().map(|value| format!(" = {}", self.expr(value))).join("");
+                format!("{head}{value};")
+            }
+            Statement::Bind(id, place) => format!("let v{id} = &{};", self.place(place)),
+            Statement::Assign(place, op, value) => {
+                let op = op.map_or("", |op| spelling(op).0);
+                format!("{} {op}= {};", self.place(place), self.expr(value))
+            }
+            Statement::Call(call) => format!("{};", self.call(call)),
+            Statement::If(condition, yes, no) => {
+                let head = format!("if {} {}", self.operand(condition, 1), self.block(yes));
+                match &no[..] {
+                    [] => head,
+                    [next @ Statement::If(..)] => format!("{head} else {}", self.statement(next)),
+                    _ => format!("{head} else {}", self.block(no)),
+                }
+            }
+            Statement::Match(subject, arms) => {
+                self.matching(subject, arms, |block| self.block(block))
+            }
+            Statement::Loop(header, body) => {
+                format!("{} {}", self.header(header), self.block(body))
+            }
+            Statement::Break => "break;".into(),
+            Statement::Continue => "continue;".into(),
+            Statement::Return(None) => "return;".into(),
+            Statement::Return(Some(value)) => format!("return {};", self.expr(value)),
+        }
+    }
+
+    fn header(&self, header: &Header) -> String {
+        match header {
+            Header::Forever => "loop".into(),
+            Header::While(condition) => format!("while {}", self.operand(condition, 1)),
+            Header::Range { variable, from, to, inclusive } => {
+                let unrolled = self.0.variables[*variable].role == Role::Constant;
+                let keyword = if unrolled { "unroll for" } else { "for" };
+                let dots = if *inclusive { "..=" } else { ".." };
+                let (from, to) = (self.operand(from, 1), self.operand(to, 1));
+                format!("{keyword} v{variable} in {from}{dots}{to}")
+            }
+            Header::Elements(id, array) => format!("for v{id} in &{}", self.place(array)),
+            Header::Variants(id) => format!("for v{id} in {}", self.ty(&self.0.variables[*id].ty)),
+        }
+    }
+
+    fn matching<T>(&self, on: &Expr, arms: &[(Pattern, T)], body: impl Fn(&T) -> String) -> String {
+        let ty = self.0.type_of(on);
+        let alternative = |&(low, high): &(i64, i64)| {
+            if low == high { literal(&ty, low) } else { format!("{low}..={high}") }
+        };
+        let arms = arms.iter().map(|(pattern, arm)| match &pattern[..] {
+            [] => format!("_ => {}", body(arm)),
+            _ => format!("{} => {}", pattern.iter().map(alternative).join(" | "), body(arm)),
+        });
+        format!("match {} {}", self.operand(on, 1), braced(arms))
+    }
+
+    fn place(&self, place: &Place) -> String {
+        let steps = place.path.iter().map(|step| match step {
+            Step::Index(index) => format!("[{}]", self.expr(index)),
+            Step::Member(member) => format!(".m{member}"),
+        });
+        format!("v{}{}", place.variable, steps.format(""))
+    }
+
+    fn call(&self, call: &Call) -> String {
+        let list = |args: &[Expr]| args.iter().map(|arg| self.expr(arg)).join(", ");
+        let callee = self.operand(&call.callee, POSTFIX);
+        match &call.args[..] {
+            [Expr::Reference(first), rest @ ..]
+                if matches!(self.0.type_at(first), Type::Struct(_)) && rest.len() % 2 == 0 =>
+            {
+                format!("{}.{callee}({})", self.place(first), list(rest))
+            }
+            args => format!("{callee}({})", list(args)),
+        }
+    }
+
+    fn operand(&self, expr: &Expr, least: u8) -> String {
+        if precedence(expr) < least { format!("({})", self.expr(expr)) } else { self.expr(expr) }
+    }
+
+    fn expr(&self, expr: &Expr) -> String {
+        match expr {
+            Expr::Number(number) => number.to_string(),
+            Expr::Named(ty, number) => literal(ty, *number),
+            Expr::Load(place) => self.place(place),
+            Expr::Reference(place) => format!("&{}", self.place(place)),
+            Expr::Unary(op, inner) => {
+                format!("{}{}", ["-", "~", "!"][*op as usize], self.operand(inner, POSTFIX))
+            }
+            Expr::Binary(op, left, right) => {
+                let (symbol, level) = spelling(*op);
+                let left = self.operand(left, level + u8::from(level == COMPARISON));
+                format!("{left} {symbol} {}", self.operand(right, level + 1))
+            }
+            Expr::Cast(inner, ty) => format!("{} as {}", self.operand(inner, CAST), self.ty(ty)),
+            Expr::Opaque(inner) => format!("opaque({})", self.expr(inner)),
+            Expr::Call(call) => self.call(call),
+            Expr::Column(row, column) => format!("{}.c{column}", self.operand(row, POSTFIX)),
+            Expr::Length(variable) => format!("len(v{variable})"),
+            Expr::TextLength(text) => format!("len({})", self.expr(text)),
+            Expr::Character(text, index) => {
+                format!("{}[{}]", self.operand(text, POSTFIX), self.expr(index))
+            }
+            Expr::If(condition, yes, no) => {
+                let (yes, no) = (self.operand(yes, 1), self.operand(no, 1));
+                format!("if {} {{ {yes} }} else {{ {no} }}", self.operand(condition, 1))
+            }
+            Expr::Match(subject, arms) => {
+                self.matching(subject, arms, |value| format!("{},", self.operand(value, 1)))
+            }
+        }
+    }
+}

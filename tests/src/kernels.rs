@@ -1,0 +1,50 @@
+//! Measures the kernels, beside the figures recorded for gcc6809.
+
+use std::path::Path;
+use terzet::{Checks, DEFAULT_SEED, Goal, Project};
+use terzet_backend::Target;
+
+/// One kernel with one seed.
+pub struct Run {
+    pub kernel: &'static str,
+    pub seed: &'static str,
+    checksum: &'static str,
+    pub gcc: Figures,
+}
+
+#[derive(Clone, Copy)]
+pub struct Figures {
+    pub cycles: u64,
+    pub bytes: u64,
+}
+
+pub fn runs() -> Vec<Run> {
+    let lines = include_str!("../kernels/gcc6809.tsv").lines();
+    let rows = lines.filter(|line| !line.starts_with('#')).skip(1).map(|line| {
+        let cells: Vec<_> = line.split('\t').collect();
+        let number = |column: usize| cells[column].parse().expect("a figure");
+        let gcc = Figures { cycles: number(3), bytes: number(4) };
+        Run { kernel: cells[0], seed: cells[1], checksum: cells[2], gcc }
+    });
+    rows.collect()
+}
+
+impl Run {
+    /// What `terzet call` gives. It panics unless the checksum is right.
+    pub fn measure(&self, target: &'static dyn Target) -> Figures {
+        let path =
+            Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("kernels/{}.terz", self.kernel));
+        let goal = Goal::Call { function: "run".into(), args: vec![self.seed.into()] };
+        let measured = Project::open(path)
+            .and_then(|project| project.load(target)?.build(goal, Checks::Assertions))
+            .and_then(|built| built.measure(DEFAULT_SEED))
+            .expect("a kernel builds and runs");
+        assert_eq!(measured.result.as_deref(), Some(self.checksum), "{}", self.kernel);
+        Figures { cycles: measured.work.cycles, bytes: measured.code_bytes.into() }
+    }
+}
+
+pub fn geometric_mean(figures: impl IntoIterator<Item = u64>) -> u64 {
+    let logarithms: Vec<f64> = figures.into_iter().map(|figure| (figure as f64).ln()).collect();
+    (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp().round() as u64
+}

@@ -1,0 +1,101 @@
+//! Each kind of fault stops a checked build at its source line, on every target.
+
+use terzet::{Checks, Project, TARGETS, for_each_target};
+use terzet_ir::Fault;
+use terzet_tests::run_tests;
+
+const DECLARATIONS: &str = "
+enum Mood { Calm, Angry }
+struct Creep { bag: [u8; 3] }
+const STEPS: [i8; 4] = [-8, 1, 8, -1];
+var creeps: [Creep; 4];
+var cells: [u8; 10];
+var page: [u8; 256];
+var grid: [[u8; 3]; 3];
+var total: i32;
+var action: fn();
+fn rest() {}
+fn clear(cell: &u8) { cell = 0; }";
+
+/// The statement runs with `n` set to `good`, and then to `bad`. Another check stands on each side.
+fn stops(fault: Fault, ty: &str, good: i64, bad: i64, statement: &str) {
+    let source = format!(
+        "{DECLARATIONS}
+        fn attempt(n: {ty}) {{
+            cells[opaque(9 as u8)] = 10 / opaque(1 as u8);
+            {statement}
+            cells[opaque(8 as u8)] = 10 / opaque(2 as u8);
+        }}
+        test \"good\" {{ attempt(opaque({good} as {ty})); }}
+        test \"bad\" {{ attempt(opaque({bad} as {ty})); }}"
+    );
+    let place = format!("fault.terz:{}:", DECLARATIONS.lines().count() + 3);
+    let project = Project::from_source("fault", source);
+    for_each_target(TARGETS, |target| {
+        let failures = run_tests(&project, target, Checks::All);
+        let expected = ["\"bad\"", &fault.to_string(), &place];
+        let is_right =
+            matches!(&failures[..], [only] if expected.iter().all(|it| only.contains(it)));
+        assert!(is_right, "`{statement}` on {} gave:\n{}", target.name(), failures.join("\n"));
+    });
+}
+
+#[test]
+fn a_failed_assertion() {
+    stops(Fault::Assertion, "u8", 1, 2, "assert(n == 1);");
+}
+
+#[test]
+fn an_index_out_of_range() {
+    stops(Fault::Index, "u8", 9, 10, "cells[n] = 1;");
+    stops(Fault::Index, "i8", 0, -1, "total = STEPS[n];");
+    stops(Fault::Index, "u8", 4, 5, "total = \"CRABS\"[n];");
+    stops(Fault::Index, "u8", 9, 10, "clear(&cells[n]);");
+}
+
+#[test]
+fn an_index_that_would_be_in_range_if_it_wrapped() {
+    stops(Fault::Index, "u8", 254, 255, "page[n + 1] = 1;");
+    stops(Fault::Index, "i8", 127, -128, "page[n] = 1;");
+    stops(Fault::Index, "u32", 1, 65537, "cells[n] = 1;");
+}
+
+#[test]
+fn an_inner_index_that_stays_inside_the_whole() {
+    stops(Fault::Index, "u8", 2, 3, "grid[0][n] = 1;");
+    stops(Fault::Index, "u8", 2, 3, "total = creeps[1].bag[n];");
+}
+
+#[test]
+fn a_division_by_zero() {
+    stops(Fault::DivisionByZero, "u8", 1, 0, "total = 100 / n;");
+    stops(Fault::DivisionByZero, "i16", 256, 0, "total = 1000 % n;");
+    stops(Fault::DivisionByZero, "i32", 65536, 0, "total /= n;");
+    stops(Fault::DivisionByZero, "u8", 1, 0, "let unused = 100 / n;");
+}
+
+#[test]
+fn a_negative_shift() {
+    stops(Fault::NegativeShift, "i8", 0, -1, "total <<= n;");
+    stops(Fault::NegativeShift, "i16", 128, -256, "total = 100 >> n;");
+}
+
+#[test]
+fn a_number_that_is_no_variant() {
+    stops(Fault::Variant, "u16", 1, 256, "total = n as Mood as u8;");
+    stops(Fault::Variant, "u8", 1, 2, "total = n as Mood as u8;");
+}
+
+#[test]
+fn a_function_value_that_was_never_set() {
+    stops(Fault::UnsetFunction, "u8", 1, 0, "if n == 1 { action = rest; } action();");
+}
+
+#[test]
+fn a_release_test_keeps_its_assertions() {
+    let project = Project::from_source("fault", "test \"bad\" {\n assert(opaque(false));\n}");
+    for_each_target(TARGETS, |target| {
+        let failures = run_tests(&project, target, Checks::Assertions);
+        assert!(failures.concat().contains("fault.terz:2:"), "{}: {failures:?}", target.name());
+    });
+}
