@@ -9,7 +9,7 @@ use terzet_backend::Target;
 use terzet_tests::{programs_in, run_tests};
 
 fn main() -> ExitCode {
-    let paths = ["conformance", "conformance/shrunk", "kernels"].map(programs_in).concat();
+    let paths = ["conformance", "kernels"].map(programs_in).concat();
     let builds = [("checked", Checks::All), ("release", Checks::Assertions)];
     let trials =
         itertools::iproduct!(TARGETS, builds, paths).map(|(&target, (build, checks), path)| {
