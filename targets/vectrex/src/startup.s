@@ -8,8 +8,8 @@ IRQ_SLOT        equ     $CBF8
                 export  terzet_fault_shift, terzet_fault_variant, terzet_fault_function
 
                 section code
-terzet_start:   orcc    #$50
-                lds     #IRQ_SLOT
+terzet_start:   lds     #IRQ_SLOT       ; first, since variables may lie where the BIOS left S
+                orcc    #$50
                 lda     #RAM>>8
                 tfr     a,dp
                 ldx     #RAM            ; RAM wakes up differently each time, so add it up
