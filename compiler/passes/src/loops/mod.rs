@@ -19,21 +19,23 @@ pub use rotate::rotate;
 pub use unroll::{unroll_fully, unroll_partly};
 
 use crate::edit::interpose;
+use cranelift_entity::SecondaryMap;
 use terzet_ir::analysis::{Cfg, Loop, Loops};
-use terzet_ir::{Block, Edge, Function, Terminator};
+use terzet_ir::{Block, Edge, Function, Terminator, Value};
 
 /// The loops of a function, each entered by a jump from one block: its preheader.
 struct Nest {
     cfg: Cfg,
     loops: Loops,
+ has_inner: SecondaryMap<Loop, bool>,
     /// Some preheaders are new, and `tidy` should remove those that stay empty.
     is_padded: bool,
 }
 
 impl Nest {
     fn of(function: &mut Function) -> Option<Nest> {
-        let cfg = Cfg::of(function);
-        let loops = Loops::of(&cfg);
+        let mut cfg = Cfg::of(function);
+ let mut loops = Loops::of(&cfg);
         let blocks = function.blocks.len();
         for data in loops.all.values() {
             let sources = cfg.predecessors(data.header).iter().copied();
@@ -43,11 +45,14 @@ impl Nest {
                 interpose(function, &outside, data.header);
             }
         }
-        if function.blocks.len() == blocks {
-            return (!loops.all.is_empty()).then_some(Nest { cfg, loops, is_padded: false });
+        let is_padded = function.blocks.len() > blocks;
+        if is_padded {
+            cfg = Cfg::of(function);
+            loops = Loops::of(&cfg);
         }
-        let cfg = Cfg::of(function);
-        Some(Nest { loops: Loops::of(&cfg), cfg, is_padded: true })
+        let mut has_inner = SecondaryMap::new();
+        loops.all.values().filter_map(|data| data.parent).for_each(|parent| has_inner[parent] = true);
+        (!loops.all.is_empty()).then_some(Nest { cfg, loops, has_inner, is_padded })
     }
 
     /// It comes first in reverse postorder, as the latches follow the header.
@@ -56,7 +61,7 @@ impl Nest {
     }
 
     fn is_innermost(&self, of: Loop) -> bool {
-        self.loops.all[of].blocks.iter().all(|&block| self.loops.innermost(block) == Some(of))
+        !self.has_inner[of]
     }
 
     /// Adds a parameter to a loop's header. `on_edge` gives the argument that each block passes.
@@ -64,7 +69,7 @@ impl Nest {
         &self,
         function: &mut Function,
         of: Loop,
-        on_edge: impl Fn(Block) -> terzet_ir::Value,
+        on_edge: impl Fn(Block) -> Value,
     ) {
         let header = self.loops.all[of].header;
         for &from in self.cfg.predecessors(header) {
