@@ -51,7 +51,7 @@ pub fn optimise(program: &mut Program, machine: &Description) {
     merge_identical(&mut pipeline);
     inline(&mut pipeline);
     specialise(&mut pipeline);
-    pipeline.each(&[tidy, forward_loads, thread_jumps, rotate]);
+    pipeline.each(&[tidy, thread_jumps, rotate, forward_loads, thread_jumps]);
     use_ranges(&mut pipeline);
     trim_signatures(&mut pipeline);
 

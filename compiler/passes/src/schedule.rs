@@ -5,11 +5,15 @@ use crate::dead_code::{remove_dead_code, renumber};
 use crate::edit::{Definitions, Expr, rewrite_insts};
 use crate::survey::Context;
 use cranelift_entity::SecondaryMap;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use terzet_ir::analysis::{Cfg, Loops};
 use terzet_ir::{
     BinaryOp, Block, BlockData, Conversion, Function, Inst, Op, Terminator, Value, Var,
 };
+
+/// How many instructions one may be moved past.
+const REACH: usize = 24;
 
 pub fn schedule(function: &mut Function, cx: Context<'_>) -> bool {
     recompute_cheap_values(function);
@@ -19,6 +23,7 @@ pub fn schedule(function: &mut Function, cx: Context<'_>) -> bool {
     for data in function.blocks.values_mut() {
         chain_additions(data);
         delay_updates(data);
+        delay_loads(data, cx);
         test_last(data, &uses);
     }
     if !cx.machine.structured {
@@ -162,7 +167,6 @@ fn chain_additions(data: &mut BlockData) {
 
 /// Moves `x + 1` below the other uses of `x`, so that both can have one register.
 fn delay_updates(data: &mut BlockData) {
-    const REACH: usize = 24;
     for position in (0..data.insts.len()).rev() {
         let Inst {
             result: Some(result), op: Op::Binary(BinaryOp::Add, base, Value::Const(_)), ..
@@ -178,6 +182,28 @@ fn delay_updates(data: &mut BlockData) {
             .filter(|(_, inst)| uses(inst, base) && !matches!(inst.op, Op::Compare(..)))
             .last()
             .map(|found| found.0)
+        {
+            data.insts[position..=position + 1 + last].rotate_left(1);
+        }
+    }
+}
+
+/// Moves the load of a variable below the calls that come before its first use.
+fn delay_loads(data: &mut BlockData, cx: Context<'_>) {
+    for position in (0..data.insts.len()).rev() {
+        let Inst { result: Some(result), op: Op::Load(place), .. } = data.insts[position] else {
+            continue;
+        };
+        if place.operand().is_some() || cx.program.is_volatile(place.field) {
+            continue;
+        }
+        let may_pass = |inst: &&Inst| {
+            let writes = !inst.op.is_pure() && cx.effect(&inst.op).writes.contains(place.field);
+            !writes && !inst.op.operands().contains(&result.into())
+        };
+        let passed = data.insts[position + 1..].iter().take(REACH).take_while(may_pass);
+        if let Some(last) =
+            passed.positions(|inst| matches!(inst.op, Op::Call(..) | Op::Dispatch(..))).last()
         {
             data.insts[position..=position + 1 + last].rotate_left(1);
         }

@@ -4,19 +4,19 @@ use crate::edit::interpose;
 use crate::survey::Context;
 use cranelift_entity::packed_option::ReservedValue;
 use itertools::Itertools;
-use terzet_ir::analysis::Cfg;
+use terzet_ir::analysis::{Cfg, Loops};
 use terzet_ir::{Block, Function, Op, Terminator, Value, Var};
 
 /// Constants stay apart, since inlining may yet make something of them.
-pub fn share_tails(function: &mut Function, _: Context<'_>) -> bool {
-    share_all(function, false)
+pub fn share_tails(function: &mut Function, cx: Context<'_>) -> bool {
+    share_all(function, cx, false)
 }
 
-pub fn share_tails_with_constants(function: &mut Function, _: Context<'_>) -> bool {
-    share_all(function, true)
+pub fn share_tails_with_constants(function: &mut Function, cx: Context<'_>) -> bool {
+    share_all(function, cx, true)
 }
 
-fn share_all(function: &mut Function, blends_constants: bool) -> bool {
+fn share_all(function: &mut Function, cx: Context<'_>, blends_constants: bool) -> bool {
     let cfg = Cfg::of(function);
     let jumps = |from: &Block| matches!(function.blocks[*from].terminator, Terminator::Jump(_));
     let mut pending: Vec<(Block, Vec<Block>)> = Vec::new();
@@ -26,10 +26,21 @@ fn share_all(function: &mut Function, blends_constants: bool) -> bool {
         let (back, forward) = sources.partition(|&from| cfg.is_back_edge(from, block));
         pending.extend([(block, back), (block, forward)]);
     }
+    if pending.is_empty() {
+        return false;
+    }
+    // A shared store holds its value in a register on the way, which hot code cannot spare.
+    let rates = cx.rates(function, &cfg, &Loops::of(&cfg));
+    let is_hot_store = |function: &Function, from: Block| {
+        let last = function.blocks[from].insts.last();
+        cx.survey.urgency(rates[from]) >= 1.0
+            && last.is_some_and(|inst| matches!(inst.op, Op::Store(..)))
+    };
     let mut changed = false;
     while let Some((block, sources)) = pending.pop() {
         let shaped = sources
             .into_iter()
+            .filter(|&from| !is_hot_store(function, from))
             .filter_map(|from| Some((shape(function, from, blends_constants)?, from)));
         let groups = shaped.into_group_map().into_values().filter(|group| group.len() > 1).sorted();
         for group in groups {

@@ -145,8 +145,10 @@ impl<'a> Lowerer<'a> {
         for strategy in strategies {
             let value = strategy(self);
             let insts = self.insts().split_off(start);
-            let price =
-                insts.iter().map(|inst| self.cost(&inst.op)).sum::<Cost>().price(self.urgency);
+            // A sequence reads its operand again, so it has to start by copying it.
+            let copy = self.cx.machine.step(Type::I8) * u32::from(insts.len() > 1);
+            let cost = copy + insts.iter().map(|inst| self.cost(&inst.op)).sum();
+            let price = cost.price(self.urgency);
             if let Some(value) = value.filter(|_| best.as_ref().is_none_or(|best| price < best.0)) {
                 best = Some((price, value, insts));
             }

@@ -20,6 +20,7 @@ pub use unroll::{unroll_fully, unroll_partly};
 
 use crate::edit::interpose;
 use cranelift_entity::SecondaryMap;
+use itertools::Itertools;
 use terzet_ir::analysis::{Cfg, Loop, Loops};
 use terzet_ir::{Block, Edge, Function, Terminator, Value};
 
@@ -27,7 +28,7 @@ use terzet_ir::{Block, Edge, Function, Terminator, Value};
 struct Nest {
     cfg: Cfg,
     loops: Loops,
- has_inner: SecondaryMap<Loop, bool>,
+    has_inner: SecondaryMap<Loop, bool>,
     /// Some preheaders are new, and `tidy` should remove those that stay empty.
     is_padded: bool,
 }
@@ -35,14 +36,14 @@ struct Nest {
 impl Nest {
     fn of(function: &mut Function) -> Option<Nest> {
         let mut cfg = Cfg::of(function);
- let mut loops = Loops::of(&cfg);
+        let mut loops = Loops::of(&cfg);
         let blocks = function.blocks.len();
         for data in loops.all.values() {
             let sources = cfg.predecessors(data.header).iter().copied();
             let outside: Vec<Block> = sources.filter(|from| !data.latches.contains(from)).collect();
             if !matches!(outside[..], [only] if matches!(function.blocks[only].terminator, Terminator::Jump(_)))
             {
-                interpose(function, &outside, data.header);
+                pad(function, &outside, data.header);
             }
         }
         let is_padded = function.blocks.len() > blocks;
@@ -51,7 +52,11 @@ impl Nest {
             loops = Loops::of(&cfg);
         }
         let mut has_inner = SecondaryMap::new();
-        loops.all.values().filter_map(|data| data.parent).for_each(|parent| has_inner[parent] = true);
+        loops
+            .all
+            .values()
+            .filter_map(|data| data.parent)
+            .for_each(|parent| has_inner[parent] = true);
         (!loops.all.is_empty()).then_some(Nest { cfg, loops, has_inner, is_padded })
     }
 
@@ -65,12 +70,7 @@ impl Nest {
     }
 
     /// Adds a parameter to a loop's header. `on_edge` gives the argument that each block passes.
-    fn carry(
-        &self,
-        function: &mut Function,
-        of: Loop,
-        on_edge: impl Fn(Block) -> Value,
-    ) {
+    fn carry(&self, function: &mut Function, of: Loop, on_edge: impl Fn(Block) -> Value) {
         let header = self.loops.all[of].header;
         for &from in self.cfg.predecessors(header) {
             let edges = function.blocks[from].terminator.edges_mut().into_iter();
@@ -78,5 +78,17 @@ impl Nest {
                 .filter(|edge| edge.block == header)
                 .for_each(|edge: &mut Edge| edge.args.push(on_edge(from)));
         }
+    }
+}
+
+/// Puts a block before a header. Arguments from a single edge move into it, so constants stay plain.
+fn pad(function: &mut Function, sources: &[Block], header: Block) {
+    let preheader = interpose(function, sources, header);
+    let &[source] = sources else { return };
+    let edges = function.blocks[source].terminator.edges_mut().into_iter();
+    let only = edges.filter(|edge| edge.block == preheader).exactly_one().ok();
+    if let Some(args) = only.map(|edge| std::mem::take(&mut edge.args)) {
+        function.blocks[preheader].params.clear();
+        function.blocks[preheader].terminator = Terminator::Jump(Edge { block: header, args });
     }
 }

@@ -8,7 +8,7 @@ use terzet_ir::analysis::Loop;
 use terzet_ir::{BinaryOp, Const, Conversion, Function, Op, Value, Var};
 
 /// Another counter holds a register, so the product must take this many additions' time.
-const LEAST_STEPS: f32 = 2.75;
+const LEAST_STEPS: f32 = 3.0;
 
 /// `result` is `op` of the counter, zero-extended if need be, and something from outside the loop.
 struct Multiple {
@@ -77,16 +77,15 @@ fn multiples(function: &Function, cx: Context<'_>, nest: &Nest) -> Vec<Multiple>
                 definitions.home(factor).is_none_or(|home| !nest.loops.contains(of, home));
             let &[latch] = &nest.loops.all[of].latches[..] else { return None };
             let (old, new) = (cx.machine.binary(op, ty, factor.as_const()), cx.machine.step(ty));
-            let pays =
-                old.time as f32 * rates[block] >= new.time as f32 * LEAST_STEPS * rates[latch];
-            (is_fixed && pays && (narrow == scaled || never_wraps())).then_some(Multiple {
-                of,
-                result,
-                counter,
-                step,
-                op,
-                factor,
-            })
+            // Where the counter lives on, the product starts with a copy of it.
+            let pays = (old.time + new.time) as f32 * rates[block]
+                >= new.time as f32 * LEAST_STEPS * rates[latch];
+            let (growth, saved) = ((new.size * 2) as f32 - old.size as f32, old.time as f32);
+            (is_fixed
+                && pays
+                && (narrow == scaled || never_wraps())
+                && cx.survey.buy(growth, saved, rates[block]))
+            .then_some(Multiple { of, result, counter, step, op, factor })
         });
         found.extend(multiple);
     }

@@ -10,7 +10,7 @@ use terzet_ir::{BinaryOp, Block, Function, Op, Terminator, Type, Value};
 
 /// The most steps that a loop may grow to when it is unrolled fully, and partly.
 const LONGEST_WHOLE: u32 = 72;
-const LONGEST_PART: u32 = 28;
+const LONGEST_PART: u32 = 40;
 const MOST_TURNS: u32 = 32;
 
 /// An innermost loop that is tested at the bottom, and whose trips are known.

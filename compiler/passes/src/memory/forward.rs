@@ -12,6 +12,8 @@ use terzet_ir::{Block, Function, Index, Inst, Linkage, Op, Place, Storage, Value
 #[derive(Clone, Default)]
 struct Contents {
     known: Vec<(Place, Value)>,
+    /// Values that are not kept. Storing one again still changes nothing.
+    distant: Vec<(Place, Value)>,
     /// The fields that may have changed since the program started, where that is known.
     changed: Option<FieldSet>,
 }
@@ -33,14 +35,22 @@ impl Contents {
         self.known.push((place, value));
     }
 
+    fn retain(&mut self, keep: impl Fn(&(Place, Value)) -> bool) {
+        self.known.retain(&keep);
+        self.distant.retain(&keep);
+    }
+
     fn forget(&mut self, written: &FieldSet, keeps_variables: bool) {
         let survives = |value: Value| keeps_variables || value.as_const().is_some();
-        self.known.retain(|&(place, value)| !written.contains(place.field) && survives(value));
+        self.distant.extend(self.known.extract_if(.., |entry| !survives(entry.1)));
+        self.distant.drain(..self.distant.len().saturating_sub(TRACKED_PLACES));
+        self.retain(|entry| !written.contains(entry.0.field));
         self.changed.iter_mut().for_each(|changed| changed.add_all(written));
     }
 
     fn merge(mut self, other: &Contents) -> Contents {
-        self.known.retain(|entry| other.known.contains(entry));
+        self.retain(|entry| other.known.contains(entry) || other.distant.contains(entry));
+        self.distant.extend(self.known.extract_if(.., |entry| !other.known.contains(entry)));
         if let (Some(changed), Some(others)) = (&mut self.changed, &other.changed) {
             changed.add_all(others);
         }
@@ -60,6 +70,7 @@ pub fn forward_loads(function: &mut Function, cx: Context<'_>) -> bool {
             Some(first) => earlier.fold(first.clone(), Contents::merge),
             None => Contents {
                 known: Vec::new(),
+                distant: Vec::new(),
                 changed: (function.linkage == Linkage::Entry).then(FieldSet::default),
             },
         };
@@ -99,10 +110,11 @@ fn step(
             None => contents.note(place, result.into()),
         },
         (&Op::Store(place, value), _) => {
-            if contents.get(place, cx) == Some(value) {
+            if contents.get(place, cx) == Some(value) || contents.distant.contains(&(place, value))
+            {
                 return false;
             }
-            contents.known.retain(|entry| !may_alias(entry.0, place));
+            contents.retain(|entry| !may_alias(entry.0, place));
             contents.changed.iter_mut().for_each(|changed| changed.insert(place.field));
             contents.note(place, value);
         }

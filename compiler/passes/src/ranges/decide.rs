@@ -3,6 +3,7 @@
 use crate::edit::{Definitions, Expr, Replacements};
 use crate::facts::{Fact, Facts};
 use crate::survey::Context;
+use std::collections::BTreeMap;
 use terzet_ir::BinaryOp::*;
 use terzet_ir::{
     Block, BlockData, Condition, Const, Conversion, Edge, Function, Op, Terminator, Type, Value,
@@ -154,8 +155,16 @@ impl Decider<'_> {
         if let Terminator::Switch(subject, cases, rest) = &mut terminator {
             let fact = self.fact(*subject);
             cases.retain(|case| fact.allows(Const::new(fact.ty, case.0)));
-            let is_exhaustive = cases.len() as i64 > fact.unsigned.max - fact.unsigned.min;
-            if is_exhaustive && self.facts.reaches(rest.block) {
+            // A table with a few more entries needs no test of its range.
+            let missing = fact.unsigned.max - fact.unsigned.min + 1 - cases.len() as i64;
+            let is_nearly_full =
+                missing == 0 || (missing * 4 <= cases.len() as i64 && !self.cx.machine.structured);
+            if is_nearly_full && self.facts.reaches(rest.block) {
+                let listed: BTreeMap<u32, Edge> = cases.drain(..).collect();
+                let numbers = fact.unsigned.min as u32..=fact.unsigned.max as u32;
+                cases.extend(
+                    numbers.map(|number| (number, listed.get(&number).unwrap_or(rest).clone())),
+                );
                 *rest = Edge::to(function.add_block());
             }
         }

@@ -3,7 +3,8 @@
 use crate::edit::Definitions;
 use crate::facts::{Facts, Interval};
 use crate::survey::Context;
-use terzet_ir::{BinaryOp, Function, Index, Op, Value};
+use cranelift_entity::SecondaryMap;
+use terzet_ir::{BinaryOp, Function, Index, Op, Value, Var};
 
 pub fn fold_offsets(function: &mut Function, cx: Context<'_>) -> bool {
     let is_indexed =
@@ -13,14 +14,17 @@ pub fn fold_offsets(function: &mut Function, cx: Context<'_>) -> bool {
 
 pub(super) fn fold_offsets_by(function: &mut Function, cx: Context<'_>, facts: &Facts) -> bool {
     let definitions = Definitions::of(function);
-    // A sum that is needed anyway is the better index, since its base can then die.
-    let mut other_uses = function.use_counts();
-    for place in function.insts().flat_map(|inst| inst.op.places()) {
-        place
-            .operand()
-            .and_then(Value::as_var)
+    // A sum that is needed anyway is the better index, since its base can then die. One that is
+    // only tested and passed on is a counter's next value, and can wait for the end of the turn.
+    let mut other_uses = SecondaryMap::<Var, u32>::new();
+    for inst in function.insts().filter(|inst| !matches!(inst.op, Op::Compare(..))) {
+        let indices = inst.op.places().into_iter().filter_map(|place| place.operand()?.as_var());
+        inst.op
+            .operands()
             .into_iter()
-            .for_each(|index| other_uses[index] -= 1);
+            .filter_map(Value::as_var)
+            .for_each(|var| other_uses[var] += 1);
+        indices.for_each(|index| other_uses[index] -= 1);
     }
     let mut changed = false;
     for (block, data) in function.blocks.iter_mut() {
