@@ -54,6 +54,9 @@ pub fn use_skips(routine: &mut Routine) -> bool {
         let arms = [(test, yes, no), (test.negated(), no, yes)];
         let found = arms.into_iter().filter_map(|(test, arm, other)| {
             let (step, after) = lone_step(routine, arm, other)?;
+            if let Some(steps) = overrule(test, &step, &routine.blocks[other], after) {
+                return Some((steps, after));
+            }
             if after == other {
                 return Some((vec![Step { guard: Some(test), ..step }], after));
             }
@@ -110,6 +113,16 @@ fn either(test: Instruction, then: Step, otherwise: Step) -> Option<Vec<Step>> {
         }
         None => return None,
     })
+}
+
+/// Works out a short arm's value either way, and then lets `choice` set it if `test` holds.
+fn overrule(test: Instruction, choice: &Step, arm: &BlockCode, after: Block) -> Option<Vec<Step>> {
+    let target = choice.plain().filter(|it| it.opcode == Opcode::Set)?.x;
+    let is_harmless = |step: &Step| {
+        step.is_pure() && step.writes()[..] == [target] && test_after(test, step) == Some(test)
+    };
+    (arm.exit == Exit::Jump(after) && arm.steps.len() == 2 && arm.steps.iter().all(is_harmless))
+        .then(|| [&arm.steps[..], &[Step { guard: Some(test), ..choice.clone() }]].concat())
 }
 
 /// A test that comes out after `step` as `test` does before it.

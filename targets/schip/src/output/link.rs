@@ -1,10 +1,10 @@
 //! Gives everything its address, checks the machine's limits, and encodes the ROM.
 
 use super::arrange::{arrange, shared_steps};
-use super::startup::{MAIN, RESIDENTS, Startup, ZEROING_STEP};
+use super::startup::{MAIN, Startup, ZEROING_STEP};
 use super::{Item, Piece};
 use crate::code::*;
-use crate::instruction::Opcode;
+use crate::instruction::{Opcode, Reg};
 use crate::storage::{Home, Homes};
 use crate::survey::Survey;
 use crate::{CALL_DEPTH_LIMIT, LOW_RAM, ROM_LIMIT, ROM_START};
@@ -54,8 +54,7 @@ pub fn link(survey: &Survey, code: Code, homes: Homes) -> Linked {
     }
     let mut data = constants(&code, &named);
     let (banks, mut startup) = place_variables(survey, &code, &mut data);
-    startup.items.push(Item::Label(RESIDENTS));
-    set_residents(survey, &code, &homes, &mut startup);
+    startup.set_residents(initial_registers(survey, &code, &homes));
     let startup = Piece::new("start-up", SectionKind::System, startup.items);
     price +=
         front.iter().chain([&startup]).chain(&data).map(Piece::bytes).sum::<u32>() as f32 / 2.0;
@@ -158,14 +157,16 @@ fn place_variables(survey: &Survey, code: &Code, data: &mut Vec<Piece>) -> ([Ban
     (banks, startup)
 }
 
-fn set_residents(survey: &Survey, code: &Code, homes: &Homes, startup: &mut Startup) {
+/// The value that each resident register starts with.
+fn initial_registers(survey: &Survey, code: &Code, homes: &Homes) -> Vec<(Reg, u8)> {
+    let mut values = code.constants.iter().map(|(&value, &reg)| (reg, value)).collect_vec();
     for (&field, home) in homes {
         if let Home::Registers(regs) = home {
             let bytes = survey.program.fields[field].initial(0).unsigned().to_le_bytes();
-            regs.iter().rev().zip(bytes).for_each(|(&reg, byte)| startup.set(reg, byte));
+            values.extend(regs.iter().rev().copied().zip(bytes));
         }
     }
-    code.constants.iter().for_each(|(&value, &reg)| startup.set(reg, value));
+    values
 }
 
 /// Returns the labels' addresses and the end of the ROM.

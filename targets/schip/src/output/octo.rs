@@ -199,7 +199,7 @@ impl Printer<'_> {
                 self.depth += 1;
             }
             let Some(instruction) = code.get(n) else { break };
-            if guard.is_none() && instruction.opcode != Opcode::Jump {
+            if guard.is_none() && !matches!(instruction.opcode, Opcode::Jump | Opcode::Return) {
                 self.quote(placed[n].span);
             }
             match instruction.opcode.opposite() {

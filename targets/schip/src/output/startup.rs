@@ -14,18 +14,31 @@ const COPYING_STEP: u32 = 14;
 pub struct Startup {
     pub items: Vec<Item>,
     labels: u32,
+    /// Memory with a zero for each register.
+    zeros: Option<Address>,
 }
 
 impl Startup {
     pub fn new() -> Startup {
-        Startup { items: vec![Item::Label(MAIN)], labels: 2 }
+        Startup { items: vec![Item::Label(MAIN)], labels: 2, zeros: None }
     }
 
     fn emit(&mut self, instruction: Instruction) {
         self.items.push(Item::bare(instruction));
     }
 
-    pub fn set(&mut self, reg: Reg, value: u8) {
+    pub fn set_residents(&mut self, mut values: Vec<(Reg, u8)>) {
+        self.items.push(Item::Label(RESIDENTS));
+        if let Some(zeros) = self.zeros.filter(|_| values.iter().filter(|it| it.1 == 0).count() > 2)
+        {
+            self.emit(Instruction::to(Opcode::Point, zeros));
+            self.emit(Instruction::x(Opcode::Load, Reg::v(14)));
+            values.retain(|&(_, value)| value != 0);
+        }
+        values.into_iter().for_each(|(reg, value)| self.set(reg, value));
+    }
+
+    fn set(&mut self, reg: Reg, value: u8) {
         self.emit(Instruction::xn(Opcode::Set, reg, value));
     }
 
@@ -42,6 +55,7 @@ impl Startup {
     }
 
     pub fn zero(&mut self, start: Address, bytes: u32) {
+        self.zeros = self.zeros.or((bytes >= 15).then_some(start));
         let last = Reg::v(bytes.min(ZEROING_STEP) as usize - 1);
         last.and_below().for_each(|reg| self.set(reg, 0));
         let save = Instruction::x(Opcode::Save, last);
