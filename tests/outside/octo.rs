@@ -1,0 +1,143 @@
+//! Octo's own assembler and emulator agree with ours.
+
+#[path = "octo/random.rs"]
+mod random;
+
+use serde_json::{Value, json};
+use std::io::{Seek, Write};
+use std::path::PathBuf;
+use std::process::Command;
+use terzet::{Built, Checks, DEFAULT_SEED, Goal, Project};
+use terzet_backend::{Generator, Key, Keys, Machine, Stop};
+use terzet_schip::{Calculator, KEYPAD, Schip};
+use terzet_tests::{checkout, examples, programs_in};
+
+const RANDOM_PROGRAMS: u64 = 300;
+
+/// A job that fails gives Octo's message in place of its result.
+fn octo(jobs: &[Value]) -> Vec<Value> {
+    let default = || std::env::home_dir().unwrap().join(".cache/terzet-tools");
+    let tools = std::env::var_os("TERZET_TOOLS").map_or_else(default, PathBuf::from);
+    let mut input = tempfile::tempfile().unwrap();
+    input.write_all(&serde_json::to_vec(jobs).unwrap()).unwrap();
+    input.rewind().unwrap();
+    let output = Command::new("node")
+        .arg(checkout().join("tests/outside/octo/driver.js"))
+        .arg(tools.join("octo/node_modules/octo-assembler/octo/js"))
+        .stdin(input)
+        .output()
+        .expect("node is installed: run .ci/install/octo.sh");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let results: Vec<Value> = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(results.len(), jobs.len());
+    results
+}
+
+fn file<'a>(built: &'a Built, extension: &str) -> &'a [u8] {
+    &built.image.files().iter().find(|file| file.extension == extension).unwrap().bytes
+}
+
+fn assembling(built: &Built) -> Value {
+    json!({ "source": str::from_utf8(file(built, "8o")).unwrap() })
+}
+
+/// The options that a build writes. Our code must not depend on the switches for shifts and logic,
+/// so those are set against the calculator's ways.
+fn contrary_options(built: &Built) -> Value {
+    let mut options: Value = serde_json::from_slice(file(built, "json")).unwrap();
+    (options["shiftQuirks"], options["logicQuirks"]) = (json!(false), json!(true));
+    options
+}
+
+fn running(rom: &[u8], options: Value, draws: usize, keys: impl Iterator<Item = Keys>) -> Value {
+    let mut generator = Generator::new(DEFAULT_SEED);
+    let draws: Vec<u8> = (0..draws).map(|_| generator.draw()).collect();
+    let keypad = |keys: Keys| {
+        Key::ALL
+            .into_iter()
+            .zip(KEYPAD)
+            .filter_map(|(key, n)| keys.holds(key).then_some(n))
+            .collect()
+    };
+    json!({ "rom": rom, "options": options, "draws": draws, "keys": keys.map(keypad).collect::<Vec<Vec<u8>>>() })
+}
+
+fn pixels(machine: &dyn Machine) -> String {
+    machine.screen().levels.iter().map(|&level| if level > 0 { '1' } else { '0' }).collect()
+}
+
+#[test]
+fn each_example_assembles_to_our_rom_and_plays_to_our_screens() {
+    for example in examples() {
+        let (name, built) = (&example.project.name, example.build(&Schip));
+        let rom = file(&built, "ch8");
+        let playing = running(rom, contrary_options(&built), 65_535, example.replay.keys());
+        let results = octo(&[assembling(&built), playing]);
+        assert_eq!(results[0], json!(rom), "{name}");
+        assert!(results[1].is_array(), "{name}: {}", results[1]);
+        let mut play = built.play(DEFAULT_SEED);
+        for (tick, keys) in example.replay.keys().enumerate() {
+            let goes_on = play.tick(keys).unwrap();
+            assert!(results[1][tick]["pixels"] == pixels(&*play.machine), "{name}, tick {tick}");
+            if !goes_on {
+                break;
+            }
+        }
+    }
+}
+
+#[test]
+fn the_corpus_assembles_to_our_roms_and_passes_in_octo() {
+    let (mut jobs, mut expected) = (Vec::new(), Vec::new());
+    for path in programs_in("conformance") {
+        let loaded = Project::open(&path).unwrap().load(&Schip).unwrap();
+        for (number, name) in loaded.tests().into_iter().enumerate() {
+            let built = loaded.build(Goal::Test(number), Checks::Assertions).unwrap();
+            let (rom, no_keys) = (file(&built, "ch8"), [Keys::default()].into_iter());
+            jobs.extend([assembling(&built), running(rom, contrary_options(&built), 256, no_keys)]);
+            expected.push((name, json!(rom)));
+        }
+    }
+    assert!(!jobs.is_empty());
+    for (results, (name, rom)) in octo(&jobs).chunks(2).zip(expected) {
+        assert_eq!(results[0], rom, "{name}");
+        assert_eq!(results[1][0]["stop"], "halt", "{name}");
+    }
+}
+
+#[test]
+fn names_and_text_that_mean_something_to_octo_stay_names_and_text() {
+    let source = "
+        var vf: u8; var i: u16 = 3; var again: [u8; 4]; var Again: [u8; 4];
+        const toString: [u8; 4] = [1, 2, 3, 4];
+        @noinline fn constructor(key: u8) { again[key] = toString[key]; } // \" \u{2028} : main ;
+        @noinline fn sprite() { Again[vf] = again[vf]; i += 1; vf += 1; }
+        fn main() { for n in 0..4 { constructor(opaque(n)); sprite(); } assert(Again[3] + i == 11); }";
+    let loaded = Project::from_source("two\nlines", source).load(&Schip).unwrap();
+    let built = loaded.build(Goal::Game, Checks::All).unwrap();
+    assert_eq!(octo(&[assembling(&built)])[0], json!(file(&built, "ch8")));
+}
+
+#[test]
+fn random_instructions_leave_both_emulators_in_one_state() {
+    let keys: Keys = [Key::Up, Key::Left, Key::A, Key::D].into_iter().collect();
+    let options = json!({ "shiftQuirks": true, "loadStoreQuirks": true, "jumpQuirks": true, "clipQuirks": true });
+    let roms: Vec<Vec<u8>> = (0..RANDOM_PROGRAMS).map(random::rom).collect();
+    let job = |rom: &Vec<u8>| running(rom, options.clone(), 600, [keys].into_iter());
+    let results = octo(&roms.iter().map(job).collect::<Vec<_>>());
+    for (seed, (rom, states)) in roms.iter().zip(results).enumerate() {
+        let (mut ours, theirs) = (Calculator::boot(rom, DEFAULT_SEED).unwrap(), &states[0]);
+        ours.set_keys(keys);
+        let stop =
+            std::iter::repeat_with(|| ours.step()).flatten().find(|stop| *stop != Stop::Tick);
+        assert_eq!((stop, &theirs["stop"]), (Some(Stop::Halt), &json!("exit")), "seed {seed}");
+        assert_eq!(theirs["v"], json!(ours.registers()), "seed {seed}");
+        assert_eq!(theirs["i"], json!(ours.i()), "seed {seed}");
+        assert!(theirs["pixels"] == pixels(&ours), "seed {seed}: the screens differ");
+        let mut loaded = 0x200..0x200 + rom.len();
+        assert!(
+            loaded.all(|at| theirs["memory"][at] == ours.memory()[at]),
+            "seed {seed}: memory differs"
+        );
+    }
+}
