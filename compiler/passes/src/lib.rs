@@ -27,7 +27,9 @@ pub use heat::TickRates;
 pub use loops::{Counting, ExitTest, Induction, counting};
 
 use calls::{inline, merge_identical, specialise, trim_signatures};
-use control::{join_tests, share_heads, share_tails, share_tails_with_constants, thread_jumps};
+use control::{
+    join_tests, share_heads, share_tails, share_tails_with_constants, spread_stores, thread_jumps,
+};
 use legalise::{Support, legalise};
 use loops::{
     hoist_invariants, reduce_strength, remove_idle_loops, rotate, simplify_exits, unroll_fully,
@@ -78,6 +80,7 @@ pub fn optimise(program: &mut Program, machine: &Description) {
         remove_dead_stores,
         simplify_exits,
         share_tails_with_constants,
+        spread_stores,
     ]);
     simplify_data(&mut pipeline);
     merge_identical(&mut pipeline);

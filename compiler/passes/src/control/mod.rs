@@ -3,6 +3,7 @@
 mod chains;
 mod heads;
 mod params;
+mod spread;
 mod straighten;
 mod tails;
 mod thread;
@@ -10,6 +11,7 @@ mod thread;
 pub use chains::join_tests;
 pub use heads::share_heads;
 pub use params::remove_redundant_params;
+pub use spread::spread_stores;
 pub use straighten::straighten;
 pub use tails::{share_tails, share_tails_with_constants};
 pub use thread::thread_jumps;

@@ -1,6 +1,6 @@
 //! Gives counted loops their cheapest test: inequality, and against zero if the counter only counts.
 
-use super::{ExitTest, Nest, counting};
+use super::{Counting, ExitTest, Induction, Nest, counting};
 use crate::edit::{Builder, Definitions, Expr};
 use crate::facts::{Fact, Facts};
 use crate::survey::Context;
@@ -34,21 +34,49 @@ pub fn simplify_exits(function: &mut Function, cx: Context<'_>) -> bool {
             .map(|trips| Type::holding(32 - (trips - 1).leading_zeros()))
             .filter(|&ty| cx.machine.narrows_to(ty));
         let is_best = counts_to_zero && narrowest.is_none_or(|ty| ty >= function.type_of(last));
-        let (tested, limit) = match exits.only_counts(test) && !is_best {
-            true => count_down(function, &nest, of, test, counts[of].trips.zip(narrowest), last)
-                .unwrap_or((test.tested, last)),
-            false => (test.tested, last),
-        };
-        let goes_on = Builder::at_end(function, test.block).compare(Condition::Ne, tested, limit);
-        if let Terminator::Branch(condition, yes, no) = &mut function.blocks[test.block].terminator
-        {
-            *condition = goes_on;
-            if yes.block != nest.loops.all[of].header {
-                std::mem::swap(yes, no);
-            }
-        }
+        let cheaper = (exits.only_counts(test) && !is_best).then(|| {
+            let trips = counts[of].trips;
+            other_counter(&counts[of], test)
+                .or_else(|| count_down(function, &nest, of, test, trips.zip(narrowest), last))
+        });
+        let (tested, limit) = cheaper.flatten().unwrap_or((test.tested, last));
+        go_on_until(function, test.block, nest.loops.all[of].header, tested, limit);
     }
     nest.is_padded || !plans.is_empty()
+}
+
+/// Makes a latch go back to its header unless `tested` equals `limit`.
+pub(super) fn go_on_until(
+    function: &mut Function,
+    latch: Block,
+    header: Block,
+    tested: Value,
+    limit: Value,
+) {
+    let goes_on = Builder::at_end(function, latch).compare(Condition::Ne, tested, limit);
+    if let Terminator::Branch(condition, yes, no) = &mut function.blocks[latch].terminator {
+        *condition = goes_on;
+        if yes.block != header {
+            std::mem::swap(yes, no);
+        }
+    }
+}
+
+/// The constant that a counter holds after these trips, and not before.
+fn value_after(counter: Induction, trips: u32) -> Option<Value> {
+    let (start, step) = (counter.start.as_const()?, counter.step.as_const()?);
+    let distance = i64::from(step.signed()) * i64::from(trips);
+    let is_first = distance.abs() <= i64::from(step.ty().mask()) + 1;
+    is_first.then(|| Value::int(step.ty(), i64::from(start.unsigned()) + distance))
+}
+
+/// The next and last values of a counter, no wider than the tested one, that the loop has anyway.
+fn other_counter(counting: &Counting, test: ExitTest) -> Option<(Value, Value)> {
+    let ty = test.induction.step.as_const()?.ty();
+    let is_narrow = |other: &&Induction| other.step.as_const().is_some_and(|step| step.ty() <= ty);
+    let mut others =
+        counting.inductions.iter().filter(|&&other| other != test.induction).filter(is_narrow);
+    others.find_map(|&other| Some((other.next.into(), value_after(other, counting.trips?)?)))
 }
 
 pub(super) struct Exits<'a> {
@@ -80,12 +108,9 @@ impl<'a> Exits<'a> {
         trips: Option<u32>,
     ) -> Option<Value> {
         use Condition::*;
-        let (start, step) = (test.induction.start, test.induction.step.as_const()?);
-        if let (Some(trips), Value::Const(start)) = (trips, start) {
-            let distance = i64::from(step.signed()) * i64::from(trips);
-            // A counter that wraps right round would meet this value too early.
-            let is_first = distance.abs() <= i64::from(step.ty().mask()) + 1;
-            return is_first.then(|| Value::int(step.ty(), i64::from(start.unsigned()) + distance));
+        let step = test.induction.step.as_const()?;
+        if let Some(trips) = trips {
+            return value_after(test.induction, trips);
         }
         let meets_limit =
             matches!((test.condition, step.signed()), (LtU | LtS, 1) | (GtU | GtS, -1));

@@ -1,6 +1,6 @@
 //! Unrolls a short loop whose trips are known only at run time. A copy in front does the odd turns.
 
-use super::count_down::Exits;
+use super::count_down::{Exits, go_on_until};
 use super::unroll::{Candidate, repeat};
 use super::{ExitTest, Nest, counting};
 use crate::Cost;
@@ -61,6 +61,7 @@ pub fn unroll_with_remainder(function: &mut Function, cx: Context<'_>) -> bool {
     }
     let mut copier = Copier::default();
     for (candidate, test) in chosen {
+        go_on_until(function, test.block, test.block, test.tested, test.limit);
         let odd_turns = copier.copy(function, test.block);
         repeat(function, &nest, &candidate, TURNS, &mut copier);
         enter_by(function, &nest, candidate.of, test, odd_turns);

@@ -51,7 +51,10 @@ impl Simplifier<'_> {
         let with = |op: BinaryOp, c: Const| op.apply(c, b).expect("this is no division");
         Some(match (op, self.definitions.expr(a)?) {
             (Xor, Expr::Compare(condition, x, y)) => self.compare(condition.negated(), x, y),
-            (Add | And | Or | Xor, Expr::Binary(inner, x, Value::Const(c))) if inner == op => {
+            // Reaching back past a value that lives on would keep two alive.
+            (Add | And | Or | Xor, Expr::Binary(inner, x, Value::Const(c)))
+                if inner == op && (is_sole || self.definitions.home(a) == Some(self.block)) =>
+            {
                 self.binary(op, x, with(op, c))
             }
             (Mul | Shl, Expr::Binary(Mul, x, Value::Const(c))) if is_sole => {

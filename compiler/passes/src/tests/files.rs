@@ -26,6 +26,7 @@ fn run(pass: &str, pipeline: &mut Pipeline<'_>, support: &Support) {
         "simplify_data" => simplify_data(pipeline),
         "simplify_exits" => pipeline.each(&[simplify_exits]),
         "specialise" => specialise(pipeline),
+        "spread_stores" => pipeline.each(&[spread_stores]),
         "thread_jumps" => pipeline.each(&[thread_jumps]),
         "tidy" => pipeline.each(&[tidy]),
         "trim_signatures" => trim_signatures(pipeline),
