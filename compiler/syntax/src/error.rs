@@ -81,11 +81,12 @@ fn phrase(expected: &[&str]) -> String {
     if let Some((_, whole)) = wholes.iter().find(|(terminal, _)| expected.contains(terminal)) {
         return whole.to_string();
     }
-    let after_operand = expected.contains(&"+");
     let marks = [";", ",", ")", "]", "=>", ":", "in", "{", "}", "=", "(", "->", "if"];
-    let marks = marks[..if after_operand { 8 } else { marks.len() }].iter();
-    let mut marks: Vec<_> =
-        marks.filter(|mark| expected.contains(mark)).map(|mark| format!("`{mark}`")).collect();
+    let mut marks: Vec<_> = marks
+        .iter()
+        .filter(|mark| expected.contains(mark))
+        .map(|mark| format!("`{mark}`"))
+        .collect();
     marks.truncate(2);
-    if marks.is_empty() { "`{`".to_string() } else { marks.join(" or ") }
+    if marks.is_empty() { "something else".to_string() } else { marks.join(" or ") }
 }

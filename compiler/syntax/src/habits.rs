@@ -52,24 +52,25 @@ pub fn in_tokens(lexemes: &[Lexeme<'_>], at: usize, expected: &[&str]) -> Option
     };
     let word = |token| if let Name(word) = token { in_word(word) } else { None };
     let wants = |terminal| expected.contains(&terminal);
+    let after_operand = matches!(near(-1), Name(_) | Integer(_) | CloseParen | CloseBracket);
     Some(match (near(-2), near(-1), near(0), near(1)) {
         (_, Plus, Plus, _) | (_, _, Plus, Plus) | (Minus, Minus, ..) => Habit::Increment,
         (_, Compare(Comparison::Lt), Compare(Comparison::Gt), _) => Habit::NotEqual,
-        (_, _, Compare(_), _) if wants("+") => Habit::ChainedComparison,
+        (_, _, Compare(_), _) if after_operand => Habit::ChainedComparison,
         (_, For, OpenParen, _) | (For, Name(_), Equals, _) => Habit::CountedFor,
-        (_, _, Equals, _) if wants("+") && (wants("{") || wants(")")) => {
+        (_, _, Equals, _) if after_operand && (wants("{") || wants(")")) => {
             Habit::AssignmentAsCondition
         }
         (Let, Name("mut"), ..) => Habit::LetMut,
         (_, Colon, Colon, _) | (_, _, Colon, Colon) => Habit::PathColons,
         (_, Equals, Open, _) => Habit::ArrayBraces,
-        (_, _, Arrow, _) if wants("+") => Habit::Pointer,
-        (_, _, Product(_), Name(_)) if !wants("+") => Habit::Pointer,
+        (_, _, Arrow, _) if after_operand => Habit::Pointer,
+        (_, _, Product(_), Name(_)) if !after_operand => Habit::Pointer,
         (_, _, Integer(_), _) if wants("struct") => Habit::LineNumber,
         (_, _, Let, _) if wants("struct") => Habit::TopLevelLet,
         (_, _, Fn | Struct | Enum | Use | Test, _) if wants("while") => Habit::NestedItem,
         (Name("u8" | "i8" | "u16" | "i16" | "u32" | "i32" | "int"), CloseParen, ..)
-            if wants("+") =>
+            if after_operand =>
         {
             Habit::Cast
         }

@@ -46,7 +46,15 @@ pub fn parse(file: u32, text: &str) -> Result<Vec<ast::Item>, Vec<SyntaxError>> 
             Err(_) => {}
         }
         failures.truncate(lost.map_or(error::MAX_ERRORS, |last| last + 1).min(error::MAX_ERRORS));
-        errors.extend(failures.into_iter().map(|failure| error::explain(failure, lexemes, text)));
+        for failure in failures {
+            let error = error::explain(failure, lexemes, text);
+            // The semicolons in C's `for` would each end a statement.
+            let is_last = error.habit == Some(Habit::CountedFor);
+            errors.push(error);
+            if is_last {
+                break;
+            }
+        }
         if errors.len() >= error::MAX_ERRORS {
             break;
         }

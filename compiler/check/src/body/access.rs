@@ -152,8 +152,13 @@ impl<'a> Body<'_, 'a> {
 
     /// What `&target` refers to.
     pub(super) fn reference(&mut self, target: &'a Expr, hint: Option<&Type>) -> Checked<Location> {
-        let target_value = self.operand(target, hint)?;
-        let location = self.in_memory(target_value, target.span)?;
+        let operand = self.operand(target, hint)?;
+        self.refer_to(operand, target.span)
+    }
+
+    /// A temporary that has a reference is shared, so no variable may take it over.
+    pub(super) fn refer_to(&mut self, operand: Operand, span: Span) -> Checked<Location> {
+        let location = self.in_memory(operand, span)?;
         Ok(match location.region.access {
             Access::Temporary => location.with_access(Access::ReadOnly),
             _ => location,

@@ -103,11 +103,18 @@ impl<'a> Body<'_, 'a> {
         no: Label,
         span: Span,
     ) -> Origin {
-        match condition.known() {
-            Some(bit) => self.builder.jump(if bit == 1 { yes } else { no }, span),
-            None => self.builder.branch(condition.value, yes, no, span),
-        }
+        let Some(bit) = condition.known().filter(|_| self.drops_code(condition.origin)) else {
+            self.builder.branch(condition.value, yes, no, span);
+            return Origin::Runtime;
+        };
+        self.builder.jump(if bit == 1 { yes } else { no }, span);
         condition.origin
+    }
+
+    /// Whether a value that is known this early leaves the other ways unchecked. A `let` does so
+    /// only in code that is written to be specialised.
+    pub(super) fn drops_code(&self, origin: Origin) -> bool {
+        origin <= Origin::Constant || self.specialised || self.in_library()
     }
 
     /// `&&` or `||` as a value.

@@ -237,7 +237,7 @@ impl<'a> Body<'_, 'a> {
                 self.reference(target, hint)
             }
             Argument::Written(expr) => self.cx.fail(expr.span, Rule::NeedsAmpersand),
-            Argument::Evaluated(value, span) => self.in_memory(value, span),
+            Argument::Evaluated(value, span) => self.refer_to(value, span),
         }
     }
 

@@ -151,7 +151,7 @@ impl<'a> Body<'_, 'a> {
         mut runs: Vec<(Range, Label)>,
         span: Span,
     ) -> Checked<()> {
-        if let Some(known) = subject.known() {
+        if let Some(known) = subject.known().filter(|_| self.drops_code(subject.origin)) {
             runs.retain(|(run, _)| run.contains(Range::only(known)));
         }
         let &(_, rest) = runs.last().expect("the match is exhaustive");
@@ -180,11 +180,10 @@ impl<'a> Body<'_, 'a> {
                 (run.high < subject.range.high, Comparison::Le, run.high),
             ];
             for (_, how, bound) in tests.into_iter().filter(|test| test.0) {
-                let (subject, further) = (self.builder.recall(subject, span), self.builder.label());
+                let subject = self.builder.recall(subject, span);
                 let value = self.builder.compare(how, &subject, &Integer::bare(bound, span), span);
                 let value = self.fits(value)?;
-                self.builder.branch(value, further, next, span);
-                self.builder.bind(further);
+                self.go_on_if(value, next, span);
             }
             self.builder.jump(label, span);
             self.builder.bind(next);

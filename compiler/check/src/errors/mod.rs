@@ -138,11 +138,14 @@ impl Problem {
 pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {
     // Comparing two names takes the product of their lengths.
     const LONGEST: usize = 64;
-    let (folded, slack) = (name.to_lowercase(), (name.len() + 1) / 3);
+    let (folded, slack) = (name.to_lowercase(), ((name.len() + 1) / 3).min(3));
     let known = known.filter(|known| known.len().abs_diff(name.len()) <= slack);
     let known = known.filter(|known| known.len() <= LONGEST && *known != name).take(2000);
-    let scored = known.map(|known| (strsim::osa_distance(&folded, &known.to_lowercase()), known));
-    let (distance, best) = scored.min_by_key(|&(distance, _)| distance)?;
+    let scored = known.map(|known| {
+        let distance = strsim::osa_distance(&folded, &known.to_lowercase());
+        (distance, strsim::osa_distance(name, known), known)
+    });
+    let (distance, _, best) = scored.min()?;
     (distance <= slack).then(|| best.to_string())
 }
 

@@ -5,6 +5,7 @@ use terzet_syntax::{Habit, MAX_BRACKETS, MAX_DEPTH, Mistake, SyntaxError};
 
 pub fn words(error: &SyntaxError) -> Words {
     let words = match &error.mistake {
+        Mistake::Stray('/') => say("there are no block comments"),
         Mistake::Stray(stray) => say(format!("stray character `{}`", stray.escape_debug()))
             .help("outside comments and strings, write ASCII names, numbers and operators"),
         Mistake::Number => say("malformed number")

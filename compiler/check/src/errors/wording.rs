@@ -2,6 +2,7 @@
 
 use super::{Error, Problem, Rule, Warning, syntax};
 use crate::Limit;
+use crate::types::IntType;
 use codespan_reporting::diagnostic::{Diagnostic, Label};
 use itertools::Itertools;
 use terzet_ir::{Fault, Span};
@@ -86,7 +87,15 @@ fn words(problem: &Problem) -> Words {
                 .help(format!("give it to a picture: `art WALL '{symbol}' {{ ... }}`"))
         }
         Problem::Mismatch { expected, found } => {
-            say(format!("expected {expected}, found {found}")).label(format!("this is {found}"))
+            let words = say(format!("expected {expected}, found {found}"));
+            match (expected.trim_matches('`'), found.as_str()) {
+                (wanted, "`bool`") if IntType::named(wanted).is_some() => words.help(format!("`as {wanted}` makes it 0 or 1")),
+                ("an integer", "`bool`") => words.help("`as u8` makes it 0 or 1"),
+                (_, "a function") => words.help("add `()` to call it"),
+                (_, "no value") => words.help("a block yields its last expression, if that has no `;`; a function, its `-> type`"),
+                (_, "a reference") => words.help("remove the `&`, or put one before the parameter's type"),
+                _ => words.label(format!("this is {found}")),
+            }
         }
         Problem::NeedsCast { to, range } => say(format!("this needs `as {to}`"))
             .label(match range.is_bounded() {
@@ -128,7 +137,7 @@ fn words(problem: &Problem) -> Words {
         }
         Problem::Cycle(names) => say(format!("`{}` is defined in terms of itself", names[0]))
             .label(names.join(" -> "))
-            .help("break the circle; a struct can hold the index of another of its kind"),
+            .help("give one of them a value of its own; a struct can hold another's index"),
         Problem::Recursion { cycle, by_value } => {
             say(format!("`{}` calls itself", cycle[0])).label(cycle.join(" -> ")).help(if *by_value {
                 "a function value may be any function of its type that is used as a value; \

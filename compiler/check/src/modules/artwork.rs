@@ -2,7 +2,7 @@
 
 use super::{ItemId, ModuleId, Modules};
 use crate::Limit;
-use crate::errors::{Error, Problem, Rule};
+use crate::errors::{Error, MAX_REPORTS, Problem, Rule};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use terzet_ir::Span;
@@ -25,7 +25,8 @@ impl Modules {
 }
 
 pub fn gather(modules: &mut Modules, mut used: FxHashSet<ItemId>) -> Result<(), Vec<Error>> {
-    let mut errors: Vec<_> = modules.items().filter_map(|id| check(modules, id).err()).collect();
+    let mut errors: Vec<_> =
+        modules.items().filter_map(|id| check(modules, id).err()).take(MAX_REPORTS).collect();
     for id in modules.items() {
         if let (ItemKind::Room { rows }, true) = (&modules.item(id).kind, used.contains(&id)) {
             let symbols = modules.symbols(modules.home(id));

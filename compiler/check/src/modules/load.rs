@@ -1,7 +1,7 @@
 //! Reads and parses the root file and all that it uses.
 
 use super::{Entry, ItemId, Module, ModuleId, Modules, artwork, names};
-use crate::errors::{Error, Problem};
+use crate::errors::{Error, MAX_REPORTS, Problem};
 use crate::{Limit, Sources};
 use indexmap::IndexMap;
 use std::collections::VecDeque;
@@ -159,7 +159,7 @@ impl Loader<'_> {
     fn bind(&mut self, module: ModuleId, name: Name, item: ItemId, source: Option<ModuleId>) {
         let names = &mut self.modules.modules[module].names;
         let first = names.entry(name.text.clone()).or_insert(Entry { item, source }).item;
-        if first != item {
+        if first != item && self.modules.findings.len() < MAX_REPORTS {
             let first = self.modules.item(first).name.span;
             let problem = Problem::Duplicate { name: name.text.to_string(), first };
             self.modules.findings.push(Error::new(name.span, problem));

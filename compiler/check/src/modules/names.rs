@@ -23,8 +23,10 @@ pub fn survey(modules: &Modules) -> Survey {
         modules,
         module: Modules::ROOT,
         locals: Vec::new(),
+        innermost: FxHashMap::default(),
         members: FxHashSet::default(),
         text_bytes: 0,
+        errors: 0,
         survey: Survey::default(),
     };
     for item in modules.items() {
@@ -38,23 +40,53 @@ pub fn survey(modules: &Modules) -> Survey {
 struct Walker<'a> {
     modules: &'a Modules,
     module: ModuleId,
-    /// Each local in scope, and whether it is still to be used.
-    locals: Vec<(&'a Name, bool)>,
+    locals: Vec<Local<'a>>,
+    /// Where each name in scope stands in `locals`.
+    innermost: FxHashMap<&'a str, usize>,
     /// Every name that follows a dot. Without types, any of them may be a method.
     members: FxHashSet<&'a str>,
     text_bytes: usize,
+    errors: usize,
     survey: Survey,
 }
 
+struct Local<'a> {
+    name: &'a Name,
+    /// It should be used, and has not been yet.
+    unused: bool,
+    /// The outer local of the same name.
+    hides: Option<usize>,
+}
+
 impl<'a> Walker<'a> {
+    fn declare(&mut self, name: &'a Name, unused: bool) {
+        let hides = self.innermost.insert(&name.text, self.locals.len());
+        self.locals.push(Local { name, unused, hides });
+    }
+
+    /// Forgets all but the first `outer` locals.
+    fn leave_scope(&mut self, outer: usize) {
+        for Local { name, unused, hides } in self.locals.split_off(outer).into_iter().rev() {
+            match hides {
+                Some(hidden) => self.innermost.insert(&name.text, hidden),
+                None => self.innermost.remove(&*name.text),
+            };
+            if unused && !name.text.starts_with('_') {
+                self.report(name.span, Warning::Unused(name.text.to_string()));
+            }
+        }
+    }
+
     /// Whether anything more is worth reporting. The library's mistakes show when it is lowered.
     fn reports(&self) -> bool {
-        !self.modules.is_library(self.module) && self.survey.findings.len() < 10 * MAX_REPORTS
+        !self.modules.is_library(self.module) && self.errors < MAX_REPORTS
     }
 
     fn report(&mut self, span: Span, problem: impl Into<Problem>) {
-        if self.reports() {
-            self.survey.findings.push(Error::new(span, problem));
+        let error = Error::new(span, problem);
+        if self.reports() && !(error.is_warning() && self.survey.findings.len() >= MAX_REPORTS) {
+            self.errors += usize::from(!error.is_warning());
+            self.survey.findings.push(error);
         }
     }
 
@@ -72,14 +104,14 @@ impl<'a> Walker<'a> {
                 self.distinct(params.iter().map(|param| &param.0).chain(names_of(members)));
                 for (name, default) in params {
                     default.iter().for_each(|default| self.node(Node::Expr(default)));
-                    self.locals.push((name, false));
+                    self.declare(name, false);
                 }
                 members.iter().for_each(|member| self.node(Node::Type(&member.ty)));
             }
             ItemKind::Enum(declared) => self.enumeration(&item.name, declared),
             _ => {}
         }
-        self.locals.clear();
+        self.leave_scope(0);
     }
 
     fn attributes(&mut self, item: &Item) {
@@ -116,7 +148,7 @@ impl<'a> Walker<'a> {
         self.distinct(function.params.iter().map(|param| &param.name));
         for param in &function.params {
             self.node(Node::Type(&param.ty));
-            self.locals.push((&param.name, false));
+            self.declare(&param.name, false);
         }
         function.result.iter().for_each(|ty| self.node(Node::Type(ty)));
         if let Body::Block { block, .. } = &function.body {
@@ -160,14 +192,14 @@ impl<'a> Walker<'a> {
             Node::Block(block) => self.block(block),
             Node::Statement(Statement { kind: StatementKind::Declare(_, name, value), .. }) => {
                 self.definition(value);
-                self.locals.push((name, true));
+                self.declare(name, true);
             }
             Node::Statement(Statement { kind: StatementKind::For(each), .. }) => {
                 let bounds = [&each.over.start].into_iter().chain(&each.over.end);
                 bounds.for_each(|bound| self.node(Node::Expr(bound)));
-                self.locals.push((&each.name, false));
+                self.declare(&each.name, false);
                 self.block(&each.body);
-                self.locals.pop();
+                self.leave_scope(self.locals.len() - 1);
             }
             Node::Expr(expr) => drop(self.expr(expr)),
             _ => node.children(&mut |child| self.node(child)),
@@ -177,11 +209,7 @@ impl<'a> Walker<'a> {
     fn block(&mut self, block: &'a Block) {
         let outer = self.locals.len();
         Node::Block(block).children(&mut |child| self.node(child));
-        for (name, unused) in self.locals.split_off(outer) {
-            if unused && !name.text.starts_with('_') {
-                self.report(name.span, Warning::Unused(name.text.to_string()));
-            }
-        }
+        self.leave_scope(outer);
         let leaves = |statement: &Statement| {
             use StatementKind::*;
             matches!(statement.kind, Return(_) | Break | Continue)
@@ -224,14 +252,14 @@ impl<'a> Walker<'a> {
     }
 
     fn name(&mut self, name: &str, span: Span) -> Option<Meaning> {
-        if let Some(local) = self.locals.iter_mut().rfind(|(local, _)| &*local.text == name) {
-            local.1 = false;
+        if let Some(&local) = self.innermost.get(name) {
+            self.locals[local].unused = false;
             return None;
         }
         let meaning = self.modules.lookup(self.module, name);
         self.mark_used(self.module, name, meaning);
         if meaning.is_none() && name != "_" && !BUILT_IN.contains(&name) && self.reports() {
-            let locals = self.locals.iter().map(|(local, _)| &*local.text);
+            let locals = self.locals.iter().map(|local| &*local.name.text);
             self.report(span, self.modules.unknown_name(self.module, name, locals));
         }
         meaning

@@ -103,7 +103,7 @@ impl Context<'_> {
             Type::Bool => numbered(vec!["false".into(), "true".into()]),
             Type::Enum(tag) => numbered(self.variant_names(tag).map(String::from).collect()),
             Type::Text(_) => {
-                numbered(self.texts.numbered.iter().map(|text| text.to_string()).collect())
+                numbered(self.texts.numbered.iter().map(|text| quoted(text)).collect())
             }
             Type::Function(signature) => {
                 let values = self.instances.values.get(signature).into_iter().flatten();
@@ -121,4 +121,9 @@ impl Context<'_> {
             _ => Style::Unsigned,
         }
     }
+}
+
+/// Has no spaces, so that a trace line still splits at its own.
+fn quoted(text: &str) -> String {
+    format!("{text:?}").replace(' ', r"\x20")
 }

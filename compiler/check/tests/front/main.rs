@@ -1,4 +1,6 @@
 //! Tests of the front end, which run its IR in the interpreter.
 
+mod diagnostics;
 mod harness;
+mod input;
 mod programs;

@@ -1,7 +1,8 @@
 //! Programs that must compile and run.
 
-use crate::harness::{Game, call, files_in, with_deep_stack};
+use crate::harness::{Game, call, files_in, with_deep_stack, workspace};
 use terzet_check::Goal;
+use terzet_ir::{Op, Style};
 
 #[test]
 fn the_language_tests_pass() {
@@ -41,4 +42,82 @@ fn long_chains_compile() {
             format!("fn g(a: u8) -> u8 {{ {} {{ a }} }}", "if a == 1 { 2 } else ".repeat(900));
         assert_eq!(Game::new(&(sum + &choice)).diagnostics(call("f", &["1"])), "");
     });
+}
+
+#[test]
+fn the_manuals_samples_compile_and_pass_their_tests() {
+    let manual = std::fs::read_to_string(workspace().join("docs/language.md")).unwrap();
+    let samples = manual.split("```terz").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let tests = samples.map(Game::new).map(|game| {
+        assert_eq!(game.diagnostics(Goal::Check), "");
+        game.pass_tests()
+    });
+    assert!(tests.sum::<usize>() > 0);
+}
+
+#[test]
+fn faults_stop_at_their_line() {
+    let cases = [
+        ("cells[n + 5] = 1;", "index out of range"),
+        ("cells[-n] = 1;", "index out of range"),
+        ("let far = 8; cells[far] = 1;", "index out of range"),
+        ("cells[0] = \"abc\"[n];", "index out of range"),
+        ("cells[0] = opaque(\"ab\")[n - 1] + len(\"longer\");", "index out of range"),
+        ("cells[0] = 1 / (n - 3);", "division by zero"),
+        ("cells[0] = 1 << (2 - n);", "shift by a negative count"),
+        ("let _way = n as Way;", "no variant has this number"),
+        ("var unset: fn(); unset();", "call of a function value that was never set"),
+        ("assert(n == 4);", "assertion failed"),
+    ];
+    for (line, fault) in cases {
+        let text =
+            format!("var cells: [u8; 8]; enum Way {{ Up, Down }} fn f(n: u8) {{\n{line}\n}}");
+        assert_eq!(Game::new(&text).run(call("f", &["3"]), true), Err(format!("{fault}: {line}")));
+    }
+}
+
+#[test]
+fn each_step_takes_the_narrowest_width() {
+    use terzet_ir::Type::{I8, I16, I32};
+    let cases = [
+        ("a * 29 + 11", I8),
+        ("(a + b) / 2", I16),
+        ("(a * b) >> 8", I16),
+        ("(wide * wide + a) as u8", I8),
+        ("(wide >> 4) & 15", I8),
+        ("(wide >> 4) as u8", I16),
+        ("((wide * wide) >> 28) & 15", I32),
+        ("a / b + a % b", I8),
+    ];
+    for (value, widest) in cases {
+        let game = Game::new(&format!("fn f(a: u8, b: u8, wide: u32) -> u8 {{ {value} }}"));
+        let program = game.lower(call("f", &["1", "1", "1"]), false).program;
+        let function = program.functions.values().find(|function| function.name == "f").unwrap();
+        let steps = function.insts().filter(|inst| matches!(inst.op, Op::Binary(..)));
+        assert_eq!(
+            steps.map(|step| function.type_of(step.result.unwrap())).max(),
+            Some(widest),
+            "{value}"
+        );
+    }
+}
+
+#[test]
+fn options_come_from_the_build_and_from_the_root() {
+    let mut game = Game::new(
+        "use clock; const TICK_RATE = 20; enum Size { Small, Full } option SIZE = Size.Small;
+         fn f() -> u8 { clock.FRAMES_PER_TICK * 10 + SIZE as u8 }",
+    );
+    assert_eq!(game.run(call("f", &[]), false), Ok(Some(30)));
+    game.options = vec![("SIZE".into(), "Full".into()), ("TICK_RATE".into(), "10".into())];
+    assert_eq!(game.run(call("f", &[]), false), Ok(Some(61)));
+}
+
+#[test]
+fn a_traced_string_is_shown_as_one_word() {
+    let game = Game::new("@trace var news: str; fn main() { news = \"GAME OVER\"; }");
+    let program = game.lower(Goal::Game, false).program;
+    let news = program.fields.values().find(|field| field.name == "news").unwrap();
+    let names = [(0, r#""""#.to_string()), (1, r#""GAME\x20OVER""#.to_string())];
+    assert!(news.traced && news.style == Style::Names(names.into()));
 }
