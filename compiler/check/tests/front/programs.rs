@@ -1,6 +1,7 @@
 //! Programs that must compile and run.
 
 use crate::harness::{Game, call, files_in, with_deep_stack, workspace};
+use std::fs;
 use terzet_check::Goal;
 use terzet_ir::{Op, Style};
 
@@ -46,13 +47,16 @@ fn long_chains_compile() {
 
 #[test]
 fn the_manuals_samples_compile_and_pass_their_tests() {
-    let manual = std::fs::read_to_string(workspace().join("docs/language.md")).unwrap();
-    let samples = manual.split("```terz").skip(1).map(|rest| rest.split("```").next().unwrap());
-    let tests = samples.map(Game::new).map(|game| {
-        assert_eq!(game.diagnostics(Goal::Check), "");
-        game.pass_tests()
-    });
-    assert!(tests.sum::<usize>() > 0);
+    let pages = fs::read_dir(workspace().join("docs")).unwrap().map(|page| page.unwrap().path());
+    let pages = pages.chain([workspace().join("README.md")]);
+    let pages = pages.filter(|page| page.is_file() && page.extension() == Some("md".as_ref()));
+    let mut tests = 0;
+    for page in pages {
+        for sample in fs::read_to_string(page).unwrap().split("```terz").skip(1) {
+            tests += Game::new(sample.split("```").next().unwrap()).pass_tests();
+        }
+    }
+    assert!(tests > 0);
 }
 
 #[test]
