@@ -7,3 +7,9 @@ pub mod kernels;
 
 pub use corpus::{programs_in, run_tests};
 pub use examples::{Example, checkout, example, examples};
+
+/// Where the scripts in `.ci/install` put the outside tools.
+pub fn tools() -> std::path::PathBuf {
+    let usual = || std::env::home_dir().unwrap().join(".cache/terzet-tools");
+    std::env::var_os("TERZET_TOOLS").map_or_else(usual, Into::into)
+}

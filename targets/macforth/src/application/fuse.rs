@@ -125,6 +125,10 @@ impl Thread {
                 Some(pushed(Operand::cell(Source::Stacked(n as u8 - 1))))
             }
             (P::Scale, Some(count @ -31..=31)) => Some(Action::Shift(count as i8).into()),
+            (P::Add, Some(offset)) if let Some(base) = self.number_before_last() => {
+                self.tokens.pop();
+                Some(pushed(Operand::literal(base.wrapping_add(offset))))
+            }
             (P::Drop, _) if self.last_is(P::Swap) => Some(Action::Nip.into()),
             _ if fetches || stores => self.displaced(primitive),
             _ => None,
@@ -190,6 +194,13 @@ impl Thread {
 
     fn last_pushed(&self) -> Option<Operand> {
         self.last().filter(|last| last.action == Action::Push)?.top
+    }
+
+    fn number_before_last(&self) -> Option<i32> {
+        match self.tokens[self.floor..] {
+            [.., Token::Kernel(Fused { action: Action::Push, top, .. }), _] => top?.as_number(),
+            _ => None,
+        }
     }
 
     fn take_pushed(&mut self) -> Option<Operand> {

@@ -40,9 +40,12 @@ impl Player {
         let runner = self.session.runner_mut();
         for _ in 0..MOST_SLICES {
             runner.bus_mut().write_word(LOW_WORD_OF_TIME, self.seed);
-            let (_, running) = runner.run_gui_cpu_slice_until_trap(SLICE, runner.guest_tick() + 1);
+            let (steps, running) =
+                runner.run_gui_cpu_slice_until_trap(SLICE, runner.guest_tick() + 1);
             assert!(running, "the application stopped at {:X?}", runner.halted_pc());
-            if runner.bus().read_word(runner.cpu().read_reg(Register::PC) - 2) == GET_KEYS {
+            let last = runner.bus().read_word(runner.cpu().read_reg(Register::PC) - 2);
+            // A slice may end before it has run anything.
+            if steps > 0 && last == GET_KEYS {
                 return;
             }
         }

@@ -1,0 +1,115 @@
+//! The Macintosh application, under an emulator and a MacBinary reader that others wrote.
+
+use std::path::PathBuf;
+use std::process::Command;
+use tempfile::TempDir;
+use terzet::{Built, DEFAULT_SEED};
+use terzet_backend::{Key, Keys, Screen};
+use terzet_macforth::MacForth;
+use terzet_tests::{example, examples};
+
+/// In the order of `Key`. Our emulator presses only the first of these sets.
+const KEYBOARDS: [[u8; 8]; 3] = [
+    [0x0D, 0x01, 0x00, 0x02, 0x26, 0x28, 0x25, 0x29],
+    [0x7E, 0x7D, 0x7B, 0x7C, 0x06, 0x07, 0x08, 0x09],
+    [0x4D, 0x48, 0x46, 0x42, 0x26, 0x28, 0x25, 0x29],
+];
+const TICKS_BETWEEN_SCREENS: usize = 50;
+/// Where the window's contents start on the 800x600 screen of systemless.
+const WINDOW: (usize, usize) = (144, 191);
+
+fn saved(built: &Built) -> (TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("game.bin");
+    let file = built.image.files().iter().find(|file| file.extension == "bin").unwrap();
+    std::fs::write(&path, &file.bytes).unwrap();
+    (folder, path)
+}
+
+/// Gives commands to the driver, and returns its answers.
+fn drive(built: &Built, depth: u8, commands: &[String]) -> Vec<String> {
+    let (folder, path) = saved(built);
+    let script = folder.path().join("commands");
+    std::fs::write(&script, commands.join("\n")).unwrap();
+    let output =
+        Command::new(terzet_tests::tools().join("systemless-build/debug/systemless-driver"))
+            .arg(path)
+            .args([DEFAULT_SEED.to_string(), depth.to_string()])
+            .stdin(std::fs::File::open(script).unwrap())
+            .output()
+            .expect(".ci/install/systemless.sh has been run");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().lines().map(String::from).collect()
+}
+
+fn tick(keys: Keys, keyboard: [u8; 8]) -> String {
+    let down = Key::ALL.into_iter().filter(|&key| keys.holds(key));
+    down.fold("tick".into(), |line, key| format!("{line} {}", keyboard[key as usize]))
+}
+
+fn shows(answer: &str, screen: &Screen) -> bool {
+    let (width, pixels) = answer.split_once(' ').unwrap();
+    let rows = pixels.as_bytes().chunks(width.parse().unwrap()).skip(WINDOW.1).take(screen.height);
+    let dark = rows.flat_map(|row| &row[WINDOW.0..][..screen.width]).map(|&pixel| pixel == b'1');
+    dark.eq(screen.levels.iter().map(|&level| level != 0))
+}
+
+#[test]
+fn every_replay_shows_what_our_emulator_shows() {
+    for example in examples() {
+        let built = example.build(&MacForth);
+        let mut play = built.play(DEFAULT_SEED);
+        let (mut commands, mut screens) = (Vec::new(), Vec::new());
+        // A tick is on screen once the keys of the next have been read.
+        for (ticks, keys) in example.replay.keys().enumerate() {
+            commands.push(tick(keys, KEYBOARDS[ticks / TICKS_BETWEEN_SCREENS % KEYBOARDS.len()]));
+            if ticks % TICKS_BETWEEN_SCREENS == 1 || ticks as u64 + 1 == example.replay.ticks() {
+                commands.push("screen".into());
+                screens.push((ticks, play.machine.screen()));
+            }
+            assert!(play.tick(keys).unwrap());
+        }
+        commands.push("command-q".into());
+        let answers = drive(&built, 1, &commands);
+        assert_eq!(answers[screens.len()..], ["true"], "Command-Q quits");
+        for (answer, (ticks, screen)) in answers.iter().zip(&screens) {
+            assert!(shows(answer, screen), "{} differs after {ticks} ticks", example.project.name);
+        }
+        assert!(
+            !shows(&answers[0], &screens[screens.len() - 1].1),
+            "the replay changes the picture"
+        );
+    }
+}
+
+#[test]
+fn a_tone_sounds_on_a_colour_screen_and_the_menu_quits() {
+    let built = example("crabs").build(&MacForth);
+    let mut play = built.play(DEFAULT_SEED);
+    let mut commands = Vec::new();
+    for keys in example("crabs").replay.keys() {
+        commands.push(tick(keys, KEYBOARDS[0]));
+        play.tick(keys).unwrap();
+        if play.machine.tone().is_some() {
+            break;
+        }
+    }
+    commands.extend(["tick", "pitch", "screen", "menu"].map(String::from));
+    let [pitch, screen, quits] = &drive(&built, 8, &commands)[..] else { panic!("three answers") };
+    // systemless makes each half of a wave a whole number of samples.
+    let hertz = play.machine.tone().unwrap();
+    assert!(pitch.parse::<u32>().unwrap().abs_diff(hertz) <= hertz / 20, "{pitch}");
+    assert!(shows(screen, &play.machine.screen()));
+    assert_eq!(quits, "true");
+}
+
+#[test]
+fn lsar_reads_the_macbinary() {
+    let (_folder, path) = saved(&example("crabs").build(&MacForth));
+    let output = Command::new("lsar").args(["-L", "-test"]).arg(path).output().unwrap();
+    let report = String::from_utf8(output.stdout).unwrap();
+    assert!(output.status.success(), "{report}");
+    for fact in [": MacBinary", "crabs", "APPL", "resource fork: Yes"] {
+        assert!(report.contains(fact), "{report}");
+    }
+}
