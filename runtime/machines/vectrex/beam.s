@@ -21,11 +21,13 @@ DARK            equ     $CE
 LIT             equ     $EE
 RAMP_OVER       equ     $40             ; the flags
 
-STROKE_SCALE    equ     11
-PLACING_SCALE   equ     118             ; 2 DAC steps are a pixel's width, and 3 its height
+OVERRUN         equ     3               ; a ramp outlasts its count by about this much
+STROKE_SCALE    equ     14-OVERRUN
+PLACING_SCALE   equ     120-OVERRUN     ; 2 DAC steps are a pixel's width, and 3 its height
 SWEEP_SCALE     equ     255
 
                 export  via_sweep, via_set_brightness, via_draw_shape, via_draw_chain
+                export  via_draw_vector
 
                 section code
 
@@ -121,7 +123,7 @@ via_draw_chain: pshs    dp,x
                 std     <PORT_B
                 lda     -1,u
                 anda    #$FC
-                suba    #2              ; a ramp outlasts its count
+                suba    #OVERRUN
                 ldb     #LIT
                 stb     <CONTROL
                 clrb
@@ -150,6 +152,31 @@ via_sweep:      pshs    dp
                 bsr     zero
                 ldd     #$8080
                 bsr     place
+                bsr     zero
+                puls    dp,pc
+
+                section code
+
+; Draws the vector at X: a Y and an X to start from, then Y and X rates on the same scale.
+via_draw_vector:
+                pshs    dp
+                ldb     #VIA_PAGE
+                tfr     b,dp
+                leau    ,x
+                ldx     #PLACING_SCALE<<8
+                ldd     ,u
+                bsr     place
+                ldd     2,u
+                sta     <PORT_A
+                clr     <PORT_B
+                lda     #HOLDS_CLOSED
+                nop
+                std     <PORT_B
+                ldd     #LIT<<8|RAMP_OVER
+                sta     <CONTROL
+                stx     <TIMER_1
+.wait:          bitb    <FLAGS
+                beq     .wait
                 bsr     zero
                 puls    dp,pc
 

@@ -3,7 +3,7 @@
 use super::Path;
 
 /// The grid's spacing in pixels. A glyph is 4 steps wide and 8 high.
-const STEP: [f32; 2] = [0.56, 0.5];
+const STEP: [f32; 2] = [0.6, 0.5];
 
 /// Each pair of digits is a point, across and then down. A space lifts the beam.
 fn strokes(character: u8) -> &'static str {

@@ -3,8 +3,8 @@
 use super::Path;
 use crate::geometry::Point;
 
-/// A pixel in DAC steps, for a ramp of 13 cycles: 240 units wide and 360 high, with up positive.
-const PIXEL: [f32; 2] = [240.0 / 13.0, -360.0 / 13.0];
+/// A pixel in DAC steps, for a ramp of 14 cycles: 240 units wide and 360 high, with up positive.
+const PIXEL: [f32; 2] = [240.0 / 14.0, -360.0 / 14.0];
 /// After this long the beam goes back to the centre, before its drift can show.
 const PART_CYCLES: u32 = 760;
 

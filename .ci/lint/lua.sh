@@ -1,0 +1,2 @@
+#!/usr/bin/env bash
+luacheck tests/outside/mame --read-globals emu manager --globals TAPS

@@ -1,0 +1,98 @@
+//! Martin Malý's assembler makes our cartridge from our assembly file.
+
+use std::path::PathBuf;
+use std::process::Command;
+use terzet::{Checks, Goal, Project};
+use terzet_backend::{AssemblyFile, Image, Job, NoSources, Target};
+use terzet_tests::{checkout, examples};
+use terzet_vectrex::Vectrex;
+use terzet_vectrex::isa::{Mnemonic, Mode};
+
+/// The bytes of an Intel hex file that starts at 0.
+fn bytes_of(hex: &str) -> Vec<u8> {
+    let mut rom = Vec::new();
+    for record in hex.lines().filter_map(|line| line.trim().strip_prefix(':')) {
+        let byte = |n: usize| u8::from_str_radix(&record[2 * n..2 * n + 2], 16).unwrap();
+        if byte(3) == 0 {
+            rom.resize(u16::from_be_bytes([byte(1), byte(2)]).into(), 0);
+            rom.extend((0..usize::from(byte(0))).map(|n| byte(4 + n)));
+        }
+    }
+    rom
+}
+
+fn check(image: &dyn Image, name: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let file =
+        |extension| &image.files().iter().find(|it| it.extension == extension).unwrap().bytes;
+    std::fs::write(folder.path().join("game.s"), file("s")).unwrap();
+    let home = || std::env::home_dir().unwrap().join(".cache/terzet-tools");
+    let tools = std::env::var_os("TERZET_TOOLS").map_or_else(home, PathBuf::from);
+    let output = Command::new(tools.join("asm80/node_modules/.bin/asm80"))
+        .args(["-m", "M6809", "-t", "hex", "game.s"])
+        .current_dir(folder.path())
+        .output()
+        .expect("asm80 is installed");
+    let hex = std::fs::read_to_string(folder.path().join("game.hex"));
+    let theirs = bytes_of(&hex.unwrap_or_else(|_| panic!("{name}: {output:?}")));
+    let ours = file("bin");
+    let differing = (0..ours.len().max(theirs.len())).find(|&n| ours.get(n) != theirs.get(n));
+    if let Some(address) = differing {
+        let line = image.listing().line_at(address as u32).map(|(_, line)| line);
+        panic!("{name} differs at ${address:04X}, in {line:?}");
+    }
+}
+
+#[test]
+fn every_example_assembles_to_the_same_bytes() {
+    for example in examples() {
+        check(&*example.build(&Vectrex).image, &example.project.name);
+    }
+}
+
+#[test]
+fn every_kernel_assembles_to_the_same_bytes() {
+    for entry in checkout().join("tests/kernels").read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        if path.extension().is_some_and(|extension| extension == "terz") {
+            let project = Project::open(&path).unwrap();
+            let built = project.load(&Vectrex).unwrap().build(Goal::Test(0), Checks::All);
+            check(&*built.unwrap().image, &project.name);
+        }
+    }
+}
+
+/// asm80 has no `,pcr`, and encodes `[5,y]` as if it were not indirect.
+fn sample_operands(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Inherent => "",
+        Mode::Immediate8 => "#0 #-128 #255",
+        Mode::Immediate16 => "#-1 #$1234 #near+1",
+        Mode::Direct => "<near <$D004",
+        Mode::Extended => "near far $D004 terzet_main",
+        Mode::Indexed => {
+            ",x -16,y 15,u 16,s -128,x 127,y 128,u -129,s far,x a,y b,u d,s ,x+ ,y++ ,-u ,--s \
+             [,x] [100,y] [1000,u] [a,s] [b,x] [d,y] [,u++] [,--s] [far]"
+        }
+        Mode::Relative8 | Mode::Relative16 => ".here terzet_main",
+        Mode::Pair => "a,b cc,dp d,x y,u s,pc",
+        Mode::List => "a b cc,dp d,x y,pc",
+    }
+}
+
+#[test]
+fn every_instruction_assembles_to_the_same_bytes() {
+    let mut text = String::from(
+        " export terzet_main\n section direct\nnear: rmb 2\n section ram\n rmb 300\nfar: rmb 2\n \
+         section code\nterzet_main:\n",
+    );
+    for mnemonic in Mnemonic::ALL {
+        text += &format!("about_{mnemonic}:\n.here:\n");
+        for operand in mnemonic.forms().iter().flat_map(|it| sample_operands(it.mode).split(' ')) {
+            text += &format!(" {mnemonic} {operand}\n");
+        }
+    }
+    let assembly = &[AssemblyFile { file: 1, name: "all.s", text: &text }];
+    let job = Job { name: "all", program: Default::default(), assembly, sources: &NoSources };
+    check(&*Vectrex.build(job).unwrap(), "the instruction set");
+}

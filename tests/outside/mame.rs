@@ -1,0 +1,166 @@
+//! MAME runs the cartridges that we build, behind a stand-in for the BIOS.
+
+use itertools::Itertools;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use tempfile::TempDir;
+use terzet::{Built, Checks, DEFAULT_SEED, Goal, Project};
+use terzet_backend::{Key, Screen, Stop};
+use terzet_tests::{Example, checkout, examples};
+use terzet_vectrex::Vectrex;
+
+const SNAPSHOTS: u64 = 6;
+/// Dimmer pixels are glow.
+const LIT: u8 = 48;
+/// In the screen's pixels, of which a canvas pixel is about 3 by 5.
+const TOLERANCE: usize = 2;
+
+const HIDE_CROSSHAIR: &str = r#"<?xml version="1.0"?><mameconfig version="10"><system name="vectrex">
+<crosshairs><crosshair player="0" mode="0"/></crosshairs></system></mameconfig>"#;
+
+/// Leaves RAM adding up to the seed, and the VIA and the registers as the real BIOS does.
+fn bios() -> Vec<u8> {
+    let [seed_high, seed_low] = DEFAULT_SEED.to_be_bytes();
+    let code: [&[u8]; 8] = [
+        &[0x8E, 0xC8, 0x00, 0x6F, 0x80],                // ldx #$C800; clr ,x+
+        &[0x8C, 0xCC, 0x00, 0x26, 0xF9],                // cmpx #$CC00; bne
+        &[0xCC, seed_high, seed_low, 0xFD, 0xC8, 0x00], // ldd #seed; std $C800
+        &[0x10, 0xCE, 0xCB, 0xEA],                      // lds #$CBEA
+        &[0x86, 0xD0, 0x1F, 0x8B],                      // lda #$D0; tfr a,dp
+        &[0xCC, 0x98, 0xCC, 0xDD, 0x0B],                // ldd #$98CC; std <auxiliary
+        &[0x8E, 0x00, 0x11, 0x6D, 0x80, 0x2A, 0xFC],    // ldx #title; tst ,x+; bpl
+        &[0x6E, 0x01],                                  // jmp 1,x
+    ];
+    let mut rom = vec![0xFF; 0x1000];
+    rom.extend(code.concat());
+    rom.resize(0x1FF8, 0xFF);
+    rom.extend([0xCB, 0xF8, 0xCB, 0xFB, 0xCB, 0xFB, 0xF0, 0x00]);
+    rom
+}
+
+/// Gives MAME's folder and what it printed. The script ends the run.
+fn mame(built: &Built, script: &str, plan: &str) -> (TempDir, String) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path();
+    built.write(path, "game").unwrap();
+    fs::create_dir(path.join("vectrex")).unwrap();
+    fs::write(path.join("vectrex/exec_rom.bin"), bios()).unwrap();
+    fs::write(path.join("vectrex.cfg"), HIDE_CROSSHAIR).unwrap();
+    fs::write(path.join("plan.lua"), format!("return {{ {plan} }}")).unwrap();
+    let options = "vectrex -noreadconfig -rompath . -cfg_directory . -snapshot_directory . \
+        -snapname shot%i -cart game.bin -video none -sound none -nothrottle -seconds_to_run 290 \
+        -autoboot_delay 0 -autoboot_script";
+    let output = Command::new("/usr/games/mame")
+        .args(options.split(' '))
+        .arg(checkout().join("tests/outside/mame").join(script))
+        .envs([("SDL_VIDEODRIVER", "dummy"), ("SDL_AUDIODRIVER", "dummy")])
+        .current_dir(path)
+        .output()
+        .expect("MAME is installed");
+    assert!(output.status.success(), "{output:?}");
+    (folder, String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+fn address_of(built: &Built, label: &str) -> Option<u32> {
+    let mut lines = built.image.listing().sections.iter().flat_map(|section| &section.lines);
+    lines.find(|line| line.text.strip_suffix(':') == Some(label)).map(|line| line.address)
+}
+
+fn read_snapshot(path: &Path, like: &Screen) -> Screen {
+    let file = std::io::Cursor::new(fs::read(path).expect("MAME reached the tick"));
+    let mut reader = png::Decoder::new(file).read_info().unwrap();
+    let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+    let info = reader.next_frame(&mut pixels).unwrap();
+    assert_eq!((info.width as usize, info.height as usize), (like.width, like.height));
+    Screen {
+        levels: pixels.into_iter().step_by(info.color_type.samples()).collect(),
+        ..like.clone()
+    }
+}
+
+/// How many lit pixels of either picture have none near them in the other.
+fn strays(ours: &Screen, theirs: &Screen) -> usize {
+    let lit = |screen: &Screen, (x, y): (usize, usize)| screen.levels[y * screen.width + x] >= LIT;
+    let near = |n: usize, limit: usize| n.saturating_sub(TOLERANCE)..limit.min(n + TOLERANCE + 1);
+    let is_stray = |one, other, (x, y)| {
+        let mut around = near(x, ours.width).cartesian_product(near(y, ours.height));
+        lit(one, (x, y)) && !around.any(|pixel| lit(other, pixel))
+    };
+    let pixels = (0..ours.width).cartesian_product(0..ours.height);
+    pixels.filter(|&pixel| is_stray(ours, theirs, pixel) || is_stray(theirs, ours, pixel)).count()
+}
+
+/// Our screen at some ticks, which include the last.
+fn our_screens(example: &Example, built: &Built) -> Vec<(u64, Screen)> {
+    let (mut play, ticks) = (built.play(DEFAULT_SEED), example.replay.ticks());
+    let mut screens = Vec::new();
+    for keys in example.replay.keys() {
+        assert!(play.tick(keys).unwrap(), "the replay outlasts the game");
+        if (ticks - play.ticks) % ticks.div_ceil(SNAPSHOTS) == 0 {
+            screens.push((play.ticks, play.machine.screen()));
+        }
+    }
+    screens
+}
+
+#[test]
+fn every_example_shows_the_same_game() {
+    for example in examples() {
+        let built = example.build(&Vectrex);
+        let ours = our_screens(&example, &built);
+        let keys = example.replay.keys().map(|keys| {
+            let held = Key::ALL.into_iter().filter(|&key| keys.holds(key));
+            format!("{{ {} }}", held.map(|key| format!("{} = true", key.name())).join(", "))
+        });
+        let plan = format!(
+            "tick = {}, wake = {}, keys = {{ {} }}, snapshots = {{ {} }}",
+            address_of(&built, "via_tick").unwrap(),
+            address_of(&built, "via_await_frames_due").unwrap(),
+            keys.format(", "),
+            ours.iter().map(|(tick, _)| format!("[{tick}] = true")).join(", "),
+        );
+        let (folder, _) = mame(&built, "play.lua", &plan);
+        let name = &example.project.name;
+        for (n, (tick, screen)) in ours.iter().enumerate() {
+            let [mut theirs, second] = [2 * n, 2 * n + 1]
+                .map(|n| read_snapshot(&folder.path().join(format!("shot{n:04}.png")), screen));
+            theirs
+                .levels
+                .iter_mut()
+                .zip(second.levels)
+                .for_each(|(level, other)| *level = other.max(*level));
+            if strays(screen, &theirs) > 0 {
+                let kept = folder.keep();
+                fs::write(kept.join("ours.png"), terzet::screenshot(screen)).unwrap();
+                panic!("{name} differs at tick {tick}: see shot {} in {}", 2 * n, kept.display());
+            }
+            let tells_apart = ours.iter().any(|(_, other)| strays(other, &theirs) > 0);
+            assert!(tells_apart, "{name} looks the same throughout its replay");
+        }
+    }
+}
+
+#[test]
+fn the_kernels_take_the_cycles_that_we_count() {
+    for entry in checkout().join("tests/kernels").read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        if path.extension().is_none_or(|extension| extension != "terz") {
+            continue;
+        }
+        let loaded = Project::open(&path).unwrap().load(&Vectrex).unwrap();
+        let built = loaded.build(Goal::Test(0), Checks::Assertions).unwrap();
+        let [from, to] = ["terzet_main", "terzet_halt"].map(|it| address_of(&built, it).unwrap());
+
+        let mut console = built.image.boot(DEFAULT_SEED);
+        while console.address() != from {
+            assert_eq!(console.step(), None);
+        }
+        let start = console.work();
+        assert_eq!(console.run(10_000_000), Some(Stop::Halt));
+        let ours = format!("cycles {}", (console.work() - start).cycles);
+
+        let (_, printed) = mame(&built, "time.lua", &format!("from = {from}, to = {to}"));
+        assert!(printed.lines().contains(&*ours), "{}: {ours}, but {printed}", path.display());
+    }
+}
