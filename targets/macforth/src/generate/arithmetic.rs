@@ -320,10 +320,15 @@ impl Lowering<'_, '_> {
         }
         // Cells that are less than a full turn apart are equal if their low bits are.
         let distance = (left.range.max - right.range.min).max(right.range.max - left.range.min);
-        if distance <= mask {
-            return self.combine(left, right, Equal, FLAG);
+        let [left, right] = if distance <= mask {
+            [left, right]
+        } else {
+            [a, b].map(|side| self.formed(side, Form::Zero))
+        };
+        if right.as_number() == Some(0) {
+            self.not(left)
+        } else {
+            self.combine(left, right, Equal, FLAG)
         }
-        let [left, right] = [a, b].map(|side| self.formed(side, Form::Zero));
-        self.combine(left, right, Equal, FLAG)
     }
 }

@@ -50,6 +50,8 @@ fn binary_cost(op: BinaryOp, ty: Type, right: Option<Const>) -> Option<Cost> {
             with(&[TwoDup, DivideWord, MultiplyWords, Subtract])
         }
         _ if op.is_division() => with(&[Divide]),
+        // Two values seldom meet on top of the stack without a shuffle.
+        (_, None) => with(&[Over, Add]),
         _ => with(&[Add]),
     };
     let cycles: u32 = steps.iter().map(|step| step.cycles()).sum();

@@ -136,7 +136,9 @@ impl<'p> Dictionary<'p> {
         let data = &self.program.foreigns[foreign];
         *self.intrinsics.entry(foreign).or_insert_with(|| {
             let name = format!("mac.{}", data.name.replace('_', "."));
-            let (effect, body) = (String::new(), Body::Intrinsic(foreign));
+            let effect =
+                format!("{}--{}", "n ".repeat(data.params.len()), data.result.map_or("", |_| " n"));
+            let body = Body::Intrinsic(foreign);
             self.words.push(Definition { name, effect, body, span: data.span })
         })
     }

@@ -5,7 +5,8 @@
 
 use super::dictionary::Dictionary;
 use cranelift_entity::SecondaryMap;
-use terzet_ir::analysis::Cfg;
+use std::collections::BTreeSet;
+use terzet_ir::analysis::{Cfg, Loops};
 use terzet_ir::{
     Arg, BinaryOp, Block, Condition, Conversion, Function, Op, Place, Program, Terminator, Type,
     Value, Var,
@@ -95,16 +96,32 @@ pub struct Needs {
 }
 
 impl Needs {
-    pub fn of(function: &Function, cfg: &Cfg, facts: &Facts, dictionary: &Dictionary) -> Needs {
-        let mut search = Search { function, needs: Needs::default(), wished: Vec::new() };
+    pub fn of(
+        function: &Function,
+        cfg: &Cfg,
+        loops: &Loops,
+        facts: &Facts,
+        dictionary: &Dictionary,
+    ) -> Needs {
+        let mut search = Search {
+            function,
+            needs: Needs::default(),
+            wished: BTreeSet::new(),
+            depth: 0,
+            floors: SecondaryMap::new(),
+        };
         let mut sources = SecondaryMap::<Var, [Vec<Value>; 2]>::new();
         let mut equalities = Vec::new();
         for &block in cfg.order() {
             let data = &function.blocks[block];
+            search.depth = loops.depth(block);
+            if loops.headed_by(block).is_some() {
+                data.params.iter().for_each(|&param| search.floors[param] = search.depth);
+            }
             for inst in &data.insts {
                 search.note_uses(&inst.op, dictionary);
                 if let Op::Compare(Condition::Eq | Condition::Ne, a, b) = inst.op {
-                    equalities.push([a, b]);
+                    equalities.push((search.depth, [a, b]));
                 }
                 if let Some(result) = inst.result {
                     let ty = function.type_of(result);
@@ -123,8 +140,9 @@ impl Needs {
         }
         search.spread(&sources);
         // Equality is content with either form, so it takes the one that is there.
-        for sides in equalities.into_iter().filter(|sides| function.type_of(sides[0]) != Type::Bool)
-        {
+        equalities.retain(|(_, sides)| function.type_of(sides[0]) != Type::Bool);
+        for (depth, sides) in equalities {
+            search.depth = depth;
             let form = sides.iter().find_map(|side| search.needs.wishes[side.as_var()?]);
             sides.into_iter().for_each(|side| search.wish(side, form.unwrap_or(Form::Zero)));
             search.spread(&sources);
@@ -173,22 +191,29 @@ pub fn exact_range(op: BinaryOp, a: Interval, b: Interval) -> Option<Interval> {
 struct Search<'a> {
     function: &'a Function,
     needs: Needs,
-    /// The wishes that have yet to be passed on.
-    wished: Vec<(Var, Form)>,
+    /// The wishes that have yet to be passed on, with the loop depth of the use that made them.
+    wished: BTreeSet<(u32, Var)>,
+    /// The loop depth of the use in hand.
+    depth: u32,
+    /// For a loop's parameter, the loop's depth. A use after the loop does not mask it on each turn.
+    floors: SecondaryMap<Var, u32>,
 }
 
 impl Search<'_> {
     fn wish(&mut self, value: Value, form: Form) {
         if let Some(var) = value.as_var().filter(|&var| self.needs.wishes[var].is_none())
             && self.function.type_of(var) != Type::I32
+            && self.depth >= self.floors[var]
         {
             self.needs.wishes[var] = Some(form);
-            self.wished.push((var, form));
+            self.wished.insert((self.depth, var));
         }
     }
 
     fn spread(&mut self, sources: &SecondaryMap<Var, [Vec<Value>; 2]>) {
-        while let Some((var, form)) = self.wished.pop() {
+        while let Some((depth, var)) = self.wished.pop_last() {
+            let Some(form) = self.needs.wishes[var] else { continue };
+            self.depth = depth;
             sources[var][form as usize].iter().for_each(|&source| self.wish(source, form));
         }
     }

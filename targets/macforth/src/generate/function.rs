@@ -1,7 +1,7 @@
 //! Turns one function into its words.
 
 use super::dictionary::{CELL_BYTES, Dictionary};
-use super::graph::{Graph, Operand};
+use super::graph::Operand;
 use super::homes::{Homes, choose_homes};
 use super::lives::{Lives, Role};
 use super::operands::Home;
@@ -14,12 +14,13 @@ use super::{lower::lower, order::order, webs::coalesce};
 use crate::threaded::{Body, Word};
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use terzet_ir::analysis::{Cfg, Effects, Frequency};
 use terzet_ir::{Block, Func, Function, Type};
 use terzet_passes::Facts;
 
 /// How often a function that runs once a tick is guessed to be called.
-const CALLS_EACH_TICK: f64 = 256.0;
+pub const CALLS_EACH_TICK: f64 = 256.0;
 /// Code that runs several times a tick is made fast rather than small.
 const HOT_RUNS: f64 = 4.0 * CALLS_EACH_TICK;
 /// How many rounds the search for homes may take in a function with hot code, and in any other.
@@ -51,12 +52,12 @@ pub fn define_function(
     let task = Task { graph: &graph, cfg: &cfg, shape: &shape, lives, weights };
     let is_cold = origins.values().all(|origin| !origin.is_hot);
     let mut homes = choose_homes(&task, ROUNDS[usize::from(is_cold)]);
-    define_variables(dictionary, &function, &graph, &mut homes);
+    define_variables(dictionary, &function, &task, &mut homes);
     let schedule = schedule(&task, &homes);
 
-    let mut define = |name: &str, effect: String, code: Code| -> Word {
+    let mut define = |name: &str, effect: String, code: Code, span| -> Word {
         let body = Body::Colon { func: Some(func), steps: shrink(tidy(code)) };
-        dictionary.define(name, effect.split_whitespace().join(" ").as_str(), body, function.span)
+        dictionary.define(name, effect.split_whitespace().join(" ").as_str(), body, span)
     };
     let code = structure(
         &task,
@@ -67,36 +68,39 @@ pub fn define_function(
                 &format!("{} loop", function.name),
                 loop_effect(&task, &schedule, header, targets),
                 code,
+                origins[header].span,
             )
         },
     );
-    let word = define(&function.name, effect(&function), code);
+    let word = define(&function.name, effect(&function), code, function.span);
     dictionary.add_function(func, word, signature);
     let widest =
         graph.nodes.values().flat_map(|node| &node.operations).map(|it| it.inputs.len()).max();
     schedule.height.max(graph.params.len()) + widest.unwrap_or(0)
 }
 
+/// Items of one name share a variable where their lives do not overlap.
 fn define_variables(
     dictionary: &mut Dictionary,
     function: &Function,
-    graph: &Graph,
+    task: &Task,
     homes: &mut Homes,
 ) {
-    for (item, home) in homes.iter_mut() {
-        if let Home::Variable(word) = home {
-            let name = format!(
-                "{} {}",
-                function.name,
-                graph.items[item].name.as_deref().unwrap_or("value")
-            );
-            *word = dictionary.define(
-                &name,
-                "-- addr",
-                Body::Variable { bytes: CELL_BYTES },
-                Default::default(),
-            );
-        }
+    let extents = &task.lives.extents;
+    let mut variables = FxHashMap::<&str, Vec<(Word, usize)>>::default();
+    for (item, home) in homes.iter_mut().sorted_by_key(|(item, _)| extents[*item].start) {
+        let Home::Variable(word) = home else { continue };
+        let name = task.graph.items[item].name.as_deref().unwrap_or("value");
+        let namesakes = variables.entry(name).or_default();
+        *word = match namesakes.iter().position(|&(_, end)| end <= extents[item].start) {
+            Some(free) => namesakes.swap_remove(free).0,
+            None => {
+                let (name, body) =
+                    (format!("{} {name}", function.name), Body::Variable { bytes: CELL_BYTES });
+                dictionary.define(&name, "-- addr", body, function.span)
+            }
+        };
+        namesakes.push((*word, extents[item].end));
     }
 }
 

@@ -60,7 +60,7 @@ pub fn lower(
     facts: &Facts,
     dictionary: &mut Dictionary,
 ) -> (Graph, Signature) {
-    let needs = Needs::of(function, cfg, facts, dictionary);
+    let needs = Needs::of(function, cfg, &shape.loops, facts, dictionary);
     let is_plain = dictionary.takes_plain_forms(func);
     let form = |&param: &Var| match is_plain {
         true => Some(plain_form(function.type_of(param))),

@@ -23,6 +23,7 @@ mod memory;
 mod operands;
 mod order;
 mod prepare;
+mod recount;
 mod routines;
 mod schedule;
 mod shape;
@@ -37,9 +38,10 @@ pub use description::description;
 use crate::threaded::Threaded;
 use cranelift_entity::SecondaryMap;
 use dictionary::{CELL_BYTES, Dictionary};
+use function::CALLS_EACH_TICK;
 use terzet_backend::BuildError;
 use terzet_ir::analysis::{CallGraph, Effects, Frequency};
-use terzet_ir::{ForeignKind, Func, Linkage, Op, Program, Span};
+use terzet_ir::{ForeignKind, Func, Inst, Linkage, Op, Program, Span};
 use terzet_passes::ProgramFacts;
 
 /// The cells that the steps of one operation, or a routine, may push above its inputs.
@@ -60,10 +62,11 @@ pub fn generate(program: &Program) -> Result<Threaded, BuildError> {
     let frequency = Frequency::of(&program, &calls, &effects);
     let facts = ProgramFacts::of(&program);
 
+    let scale = tick_scale(&program, &calls, &frequency);
     let mut dictionary = Dictionary::new(&program, &calls, &effects);
     let mut heights = SecondaryMap::<Func, usize>::new();
     for &func in calls.bottom_up() {
-        let runs = frequency.calls(func).into();
+        let runs = f64::from(frequency.calls(func)) * scale;
         let own =
             function::define_function(&mut dictionary, func, facts.function(func), &effects, runs);
         heights[func] = own + calls.callees(func).iter().map(|&it| heights[it]).max().unwrap_or(0);
@@ -71,6 +74,18 @@ pub fn generate(program: &Program) -> Result<Threaded, BuildError> {
     let start = start::define_start(&mut dictionary, entry);
     let data_bytes = (heights[entry] + SCRATCH_CELLS) as u32 * CELL_BYTES;
     Ok(Threaded { words: dictionary.words, start, fields: dictionary.fields, data_bytes })
+}
+
+/// Brings a game's guessed runs to a common scale, however deep in loops its ticks end.
+fn tick_scale(program: &Program, calls: &CallGraph, frequency: &Frequency) -> f64 {
+    let ends_tick =
+        |inst: &Inst| matches!(inst.op, Op::Foreign(it, _) if program.foreigns[it].ends_tick);
+    let ticks = calls.bottom_up().iter().flat_map(|&func| {
+        let blocks = program.functions[func].blocks.iter();
+        let ticking = blocks.filter(move |(_, data)| data.insts.iter().any(ends_tick));
+        ticking.map(move |(block, _)| f64::from(frequency.total(func, block)))
+    });
+    CALLS_EACH_TICK / ticks.sum::<f64>().max(CALLS_EACH_TICK)
 }
 
 fn refusal(span: Span, message: &str) -> BuildError {

@@ -115,7 +115,7 @@ impl Operands<'_> {
                 let Some(mut shuffle) = self.arrange(start, &inputs, placed, moment) else {
                     continue;
                 };
-                (0..drops).for_each(|_| drop_return(&mut shuffle));
+                (0..drops).for_each(|_| shuffle.emit(DropReturn));
                 if is_reversed {
                     shuffle.emit(Swap);
                 }
@@ -172,18 +172,5 @@ impl Operands<'_> {
             }
         }
         Some(shuffle)
-    }
-}
-
-/// Drops the top of the return stack, at its last reading if that is still in sight.
-pub fn drop_return(shuffle: &mut Shuffle) {
-    let last = shuffle.steps.iter_mut().rfind(|step| {
-        let Step::Primitive(word) = step else { return false };
-        let moves = matches!(word, ToReturn | CopyToReturn | FromReturn | DropReturn);
-        moves || matches!(word, FetchReturn | Index | OuterIndex | AddIndex)
-    });
-    match last {
-        Some(step) if *step == FetchReturn.into() => *step = FromReturn.into(),
-        _ => shuffle.emit(DropReturn),
     }
 }

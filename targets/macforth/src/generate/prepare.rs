@@ -1,5 +1,6 @@
 //! Puts a function's control flow into the form that the later steps expect.
 
+use super::recount::recount;
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
 use terzet_ir::analysis::{Cfg, Loops};
@@ -15,6 +16,7 @@ pub fn prepare(function: &mut Function) {
     for block in function.blocks.keys() {
         split_switch(function, block);
     }
+    recount(function);
     copy_returns(function);
     add_preheaders(function);
     split_edges(function);

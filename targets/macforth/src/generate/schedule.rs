@@ -5,7 +5,7 @@
 
 use super::graph::{End, Graph, Item, Jump, Operand, Operation};
 use super::lives::Lives;
-use super::operands::{Home, Operands, Returns, drop_return};
+use super::operands::{Home, Operands, Returns};
 use super::shape::Shape;
 use super::shuffle::{Shuffle, Stack};
 use crate::primitive::Primitive;
@@ -160,7 +160,7 @@ impl Scheduler<'_> {
         let mut returns = self.returns[block].clone();
         while returns.last().is_some_and(|&item| !self.is_live_in(block, Operand::Item(item))) {
             returns.pop();
-            drop_return(&mut shuffle);
+            shuffle.emit(Primitive::DropReturn);
         }
         self.operands.returns = returns;
         shuffle
@@ -363,7 +363,7 @@ fn cross(
     let kept = operands.returns.iter().take_while(|&&item| is_live(item)).count();
     for &item in &operands.returns[kept..] {
         operands.stick_unless(!is_live(item));
-        drop_return(&mut shuffle);
+        shuffle.emit(Primitive::DropReturn);
     }
     stored.rev().for_each(|&(to, _)| operands.store(&mut shuffle, to));
     // Paths that differ only in their junk are now the same.

@@ -1,7 +1,7 @@
 //! Moves and copies cells on the data stack.
 
 use super::graph::Operand;
-use super::tidy::rewrite_shuffle;
+use super::tidy::{drop_at_last_reading, rewrite_shuffle};
 use crate::primitive::Primitive::*;
 use crate::threaded::Step;
 use smallvec::SmallVec;
@@ -23,7 +23,11 @@ impl Shuffle {
     }
 
     pub fn emit(&mut self, step: impl Into<Step>) {
-        self.steps.push(step.into());
+        let step = step.into();
+        if step == DropReturn.into() && drop_at_last_reading(&mut self.steps) {
+            return;
+        }
+        self.steps.push(step);
         if let Some((count, steps)) = rewrite_shuffle(&self.steps) {
             self.steps.truncate(self.steps.len() - count);
             steps.into_iter().for_each(|step| self.emit(step));

@@ -6,7 +6,7 @@ use super::memory::store_word;
 use super::tidy::{Origin, shrink, tidy};
 use crate::primitive::Primitive::*;
 use crate::threaded::Step::{self, Address, Literal};
-use crate::threaded::{Body, Word};
+use crate::threaded::{Body, Definition, Word};
 use terzet_ir::{FieldData, Func, Span, Storage};
 
 /// `FILL` and `CMOVE` count in 16 bits.
@@ -22,7 +22,8 @@ pub fn define_start(dictionary: &mut Dictionary, entry: Func) -> Word {
     }
     steps.push(Step::Call(dictionary.function(entry)));
     let steps = shrink(tidy(steps.into_iter().map(|step| (step, Origin::default())).collect()));
-    dictionary.define("start", "--", Body::Colon { func: None, steps }, Span::default())
+    let (name, body) = ("mac.start".into(), Body::Colon { func: None, steps });
+    dictionary.words.push(Definition { name, effect: "--".into(), body, span: Span::default() })
 }
 
 fn initialise(dictionary: &mut Dictionary, data: &FieldData, word: Word) -> Vec<Step> {

@@ -38,7 +38,13 @@ fn leaves_flag(step: Step) -> bool {
 
 /// Whether a step still reads well when it is parted from the one before it.
 fn is_shareable(step: Step) -> bool {
-    matches!(step, P(Drop | TwoDrop | Swap | Rot | Add | Subtract | Plus(_) | Minus(_)) | Call(_))
+    matches!(
+        step,
+        P(Drop | TwoDrop | Swap | Rot | Add | Subtract | Plus(_) | Minus(_))
+            | Call(_)
+            | Address(..)
+            | Literal(_)
+    )
 }
 
 /// How many of the last steps to take away, and what to put in their place.
@@ -63,7 +69,7 @@ pub fn rewrite_shuffle(steps: &[Step]) -> Rewrite {
             replace(2, [P(CopyToReturn)])
         }
         [.., P(ToReturn), P(FromReturn)] | [.., P(FromReturn), P(ToReturn)] => replace(2, []),
-        [.., P(FetchReturn), P(DropReturn)] => replace(2, [P(FromReturn)]),
+
         [.., P(Index), P(Add)] => replace(2, [P(AddIndex)]),
         [.., P(Index), address @ Address(..), P(Add)] => replace(3, [address, P(AddIndex)]),
         _ => None,
@@ -162,6 +168,16 @@ fn rewrite_control(steps: &[Step]) -> Rewrite {
     }
 }
 
+/// Turns a recent `R@` into `R>`, which saves an `R>DROP` at the end of `steps`.
+pub fn drop_at_last_reading(steps: &mut [Step]) -> bool {
+    let last = steps.iter_mut().rev().take(LONGEST_ARM).find(|step| {
+        step.is_control()
+            || matches!(step, P(ToReturn | CopyToReturn | FromReturn | DropReturn))
+            || matches!(step, P(FetchReturn | Index | OuterIndex | AddIndex))
+    });
+    last.filter(|step| **step == P(FetchReturn)).map(|step| *step = P(FromReturn)).is_some()
+}
+
 /// A definition that is kept tidy as it grows.
 #[derive(Default)]
 struct Tidy {
@@ -171,6 +187,9 @@ struct Tidy {
 
 impl Tidy {
     fn push(&mut self, step: Step, origin: Origin) {
+        if step == P(DropReturn) && drop_at_last_reading(&mut self.steps) {
+            return;
+        }
         if step == Then
             && let Some(shared) = self.take_shared_tail()
         {
@@ -190,7 +209,7 @@ impl Tidy {
 
     /// Takes away a last step that both arms of the open `IF` have.
     fn take_shared_tail(&mut self) -> Option<(Step, Origin)> {
-        let last = *self.steps.last().filter(|&&last| is_shareable(last))?;
+        let last = *self.steps.last()?;
         let mut depth = 0;
         let back = self.steps.iter().rev().take(LONGEST_ARM).position(|&step| {
             depth += i32::from(step == Then) - i32::from(step == If);
@@ -198,6 +217,13 @@ impl Tidy {
         })?;
         let divide = self.steps.len() - 1 - back;
         if self.steps[divide] != Else || self.steps[divide - 1] != last {
+            return None;
+        }
+        // A word is not parted from the address or the number before it.
+        let place = self.steps[self.steps.len() - 2];
+        let is_same_place =
+            matches!(place, Address(..) | Literal(_)) && self.steps[divide - 2] == place;
+        if !(is_shareable(last) || (is_same_place && matches!(last, P(_)))) {
             return None;
         }
         let shared = (self.steps.pop()?, self.origins.pop()?);

@@ -12,8 +12,9 @@ const TOKEN_TABLES: [(u32, u32); 2] = [(14_000, 210), (2_800, 550)];
 const WORD_BYTES: u32 = 0x7ffe;
 /// The return stack of 1.2. Nothing checks it at run time.
 const RETURN_BYTES: u32 = 256;
-/// What MacForth itself holds there when it runs the start word.
-const INTERPRETER_BYTES: u32 = 64;
+/// What MacForth itself holds there when it runs the start word while loading, or from a window.
+pub const LOADING_BYTES: u32 = 64;
+pub const HANDLER_BYTES: u32 = 16;
 /// What its own threaded words add: `*`, `/` and `MOD`, and those behind the intrinsics.
 const KERNEL_USE: Extra = Extra { arithmetic: 16, intrinsic: 80 };
 /// A name takes its characters, their count and a token.
@@ -40,7 +41,12 @@ fn object_bytes(definition: &Definition) -> u32 {
 }
 
 /// `before` and `after` are the text that surrounds the program's own words.
-pub fn check(threaded: &Threaded, before: &str, after: &str) -> Result<Room, BuildError> {
+pub fn check(
+    threaded: &Threaded,
+    before: &str,
+    after: &str,
+    held_bytes: u32,
+) -> Result<Room, BuildError> {
     let usage = |resource, used, limit, unit| Usage { resource, used, limit, unit };
     let sizes = || threaded.words.values().map(|it| (it.name.as_str(), object_bytes(it)));
     let mut starts = vec![toolbox::object_bytes(before)];
@@ -63,11 +69,8 @@ pub fn check(threaded: &Threaded, before: &str, after: &str) -> Result<Room, Bui
         .checked(|| largest(colons().map(|it| (it.name.as_str(), object_bytes(it)))))?;
     let tokens = fuller.checked(|| largest(sizes()))?;
     let chain = depths::deepest_chain(threaded, KERNEL_USE);
-    let returns =
-        usage("MacForth's return stack", INTERPRETER_BYTES + chain.bytes, RETURN_BYTES, "bytes")
-            .checked(|| {
-                chain.words.iter().map(|&word| threaded.words[word].name.clone()).collect()
-            })?;
+    let returns = usage("MacForth's return stack", held_bytes + chain.bytes, RETURN_BYTES, "bytes")
+        .checked(|| chain.words.iter().map(|&word| threaded.words[word].name.clone()).collect())?;
     Ok(Room {
         object_bytes: end + toolbox::object_bytes(after),
         name_bytes: name_bytes.next_multiple_of(2),

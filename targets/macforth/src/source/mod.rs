@@ -35,7 +35,8 @@ pub fn write(
     let borrowed =
         toolbox::paragraphs(borrowed_names(threaded).chain(launch.split_whitespace())).join("\n\n");
     let making_room = toolbox::paragraphs([toolbox::ROOM]).concat();
-    let room = limits::check(threaded, &format!("{making_room} {borrowed}"), &launch)?;
+    let held_bytes = if has_window { limits::HANDLER_BYTES } else { limits::LOADING_BYTES };
+    let room = limits::check(threaded, &format!("{making_room} {borrowed}"), &launch, held_bytes)?;
 
     let mut page = Page::default();
     page.phrase(&comment(&format!("{title}, compiled by Terzet")));
@@ -151,4 +152,31 @@ fn blocks(text: &str) -> Vec<u8> {
     let lines =
         screens.into_iter().flat_map(|screen| screen.into_iter().pad_using(SCREEN_LINES, |_| ""));
     lines.flat_map(|line| format!("{line:WIDTH$} ").into_bytes()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_comment_keeps_its_text_from_the_interpreter() {
+        assert_eq!(comment("f(x) ABORT\t\"é\"\r\nBYE"), "( f[x] ABORT '?' BYE )");
+        let long = comment(&"é)".repeat(100));
+        assert!(long.len() <= WIDTH && long.ends_with(".. )") && long.matches(')').count() == 1);
+    }
+
+    #[test]
+    fn screens_hold_every_line_and_load_each_other() {
+        let line = |number: usize| format!("{number:063}");
+        let paragraphs = [0..1, 1..11, 11..21, 21..61].map(|lines| lines.map(line).join("\n"));
+        let bytes = blocks(&paragraphs.join("\n\n"));
+        let lines: Vec<&str> = bytes.chunks(64).map(|it| str::from_utf8(it).unwrap()).collect();
+        assert!(lines.iter().all(|line| line.ends_with(' ')));
+        let screens: Vec<&[&str]> = lines.chunks(SCREEN_LINES).skip(1).collect();
+        let goes_on = screens.iter().map(|screen| screen[SCREEN_LINES - 1].trim() == "-->");
+        assert_eq!(goes_on.collect_vec(), [true, true, true, true, false]);
+        assert_eq!(screens[1][0].trim(), line(11));
+        let loaded = screens.concat().into_iter().map(str::trim).filter(|it| it.len() == WIDTH);
+        assert_eq!(loaded.collect_vec(), (0..61).map(line).collect_vec());
+    }
 }

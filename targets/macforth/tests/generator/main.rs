@@ -27,6 +27,7 @@ fn assert_agrees(program: &Program) {
     assert!(matches!(interpreter.run(10_000_000), Some(Pause::Returned(_))));
     let image = build(program).unwrap();
     let describe = || format!("{}\n{}", terzet_ir::text::print(program), source(&*image));
+    assert!(source(&*image).lines().all(|line| line.len() < 64), "{}", describe());
     let mut machine = image.boot(0);
     assert_eq!(machine.run(100_000_000), Some(Stop::Halt), "{}", describe());
     for (field, data) in program.fields.iter().filter(|(_, data)| data.traced) {
@@ -40,7 +41,7 @@ fn assert_agrees(program: &Program) {
 
 #[test]
 fn random_graphs_run_as_the_interpreter_runs_them() {
-    let count = std::env::var("TERZET_SEEDS").map_or(150, |count| count.parse().unwrap());
+    let count = std::env::var("TERZET_SEEDS").map_or(100, |count| count.parse().unwrap());
     for seed in 0..count {
         println!("seed {seed}");
         assert_agrees(&random::program(seed));

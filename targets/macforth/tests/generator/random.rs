@@ -180,7 +180,9 @@ impl Writer<'_> {
         if let Some(counter) = counter {
             let limit = Value::int(self.function.type_of(counter), self.rng.u8(..5));
             let condition = [Condition::LtU, Condition::LtS, Condition::LeU][self.rng.usize(..3)];
-            let stays = self.compute(Type::Bool, Op::Compare(condition, counter.into(), limit));
+            let next = edges[0].args.first().copied().filter(|_| edges[0].block <= self.block);
+            let tested = next.filter(|_| self.rng.bool()).unwrap_or(counter.into());
+            let stays = self.compute(Type::Bool, Op::Compare(condition, tested, limit));
             return Terminator::Branch(stays, edges.remove(0), last);
         }
         match edges.len() {

@@ -41,6 +41,15 @@ fn a_counted_loop_is_do_loop() {
 }
 
 #[test]
+fn a_loop_over_every_byte_is_do_loop() {
+    let body = "b0:; jump b1(0:i8, 0:i8)
+        b1(v0: i8, v1: i8):; v2: i8 = xor v1, v0; v3: i8 = add v0, 1:i8; v4: bool = ne v3, 0:i8
+        branch v4, b1(v3, v2), b2
+        b2:; return v2";
+    assert_eq!(forth("-> i8", body), ": f ( -- n ) 0 256 0 DO I XOR LOOP 255 AND ;");
+}
+
+#[test]
 fn a_return_from_a_loop_drops_its_cells() {
     let body = "b0:; jump b1(0:i8)
         b1(v0: i8):; v2: bool = lt_u v0, 8:i8; branch v2, b2, b3
@@ -97,7 +106,7 @@ fn names_keep_clear_of_forth_and_of_each_other() {
     let image = build(&parse(&functions)).unwrap();
     let defined =
         source(&*image).lines().filter_map(|line| line.strip_prefix(": ")?.split(' ').next());
-    let expected = "mac.room dup-2 step step-2 n2 a-name-that-goes-on-well-past-t a-name-that-goes-on-well-past-2 main start";
+    let expected = "mac.room dup-2 step step-2 n2 a-name-that-goes-on-well-past-t a-name-that-goes-on-well-past-2 main mac.start";
     assert_eq!(defined.into_iter().join(" "), expected);
 }
 
@@ -113,7 +122,7 @@ fn too_deep_a_chain_of_calls_is_named() {
         panic!("it should not fit");
     };
     assert_eq!((usage.resource, usage.used), ("MacForth's return stack", 64 + 62 * 4));
-    assert_eq!(culprits[..4], ["start", "main", "f0", "f1"]);
+    assert_eq!(culprits[..4], ["mac.start", "main", "f0", "f1"]);
 }
 
 #[test]
