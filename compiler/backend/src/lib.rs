@@ -1,6 +1,7 @@
 //! What Terzet's targets have in common: the traits that the command drives them through, and the
 //! pieces that more than one of them needs.
 
+pub mod delivery;
 pub mod font;
 pub mod frames;
 mod generator;

@@ -1,5 +1,6 @@
 //! A target, and what it builds.
 
+use crate::delivery::{Delivery, Refusal, Route};
 use crate::{Listing, Machine};
 use terzet_ir::art::{Artwork, Converted};
 use terzet_ir::{Program, Span};
@@ -15,6 +16,14 @@ pub trait Target: Sync {
     fn convert(&self, artwork: &Artwork) -> Result<Converted, BuildError>;
 
     fn build(&self, job: Job<'_>) -> Result<Box<dyn Image>, BuildError>;
+
+    /// Says how the game `name`, built into `files`, reaches the real machine by this route.
+    fn deliver(
+        &self,
+        name: &str,
+        files: &[OutputFile],
+        route: Route<'_>,
+    ) -> Result<Delivery, Refusal>;
 }
 
 pub struct Job<'a> {

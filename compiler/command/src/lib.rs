@@ -4,6 +4,7 @@
 //! [`Goal`]. That can be played, measured or inspected.
 
 mod built;
+pub mod flash;
 mod inspect;
 mod loaded;
 mod manifest;

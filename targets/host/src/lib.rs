@@ -6,6 +6,7 @@ mod machine;
 
 use listing::Addresses;
 use machine::{HostMachine, Intrinsic};
+use terzet_backend::delivery::{Delivery, Refusal, Route};
 use terzet_backend::{BuildError, Image, Job, Listing, Machine, OutputFile, Target, Usage};
 use terzet_ir::analysis::CallGraph;
 use terzet_ir::art::{Artwork, Constant, ConstantValue, Converted, MAX_PICTURE_SIDE, Picture};
@@ -47,6 +48,10 @@ impl Target for Host {
             numbers: (1..=u8::MAX).take(artwork.pictures.len()).collect(),
             constants: vec![Constant { name: "ROWS", value }],
         })
+    }
+
+    fn deliver(&self, _: &str, _: &[OutputFile], _: Route<'_>) -> Result<Delivery, Refusal> {
+        Err(Refusal::new("the host is not a machine", "choose another `--target`"))
     }
 
     fn build(&self, job: Job<'_>) -> Result<Box<dyn Image>, BuildError> {

@@ -2,6 +2,7 @@
 
 mod application;
 mod art;
+mod delivery;
 mod depths;
 mod emulator;
 mod formats;

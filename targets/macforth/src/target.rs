@@ -4,6 +4,7 @@ use crate::application::{self, Application};
 use crate::emulator::Macintosh;
 use crate::formats::{self, File, disk, macbinary};
 use crate::{art, generate, source};
+use terzet_backend::delivery::{Delivery, Refusal, Route};
 use terzet_backend::{BuildError, Image, Job, Listing, Machine, OutputFile, Target, Usage};
 use terzet_ir::Span;
 use terzet_ir::art::{Artwork, Converted};
@@ -28,6 +29,15 @@ impl Target for MacForth {
 
     fn convert(&self, artwork: &Artwork) -> Result<Converted, BuildError> {
         Ok(art::convert(artwork))
+    }
+
+    fn deliver(
+        &self,
+        name: &str,
+        files: &[OutputFile],
+        route: Route<'_>,
+    ) -> Result<Delivery, Refusal> {
+        crate::delivery::deliver(name, files, route)
     }
 
     fn build(&self, job: Job<'_>) -> Result<Box<dyn Image>, BuildError> {

@@ -6,6 +6,7 @@ mod allocate;
 mod art;
 mod code;
 mod compile;
+mod delivery;
 mod emulator;
 mod image;
 mod improve;
@@ -23,7 +24,8 @@ mod widen;
 pub use emulator::{Calculator, KEYPAD};
 pub use image::Rom;
 
-use terzet_backend::{BuildError, Image, Job, Target};
+use terzet_backend::delivery::{Delivery, Refusal, Route};
+use terzet_backend::{BuildError, Image, Job, OutputFile, Target};
 use terzet_ir::art::{Artwork, Converted};
 use terzet_ir::{BinaryOp, Const, Type};
 use terzet_passes::{Cost, Description};
@@ -58,6 +60,15 @@ impl Target for Schip {
 
     fn convert(&self, artwork: &Artwork) -> Result<Converted, BuildError> {
         Ok(art::convert(artwork))
+    }
+
+    fn deliver(
+        &self,
+        name: &str,
+        files: &[OutputFile],
+        route: Route<'_>,
+    ) -> Result<Delivery, Refusal> {
+        delivery::deliver(name, files, route)
     }
 
     fn build(&self, job: Job<'_>) -> Result<Box<dyn Image>, BuildError> {

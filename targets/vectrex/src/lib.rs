@@ -7,6 +7,7 @@ mod art;
 pub mod assembler;
 mod cartridge;
 pub mod codegen;
+mod delivery;
 mod elf;
 pub mod emulator;
 mod geometry;
@@ -20,7 +21,8 @@ pub mod unit;
 
 pub use cartridge::Cartridge;
 
-use terzet_backend::{BuildError, Image, Job, Target};
+use terzet_backend::delivery::{Delivery, Refusal, Route};
+use terzet_backend::{BuildError, Image, Job, OutputFile, Target};
 use terzet_ir::art::{Artwork, Converted};
 use terzet_passes::Description;
 
@@ -37,6 +39,15 @@ impl Target for Vectrex {
 
     fn convert(&self, artwork: &Artwork) -> Result<Converted, BuildError> {
         art::convert(artwork)
+    }
+
+    fn deliver(
+        &self,
+        name: &str,
+        files: &[OutputFile],
+        route: Route<'_>,
+    ) -> Result<Delivery, Refusal> {
+        delivery::deliver(name, files, route)
     }
 
     fn build(&self, job: Job<'_>) -> Result<Box<dyn Image>, BuildError> {

@@ -5,7 +5,9 @@ mod build;
 mod call;
 mod check;
 mod console;
+mod flash;
 mod inspect;
+mod new;
 mod run;
 mod test;
 mod window;
@@ -17,23 +19,27 @@ use terzet::Report;
 #[derive(clap::Parser)]
 #[command(name = "terzet", version)]
 pub enum Command {
+    New(new::New),
     Check(check::Check),
     Build(build::Build),
     Run(run::Run),
     Test(test::Test),
     Call(call::Call),
     Inspect(inspect::Inspect),
+    Flash(flash::Flash),
 }
 
 impl Command {
     pub fn run(self, console: &mut Console) -> Result<(), Report> {
         match self {
+            Command::New(new) => new.run(console),
             Command::Check(check) => check.run(console),
             Command::Build(build) => build.run(console),
             Command::Run(run) => run.run(console),
             Command::Test(test) => test.run(console),
             Command::Call(call) => call.run(console),
             Command::Inspect(inspect) => inspect.run(console),
+            Command::Flash(flash) => flash.run(console),
         }
     }
 }

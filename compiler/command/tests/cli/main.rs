@@ -1,8 +1,10 @@
 //! The command, as a user runs it.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+mod flash;
+mod folder;
+
+use folder::Folder;
+use std::path::Path;
 use terzet::{MACHINES, TARGETS};
 
 const GAME: &str = r###"
@@ -19,66 +21,6 @@ fn main() {
     }
 }
 "###;
-
-struct Folder(tempfile::TempDir);
-
-struct Outcome {
-    code: i32,
-    out: String,
-    err: String,
-}
-
-impl Folder {
-    fn with(files: &[(&str, &str)]) -> Folder {
-        let folder = Folder(tempfile::tempdir().unwrap());
-        files.iter().for_each(|(name, text)| folder.write(name, text));
-        folder
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        std::fs::write(self.0.path().join(name), text).unwrap();
-    }
-
-    fn terzet(&self, args: &str) -> Outcome {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_terzet"));
-        let output = command
-            .args(args.split(' '))
-            .current_dir(&self.0)
-            .env_remove("DISPLAY")
-            .output()
-            .unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Outcome {
-            code: output.status.code().unwrap(),
-            out: text(output.stdout),
-            err: text(output.stderr),
-        }
-    }
-
-    fn succeeds(&self, args: &str) -> String {
-        let Outcome { code, out, err } = self.terzet(args);
-        assert_eq!((code, err.as_str()), (0, ""), "terzet {args}");
-        out
-    }
-
-    #[track_caller]
-    fn fails(&self, args: &str, saying: &[&str]) {
-        let Outcome { code, err, .. } = self.terzet(args);
-        assert!(code == 1 && saying.iter().all(|words| err.contains(words)), "exit {code}:\n{err}");
-    }
-
-    /// The files under `build`.
-    fn outputs(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        let build = self.0.path().join("build");
-        let within = |folder: &Path| {
-            folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path())
-        };
-        let files = within(&build).flat_map(|folder| within(&folder).collect::<Vec<_>>());
-        files
-            .map(|file| (file.strip_prefix(&build).unwrap().into(), std::fs::read(&file).unwrap()))
-            .collect()
-    }
-}
 
 #[test]
 fn build_writes_each_machines_files_and_its_usage() {
@@ -214,4 +156,16 @@ fn wrong_usage_exits_with_2_and_a_missing_game_with_1() {
     assert_eq!(folder.terzet("run --headless").code, 2);
     folder.fails("build", &["main.terz"]);
     folder.fails("check nothing.terz", &["nothing.terz"]);
+}
+
+#[test]
+fn a_new_game_builds_and_passes_its_test_and_replaces_nothing() {
+    let folder = Folder::with(&[]);
+    folder.succeeds("new stars");
+    folder.succeeds("build stars");
+    assert!(folder.read("stars/build/vectrex/stars.bin").is_some());
+    assert!(folder.succeeds("test stars").ends_with("4 passed, 0 failed\n"));
+    folder.write("stars/main.terz", "mine");
+    folder.fails("new stars", &["already"]);
+    assert_eq!(folder.read("stars/main.terz").unwrap(), b"mine");
 }
