@@ -1,4 +1,4 @@
-//! Calls: direct, through a table, and into assembly.
+//! Calls, direct and through tables.
 
 use super::Body;
 use crate::errors::{Checked, Problem, Rule};
@@ -8,9 +8,7 @@ use crate::operand::{Access, Binding, Location, Operand, Scalar, Scope};
 use crate::program::{Call, Callees, Shape};
 use crate::types::{Signature, Type};
 use std::rc::Rc;
-use terzet_ir::{
-    Arg, Condition, Fault, ForeignData, ForeignKind, Op, Param, Span, Type as Width, Value,
-};
+use terzet_ir::{Condition, Fault, ForeignKind, Op, Span, Type as Width, Value};
 use terzet_syntax::ast::{self, BinaryOp, Expr, ExprKind, Name, TypeKind};
 
 pub enum Argument<'a> {
@@ -20,7 +18,7 @@ pub enum Argument<'a> {
 }
 
 impl Argument<'_> {
-    fn span(&self) -> Span {
+    pub(super) fn span(&self) -> Span {
         match self {
             Argument::Written(expr) => expr.span,
             Argument::Evaluated(_, span) => *span,
@@ -56,6 +54,13 @@ impl<'a> Body<'_, 'a> {
             }
             _ => self.operand(callee, None)?,
         };
+        if let Operand::Place(location @ Location { index: Some(_), region, .. }) = &function
+            && let Type::Function(signature) = &region.ty
+            && let Some(callees) = self.cx.functions_in(region.fields[0], signature)
+        {
+            let number = self.number_in_region(location, Width::I8, callee.span)?;
+            return self.call_indirectly(callees, signature, number, arguments, span);
+        }
         let function = self.read(function, callee.span)?;
         if let Some(item) = self.cx.known_function(&function) {
             return self.call_function(item, arguments, span);
@@ -192,7 +197,7 @@ impl<'a> Body<'_, 'a> {
         Ok(Binding::Operand(Operand::constant(&ty, bits, span)))
     }
 
-    fn referent(
+    pub(super) fn referent(
         &mut self,
         scope: &Scope,
         target: &'a ast::Type,
@@ -249,19 +254,27 @@ impl<'a> Body<'_, 'a> {
     ) -> Checked<()> {
         passed.shapes.push(Shape::Reference(location.region.clone()));
         if let Some(numbers) = location.region.numbers() {
-            let offset = Integer::bare(location.offset, span);
-            let number = match location.index.as_ref().map(|index| self.builder.recall(index, span))
-            {
-                Some(index) if location.offset == 0 => index,
-                Some(index) => self.builder.binary(BinaryOp::Add, index, offset, span),
-                None => offset,
-            };
-            passed.values.push(self.low_bits(&number, numbers.width())?);
+            passed.values.push(self.number_in_region(location, numbers.width(), span)?);
         }
         Ok(())
     }
 
-    fn argument_value(&mut self, argument: Argument<'a>, ty: &Type) -> Checked<Operand> {
+    fn number_in_region(
+        &mut self,
+        location: &Location,
+        width: Width,
+        span: Span,
+    ) -> Checked<Value> {
+        let offset = Integer::bare(location.offset, span);
+        let number = match location.index.as_ref().map(|index| self.builder.recall(index, span)) {
+            Some(index) if location.offset == 0 => index,
+            Some(index) => self.builder.binary(BinaryOp::Add, index, offset, span),
+            None => offset,
+        };
+        self.low_bits(&number, width)
+    }
+
+    pub(super) fn argument_value(&mut self, argument: Argument<'a>, ty: &Type) -> Checked<Operand> {
         match argument {
             Argument::Written(expr @ Expr { kind: ExprKind::Reference(_), .. }) => {
                 let (expected, found) = (format!("`{ty}`"), "a reference".to_string());
@@ -343,67 +356,5 @@ impl<'a> Body<'_, 'a> {
         self.finish_call(passed, signature.result.clone(), "call", span, |this, call, values| {
             Ok(Op::Dispatch(this.cx.table(callees, call), number, values))
         })
-    }
-
-    fn call_foreign(
-        &mut self,
-        item: ItemId,
-        kind: ForeignKind,
-        arguments: Vec<Argument<'a>>,
-        span: Span,
-    ) -> Checked<Operand> {
-        let modules = self.cx.modules;
-        let (declared, name) = (self.cx.declared_function(item), &modules.item(item).name);
-        let scope = Scope::of(modules.home(item));
-        let args = declared.params.iter().zip(arguments);
-        let args = args.map(|(param, argument)| self.pass_foreign(&scope, param, argument));
-        let (params, args) = args.collect::<Checked<(Vec<_>, Vec<_>)>>()?;
-        let ty = self.cx.resolve_if_any(&scope, declared.result.as_ref())?;
-        if ty.as_ref().is_some_and(|ty| !ty.is_scalar()) {
-            return self.cx.fail(name.span, Rule::ForeignSignature);
-        }
-        let (result, ends_tick) =
-            (ty.as_ref().map(Type::width), modules.has_attribute(item, "tick"));
-        let data = ForeignData {
-            name: name.text.to_string(),
-            kind,
-            params,
-            result,
-            ends_tick,
-            span: name.span,
-        };
-        let value = self.builder.emit(result, Op::Foreign(self.cx.foreign(item, data), args), span);
-        Ok(value.zip(ty).map_or(Operand::Nothing, |(value, ty)| self.typed(value, &ty, span)))
-    }
-
-    fn pass_foreign(
-        &mut self,
-        scope: &Scope,
-        param: &'a ast::Param,
-        argument: Argument<'a>,
-    ) -> Checked<(Param, Arg)> {
-        let span = argument.span();
-        if let TypeKind::Reference { target, writes } = &param.ty.kind {
-            let location = self.referent(scope, target, argument)?;
-            if location.region.fields.len() != 1 {
-                return self.cx.fail(param.ty.span, Rule::ForeignSignature);
-            }
-            if *writes {
-                self.must_be_writable(&location, span)?;
-            }
-            let place = self.first_place(&location, span)?;
-            return Ok((if *writes { Param::Writes } else { Param::Reads }, Arg::Place(place)));
-        }
-        let ty = self.cx.resolve(scope, &param.ty)?;
-        if !ty.is_scalar() {
-            return self.cx.fail(param.ty.span, Rule::ForeignSignature);
-        }
-        let value = match argument {
-            Argument::Written(expr) if param.constant => {
-                self.cx.evaluate(&self.scope, expr, Some(&ty))?
-            }
-            argument => self.argument_value(argument, &ty)?,
-        };
-        Ok((Param::Value(ty.width()), Arg::Value(self.bits(value, &ty, span)?)))
     }
 }

@@ -44,56 +44,75 @@ impl<'a> Body<'_, 'a> {
             Operand::Scalar(scalar) => (self.number(&scalar, expr.span), Some(scalar.ty)),
             other => return self.cx.mismatch(expr.span, "an integer, a `bool` or an enum", &other),
         };
-        // What must be covered, and what the machine's value could tell apart.
-        let (needed, possible) = match &ty {
-            Some(Type::Enum(tag)) => (Range::new(0, tag.len - 1), Range::new(0, tag.len - 1)),
-            Some(ty) => {
-                (Range::of_bits(ty.width().bits(), false), Range::of_bits(ty.width().bits(), false))
-            }
-            None => (subject.range, IntType::holding(subject.range).range().union(subject.range)),
-        };
-        let mut untaken = Untaken(BTreeMap::from([(possible.low, possible.high)]));
         let mut join = self.join(want);
         join.decide(subject.origin);
         let labels: Vec<_> = arms.iter().map(|_| self.builder.label()).collect();
-        let mut runs = Vec::new();
-        let mut outcome = Ok(());
-        for (arm, &label) in arms.iter().zip(&labels) {
-            for pattern in &arm.patterns {
-                match self.pattern(pattern, ty.as_ref(), possible) {
-                    Ok(wanted) => {
-                        let taken = untaken.take(wanted);
-                        let is_rest = pattern.start.as_name() == Some("_");
-                        if taken.is_empty()
-                            && possible.contains(wanted)
-                            && !is_rest
-                            && !self.specialised
-                        {
-                            self.warn(pattern.span, Warning::CoveredArm);
-                        }
-                        runs.extend(taken.into_iter().map(|run| (run, label)));
-                    }
-                    Err(stop) => outcome = Err(stop),
+        let head = Span { end: expr.span.end, ..span };
+        let runs = self.share_out(&subject, ty.as_ref(), arms, head);
+        match (&runs, subject.known()) {
+            (Ok(runs), None) => {
+                let runs = runs.iter().map(|&(run, arm)| (run, labels[arm])).collect();
+                self.select_arm(&subject, runs, expr.span)?;
+            }
+            (Ok(runs), Some(known)) => {
+                let taken = runs.iter().find(|(run, _)| run.contains(Range::only(known)));
+                let &(_, arm) = taken.expect("the match is exhaustive");
+                match self.drops_code(subject.origin) {
+                    true => self.builder.jump(labels[arm], span),
+                    false => self.keep_every_arm(&labels, arm, span),
                 }
             }
-        }
-        let missing = untaken.take(needed);
-        if outcome.is_ok() && !missing.is_empty() {
-            let missing = self.describe_missing(&missing, ty.as_ref());
-            outcome =
-                self.cx.fail(Span { end: expr.span.end, ..span }, Problem::MissingArms(missing));
-        }
-        match outcome {
-            Ok(()) => self.select_arm(&subject, runs, expr.span)?,
-            // The arms are still worth checking.
-            Err(_) => {
-                let cases = (0..).zip(labels.iter().copied()).collect();
-                self.builder.switch(Value::bool(true), cases, join.label, span);
-            }
+            (Err(_), _) => self.keep_every_arm(&labels, 0, span),
         }
         arms.iter().zip(labels).for_each(|(arm, label)| self.arm(&mut join, label, &arm.body));
         let value = self.meet(join, span);
-        outcome.map_err(|_| Stop::Failed).and(value)
+        runs.and(value)
+    }
+
+    /// Goes to the arm `taken`, in a way that has the others checked too.
+    fn keep_every_arm(&mut self, labels: &[Label], taken: usize, span: Span) {
+        if let Some((&last, others)) = labels.split_last() {
+            let number = Value::int(Range::new(0, labels.len() as u32).width(), taken as u32);
+            self.builder.switch(number, (0..).zip(others.iter().copied()).collect(), last, span);
+        }
+    }
+
+    /// The runs of values that each arm takes, which together cover the subject's range.
+    fn share_out(
+        &mut self,
+        subject: &Integer,
+        ty: Option<&Type>,
+        arms: &'a [Arm],
+        head: Span,
+    ) -> Checked<Vec<(Range, usize)>> {
+        let possible = match ty {
+            Some(Type::Enum(tag)) => Range::new(0, tag.len - 1),
+            Some(ty) => Range::of_bits(ty.width().bits(), false),
+            None => IntType::holding(subject.range).range().union(subject.range),
+        };
+        let mut untaken = Untaken(BTreeMap::from([(possible.low, possible.high)]));
+        let (mut runs, mut failed) = (Vec::new(), false);
+        for (number, arm) in arms.iter().enumerate() {
+            for pattern in &arm.patterns {
+                let Ok(wanted) = self.pattern(pattern, ty, possible) else {
+                    failed = true;
+                    continue;
+                };
+                let taken = untaken.take(wanted);
+                let is_rest = pattern.start.as_name() == Some("_");
+                if taken.is_empty() && possible.contains(wanted) && !is_rest && !self.specialised {
+                    self.warn(pattern.span, Warning::CoveredArm);
+                }
+                runs.extend(taken.into_iter().map(|run| (run, number)));
+            }
+        }
+        match untaken.take(if ty.is_some() { possible } else { subject.range }) {
+            _ if failed => Err(Stop::Failed),
+            missing if missing.is_empty() => Ok(runs),
+            missing => {
+                self.cx.fail(head, Problem::MissingArms(self.describe_missing(&missing, ty)))
+            }
+        }
     }
 
     /// The values that a pattern stands for. `ty` is `None` for integers.
@@ -151,9 +170,6 @@ impl<'a> Body<'_, 'a> {
         mut runs: Vec<(Range, Label)>,
         span: Span,
     ) -> Checked<()> {
-        if let Some(known) = subject.known().filter(|_| self.drops_code(subject.origin)) {
-            runs.retain(|(run, _)| run.contains(Range::only(known)));
-        }
         let &(_, rest) = runs.last().expect("the match is exhaustive");
         runs.retain(|&(_, label)| label != rest);
         let (long, short): (Vec<_>, Vec<_>) =

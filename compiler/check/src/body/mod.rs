@@ -6,6 +6,7 @@ mod built_in;
 mod call;
 mod convert;
 mod expr;
+mod foreign;
 mod literal;
 mod loops;
 mod matching;

@@ -12,8 +12,8 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::rc::Rc;
 use terzet_ir::{
-    Foreign, ForeignData, Func, Function, Heat, Inlining, Span, Table, TableData, Terminator,
-    Type as Width, Value,
+    Field, Foreign, ForeignData, Func, Function, Heat, Inlining, Span, Storage, Table, TableData,
+    Terminator, Type as Width, Value,
 };
 use terzet_syntax::ast::{self, ItemKind};
 
@@ -48,6 +48,8 @@ pub struct Call {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Callees {
     Column(ItemId, usize),
+    /// A constant array of functions, with one for each element.
+    Elements(Field, Rc<[ItemId]>),
     /// Every function of this type that is used as a value.
     Values(Rc<Signature>),
 }
@@ -237,6 +239,17 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// The functions in a field of ROM, if each is set and a byte can number them.
+    pub fn functions_in(&self, field: Field, signature: &Signature) -> Option<Callees> {
+        let (data, values) = (&self.program.fields[field], self.instances.values.get(signature)?);
+        if self.program.storage(field) != Storage::Rom || data.len > 256 {
+            return None;
+        }
+        let numbers = (0..data.len).map(|element| data.initial(element).unsigned() as usize);
+        let items = numbers.map(|number| values.get_index(number.checked_sub(1)?).copied());
+        Some(Callees::Elements(field, items.collect::<Option<_>>()?))
+    }
+
     /// The table for an indirect call. It is filled when `reach` comes to it.
     pub fn table(&mut self, callees: Callees, call: Rc<Call>) -> Table {
         let name = match &callees {
@@ -244,6 +257,7 @@ impl<'a> Context<'a> {
                 let column = &self.declared_enum(*table).columns[*column].name.text;
                 format!("{}.{column}", self.modules.path(*table))
             }
+            Callees::Elements(field, _) => self.program.fields[*field].name.clone(),
             Callees::Values(_) => "functions".to_string(),
         };
         let entry = self.instances.tables.entry((callees, call));
@@ -260,7 +274,8 @@ impl<'a> Context<'a> {
         let (callees, call) = self.table_source(table).clone();
         let filled = self.program.tables[table].callees.len();
         let items: Vec<_> = match callees {
-            Callees::Column(..) if filled > 0 => return Ok(()),
+            Callees::Column(..) | Callees::Elements(..) if filled > 0 => return Ok(()),
+            Callees::Elements(_, items) => items.iter().copied().map(Ok).collect(),
             Callees::Column(item, column) => {
                 let variants = 0..self.declared_enum(item).variants.len();
                 variants.map(|variant| self.cell_function(item, column, variant)).collect()
