@@ -85,6 +85,38 @@ fn a_restart_without_reloading_plays_the_same_game() {
 }
 
 #[test]
+fn a_board_in_ram_is_drawn_by_unrolled_code_that_skips_blanks() {
+    let source = r##"
+        art TILE { "#" "#" "#" "#" "#" "#" "#" "#" }
+        var board: Board(columns: 16, rows: 8);
+        var cells: [[Art; 16]; 8];
+        fn main() {
+            for n in 0..47 { cells[n % 8][n / 8] = TILE; }
+            tick();
+            board.load(&cells);
+            tick();
+        }"##;
+    let built = build_for(&Schip, source).unwrap();
+    let sprites = lines_with(&built, "sprite ");
+    assert_eq!(sprites.len(), 16);
+    let mut machine = built.image.boot(DEFAULT_SEED);
+    machine.run(10_000);
+    while !lines_with(&built, "clear").contains(&machine.address()) {
+        machine.step();
+    }
+    machine.step();
+    let (start, mut drawn) = (machine.work(), 0);
+    while !lines_with(&built, ":= delay").contains(&machine.address()) {
+        drawn += usize::from(sprites.contains(&machine.address()));
+        machine.step();
+    }
+    let work = machine.work() - start;
+    println!("a board of 47 tiles: {work:?}");
+    assert_eq!(drawn, 47);
+    assert!(work.cycles < 700_000);
+}
+
+#[test]
 fn a_masked_draw_is_one_instruction() {
     let source = "@trace var roll: u8; fn main() { loop { roll = random_byte() & 31; tick(); } }";
     let built = build_for(&Schip, source).unwrap();
@@ -95,12 +127,12 @@ fn a_masked_draw_is_one_instruction() {
 /// Shows each of the pictures in `ALL` at random places, off the edges too, over a board, text and
 /// numbers.
 const GALLERY: &str = r#"
-    var board: Board(columns: 7, rows: 3, x: 100, y: 50, cell: 6);
+    var board: Board(columns: 39, rows: 3, x: 100, y: 50, cell: 6);
     var actor: Actor;
     var label: Label(x: 90, y: 61);
     var narrow: Counter(x: 122, y: 0, digits: 2);
     var wide: Counter(x: 3, y: 9, digits: 6);
-    var cells: [[Art; 7]; 3];
+    var cells: [[Art; 39]; 3];
     fn main() {
         label.show("Wrap ~ {at} 128!");
         for n in 0..len(ALL) {
@@ -109,7 +141,7 @@ const GALLERY: &str = r#"
             narrow.show(n * 37);
             wide.show(n * 257);
             if n % 4 == 1 {
-                cells[random(2) + 1][random(4) + 3] = ALL[n];
+                cells[random(2) + 1][random(32) + 7] = ALL[n];
                 board.load(&cells);
                 actor.hide();
             }
@@ -132,7 +164,7 @@ fn gallery(sizes: &[(usize, usize)]) -> String {
 #[test]
 fn any_art_looks_as_it_does_on_the_host() {
     let mixed: Vec<_> = (0..40).map(|n| (1 + n * 7 % 16, 1 + n * 5 % 16)).collect();
-    for sizes in [&[(8, 8); 12][..], &[(8, 15); 20], &[(16, 16); 6], &[(5, 7); 255], &mixed] {
+    for sizes in [&[(8, 8); 12][..], &[(8, 15); 20], &[(16, 16); 6], &[(5, 4); 255], &mixed] {
         let source = gallery(sizes);
         let builds = [HOST, &Schip].map(|target| build_for(target, &source).unwrap());
         let [mut host, mut schip] = [&builds[0], &builds[1]].map(|built| built.play(DEFAULT_SEED));

@@ -63,11 +63,13 @@ pub struct AreaData {
     pub contents: Contents,
     /// The offsets and names of the fields in it.
     pub members: Vec<(i32, String)>,
+    /// The bytes in a row, if sprites are drawn from it.
+    pub sprite_width: Option<usize>,
 }
 
 impl AreaData {
     pub fn new(name: String, bytes: usize, contents: Contents) -> AreaData {
-        AreaData { name, bytes: bytes as u32, contents, members: Vec::new() }
+        AreaData { name, bytes: bytes as u32, contents, members: Vec::new(), sprite_width: None }
     }
 }
 

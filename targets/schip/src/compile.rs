@@ -2,6 +2,7 @@
 
 use crate::ROM_LIMIT;
 use crate::allocate::{Allocation, allocate};
+use crate::code::{Code, Routine};
 use crate::improve::{improve, outline};
 use crate::output::{Linked, link};
 use crate::patches::Patches;
@@ -9,11 +10,11 @@ use crate::prepare::prepare;
 use crate::residents::{Candidates, MOST_RESIDENT_BYTES, Residents};
 use crate::select::{Selection, select};
 use crate::survey::{HASTES, Survey};
-use terzet_backend::BuildError;
+use terzet_backend::{BuildError, Usage, largest};
 
 /// The search ends after this many tries in a row that are no better.
 const PATIENCE: usize = 2;
-/// No choice of residents halves a program, so one this large is compiled only to be measured.
+/// No choice of residents halves a program, so little effort is spent on one this large.
 const HOPELESS_BYTES: u32 = 2 * ROM_LIMIT;
 
 /// The fastest program that fits, or else the smallest.
@@ -41,7 +42,9 @@ fn search(survey: &Survey) -> Result<Linked, BuildError> {
         prepare(&mut selection.code);
         Ok::<Selection, BuildError>(selection)
     };
-    let candidates = Candidates::rank(survey, &prepared(&Residents::default())?);
+    let plain = prepared(&Residents::default())?;
+    refuse_if_hopeless(survey, &plain.code)?;
+    let candidates = Candidates::rank(survey, &plain);
     let rank = |linked: &Linked| (linked.footprint().max(ROM_LIMIT), linked.price);
     let (mut best, mut failures) = (None::<Linked>, 0);
     let mut budget = Some(MOST_RESIDENT_BYTES);
@@ -54,14 +57,31 @@ fn search(survey: &Survey) -> Result<Linked, BuildError> {
         };
         improve(&mut code, survey.program);
         let linked = link(survey, code, homes);
-        let is_hopeless = linked.footprint() >= HOPELESS_BYTES && residents.bytes <= 4;
+        if linked.footprint() >= HOPELESS_BYTES {
+            budget = budget.map(|_| 0);
+        }
         failures += 1;
         if best.as_ref().is_none_or(|best| rank(&linked) < rank(best)) {
             (best, failures) = (Some(linked), 0);
         }
-        if is_roomy || is_hopeless || failures > PATIENCE {
+        if is_roomy || failures > PATIENCE {
             break;
         }
     }
     Ok(best.expect("every step can be allocated when there are no residents"))
+}
+
+/// Allocation is slow on a huge program, so its size is judged from its steps, without copies or
+/// spills.
+fn refuse_if_hopeless(survey: &Survey, code: &Code) -> Result<(), BuildError> {
+    let sizes = code.routines.iter().map(|routine: &Routine| {
+        let steps = routine.steps().filter(|step| step.copy().is_none()).count();
+        (survey.program.functions[routine.func].name.as_str(), 2 * steps as u32)
+    });
+    let used = sizes.clone().map(|(_, bytes)| bytes).sum();
+    if used >= HOPELESS_BYTES {
+        Usage { resource: "ROM", used, limit: ROM_LIMIT, unit: "bytes" }
+            .checked(|| largest(sizes))?;
+    }
+    Ok(())
 }

@@ -51,7 +51,8 @@ impl Target for Schip {
             narrow_is_cheaper: true,
             register_bytes: 14,
             binary_cost,
-            call_cost: Cost { time: 27, size: 10 },
+            // The call and return take 27. The rest is for setting I and the registers again.
+            call_cost: Cost { time: 50, size: 10 },
             rom_bytes: ROM_LIMIT,
             instruction_bytes: 2,
             structured: false,

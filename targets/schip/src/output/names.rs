@@ -7,8 +7,8 @@ use crate::instruction::{Opcode, Reg};
 use crate::storage::Home;
 use cranelift_entity::EntityRef;
 use std::collections::{BTreeMap, BTreeSet};
-use terzet_backend::Names;
-use terzet_ir::{Function, Program};
+use terzet_backend::{Names, SourceLine, SourceLines};
+use terzet_ir::{Block, Func, Function, Program};
 
 /// Octo's words, and those that its assembler finds in any JavaScript object.
 const RESERVED: &str = "main i key hex bighex random delay buzzer return clear bcd save load if then \
@@ -26,7 +26,7 @@ pub struct Labels<'a> {
 }
 
 impl<'a> Labels<'a> {
-    pub fn new(linked: &'a Linked, program: &Program) -> Labels<'a> {
+    pub fn new(linked: &'a Linked, program: &Program, sources: &dyn SourceLines) -> Labels<'a> {
         let mut fresh = Names::new(RESERVED.split(' '), '-', LONGEST_NAME);
         let mut aliases = BTreeMap::new();
         for (&field, home) in &linked.homes {
@@ -51,7 +51,7 @@ impl<'a> Labels<'a> {
         }
         let mut name = |address: Address| match address.symbol {
             MAIN => "main".into(),
-            _ => fresh.fresh(&wish(linked, program, address)),
+            _ => fresh.fresh(&wish(linked, program, sources, address)),
         };
         let names = addresses.into_iter().map(|address| (address, name(address))).collect();
         Labels { linked, names, aliases }
@@ -83,14 +83,22 @@ impl<'a> Labels<'a> {
     }
 }
 
-fn wish(linked: &Linked, program: &Program, Address { symbol, offset }: Address) -> String {
+fn wish(
+    linked: &Linked,
+    program: &Program,
+    sources: &dyn SourceLines,
+    Address { symbol, offset }: Address,
+) -> String {
     let function = |func| {
         let Function { name, .. } = &program.functions[func];
         if name == "main" { "game" } else { name.as_str() }
     };
     match symbol {
         Symbol::Function(func) => function(func).into(),
-        Symbol::Block(func, block) => format!("{} {}", function(func), block.index()),
+        Symbol::Block(func, block) => match first_line(linked, sources, func, block) {
+            Some(line) => format!("{} line {}", line.file.trim_end_matches(".terz"), line.number),
+            None => format!("{} {}", function(func), block.index()),
+        },
         Symbol::Jumps(func, _) => format!("{} cases", function(func)),
         Symbol::Site(site) => format!("patched {}", linked.code.sites[site]),
         Symbol::Initial(area) => format!("initial {} {offset}", linked.code.areas[area].name),
@@ -106,4 +114,15 @@ fn wish(linked: &Linked, program: &Program, Address { symbol, offset }: Address)
             }
         }
     }
+}
+
+fn first_line<'a>(
+    linked: &Linked,
+    sources: &'a dyn SourceLines,
+    func: Func,
+    block: Block,
+) -> Option<SourceLine<'a>> {
+    let code = &linked.code.routines.iter().find(|routine| routine.func == func)?.blocks[block];
+    let mut spans = code.steps.iter().map(|step| step.span).chain([code.exit_span]);
+    sources.line(spans.find(|span| span.is_known())?)
 }

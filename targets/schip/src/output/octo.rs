@@ -48,6 +48,10 @@ pub fn octo_source(labels: &Labels, name: &str, sources: &dyn SourceLines) -> St
     printer.text
 }
 
+fn binary(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:#010b}")).join(" ")
+}
+
 struct Printer<'a> {
     labels: &'a Labels<'a>,
     sources: &'a dyn SourceLines,
@@ -106,10 +110,16 @@ impl Printer<'_> {
     fn data(&mut self, symbol: Symbol, bytes: &[u8]) {
         let at = |offset: usize| Address::from(symbol).plus(offset as i32);
         let starts = (0..bytes.len()).filter(|&offset| self.labels.names.contains_key(&at(offset)));
+        let sprite_width = match symbol {
+            Symbol::Area(area) => self.labels.linked.code.areas[area].sprite_width,
+            _ => None,
+        };
         self.depth = 1;
         for (start, end) in starts.chain([bytes.len()]).tuple_windows().collect_vec() {
             self.label(at(start));
-            bytes[start..end].chunks(BYTES_PER_LINE).for_each(|row| self.line(&hexadecimal(row)));
+            for row in bytes[start..end].chunks(sprite_width.unwrap_or(BYTES_PER_LINE)) {
+                self.line(&if sprite_width.is_some() { binary(row) } else { hexadecimal(row) });
+            }
         }
     }
 
@@ -234,7 +244,10 @@ impl Printer<'_> {
     }
 
     fn quote(&mut self, span: Span) {
-        let Some(line) = self.sources.line(span).filter(|_| span.is_known()) else { return };
+        let Some(line) = self.sources.line(span).filter(|line| span.is_known() && line.text != "}")
+        else {
+            return;
+        };
         if self.quoted.replace((span.file, line.number)) != Some((span.file, line.number)) {
             self.comment(&format!("{}:{}  {}", line.file, line.number, line.text));
         }

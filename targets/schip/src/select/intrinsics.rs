@@ -39,6 +39,9 @@ impl Selector<'_> {
                 let (rows, pointer) = (self.nibble(bytes[2], 0)?, self.pointer(place));
                 let (x, y) = (self.register(bytes[0]), self.register(bytes[1]));
                 let n = self.visible_rows(&pointer, rows);
+                if let Symbol::Area(area) = pointer.base.symbol {
+                    self.code().areas[area].sprite_width = Some(if rows == 0 { 2 } else { 1 });
+                }
                 self.push(Action::Through(
                     Instruction { n, ..Instruction::xy(opcode, x, y) },
                     pointer,
