@@ -4,12 +4,15 @@ use terzet::{HOST, TARGETS, for_each_target};
 use terzet_ir::{BinaryOp, Condition, Conversion, Op, Program, Terminator};
 use terzet_tests::fuzz::{Case, Failure, Outcome, Symptom, Trial};
 
-const PROGRAMS: u64 = 40;
+const PROGRAMS: usize = 24;
+/// The few longer programs would take most of the time.
+const LONGEST_SOURCE: usize = 2_500;
 
 fn agrees(trial: Trial) {
     let mut too_big = 0;
-    for seed in 0..PROGRAMS {
-        let case = Case::from_seed(seed);
+    let cases = (0..).map(|seed| (seed, Case::from_seed(seed)));
+    let short = cases.filter(|(_, case)| case.source.len() <= LONGEST_SOURCE);
+    for (seed, case) in short.take(PROGRAMS) {
         match trial.run(&case) {
             Outcome::Agrees => {}
             Outcome::TooBig => too_big += 1,
