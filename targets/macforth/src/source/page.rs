@@ -40,12 +40,16 @@ pub struct Page {
 impl Page {
     /// Adds words that must stay on one line.
     pub fn phrase(&mut self, phrase: &str) {
-        if self.line.len() + 1 + phrase.len() > WIDTH {
-            self.end_line();
-        }
+        self.make_room(phrase.len());
         let indent = (self.depth.min(DEEPEST) * INDENT).min(WIDTH - phrase.len());
         let gap = if self.line.is_empty() { indent } else { 1 };
         self.line.extend(std::iter::repeat_n(' ', gap).chain(phrase.chars()));
+    }
+
+    fn make_room(&mut self, width: usize) {
+        if self.line.len() + 1 + width > WIDTH {
+            self.end_line();
+        }
     }
 
     pub fn end_line(&mut self) {
@@ -90,7 +94,11 @@ impl Page {
                     self.phrase(&text(flat));
                     self.end_line();
                 }
-                None => self.step(threaded, *step, others.first().map(|it| it.0)),
+                None => {
+                    let ending = if bound(rest).len() == rest.len() { " ;" } else { "" };
+                    self.make_room(text(bound(rest)).len() + ending.len());
+                    self.step(threaded, *step, others.first().map(|it| it.0));
+                }
             }
             rest = &rest[short.map_or(1, <[_]>::len)..];
         }
@@ -124,6 +132,17 @@ impl Page {
             self.end_line();
         }
     }
+}
+
+/// The first steps that belong on one line: an address or a number, and the words that take it.
+fn bound(steps: &[(Step, Span)]) -> &[(Step, Span)] {
+    use Step::*;
+    let count = match *steps {
+        [(Address(..), _), (Primitive(Add | AddIndex), _), (Primitive(_), _), ..] => 3,
+        [(Address(..) | Literal(_) | Constant(_), _), (Primitive(_), _), ..] => 2,
+        _ => 1,
+    };
+    &steps[..count]
 }
 
 /// The control structure at the start of `steps`, if it is short and holds no other.
