@@ -124,7 +124,10 @@ impl Thread {
             (P::Pick, Some(n @ 1..=100)) => {
                 Some(pushed(Operand::cell(Source::Stacked(n as u8 - 1))))
             }
-            (P::Scale, Some(count @ -31..=31)) => Some(Action::Shift(count as i8).into()),
+            (P::Scale, Some(count @ -31..=31)) => {
+                self.tokens.pop();
+                return self.shift(count as i8);
+            }
             (P::Add, Some(offset)) if let Some(base) = self.number_before_last() => {
                 self.tokens.pop();
                 Some(pushed(Operand::literal(base.wrapping_add(offset))))
@@ -149,6 +152,24 @@ impl Thread {
             test = Fused { action, argument, ..last };
         }
         self.finish(test)
+    }
+
+    fn shift(&mut self, count: i8) {
+        match self.last().map(|last| (last, last.action, last.top.map(|top| top.source))) {
+            Some((_, Action::Push, Some(Source::Returned(depth)))) if count == 1 => {
+                self.tokens.pop();
+                self.push(Operand::cell(Source::Doubled(depth)));
+            }
+            Some((last, Action::Shift(before), _))
+                if before.signum() == count.signum() && (before + count).abs() < 32 =>
+            {
+                self.tokens.pop();
+                self.finish(Fused { action: Action::Shift(before + count), ..last });
+            }
+            _ => {
+                self.act(Action::Shift(count), Argument::None);
+            }
+        }
     }
 
     /// Joins a fetch or a store to the addition of a number that made its address.

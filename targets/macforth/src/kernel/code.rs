@@ -21,6 +21,8 @@ pub enum Source {
     Stacked(u8),
     /// A cell of the return stack, counted from 0.
     Returned(u8),
+    /// Twice such a cell, which indexes an array of words.
+    Doubled(u8),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -106,6 +108,7 @@ impl Display for Source {
             Source::Variable(fetch) => write!(f, "WLIT {}", fetch.name()),
             Source::Stacked(depth) => write!(f, "S{depth}"),
             Source::Returned(depth) => write!(f, "R{depth}"),
+            Source::Doubled(depth) => write!(f, "R{depth} 2*"),
         }
     }
 }

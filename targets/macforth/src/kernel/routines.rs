@@ -230,6 +230,9 @@ fn load(source: Source, to: Ea) -> Vec<Inst> {
         Source::Stacked(0) => vec![Move(Long, TOP, to)],
         Source::Stacked(depth) => vec![Move(Long, cell(7, depth - 1), to)],
         Source::Returned(depth) => vec![Move(Long, cell(RETURNS, depth), to)],
+        Source::Doubled(depth) => {
+            vec![Move(Long, cell(RETURNS, depth), to), Binary(Add, Long, to, to)]
+        }
     }
 }
 

@@ -16,7 +16,7 @@ const PRIMITIVES: &[Primitive] = &[
     ShiftLeft(1), ShiftLeft(4), ShiftRight(1), Scale, AtLeastZero,
     MultiplyWords, DivideWord, ModWord, Multiply, Divide, Mod,
     Equal, Less, Greater, IsZero, IsNegative, IsPositive,
-    Add, Add, Add, Dup, Dup, Over, Over, Index, Index, Pick, Pick, IsZero,
+    Add, Add, Add, Dup, Dup, Over, Over, Index, Index, Pick, Pick, IsZero, ShiftLeft(1),
 ];
 const LENGTH: usize = 400;
 const DEEPEST: usize = 12;
