@@ -42,7 +42,7 @@ pub fn simplify_exits(function: &mut Function, cx: Context<'_>) -> bool {
         let (tested, limit) = cheaper.flatten().unwrap_or((test.tested, last));
         go_on_until(function, test.block, nest.loops.all[of].header, tested, limit);
     }
-    nest.is_padded || !plans.is_empty()
+    nest.finish(function, !plans.is_empty())
 }
 
 /// Makes a latch go back to its header unless `tested` equals `limit`.

@@ -24,7 +24,7 @@ pub fn hoist_invariants(function: &mut Function, cx: Context<'_>) -> bool {
     for of in nest.loops.all.keys().rev() {
         changed |= hoister.hoist(of);
     }
-    changed | nest.is_padded
+    nest.finish(function, changed)
 }
 
 /// Turns `(x + invariant) + constant` into `x + (invariant + constant)`, made before the loop.

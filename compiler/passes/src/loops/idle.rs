@@ -33,7 +33,7 @@ pub fn remove_idle_loops(function: &mut Function, cx: Context<'_>) -> bool {
                 .for_each(|of| matters[of] = true);
         }
     }
-    let mut changed = nest.is_padded;
+    let mut changed = false;
     for (of, data) in nest.loops.all.iter().filter(|(of, _)| !matters[*of]) {
         let edges = data.blocks.iter().flat_map(|&block| function.blocks[block].terminator.edges());
         let exit = edges
@@ -46,5 +46,5 @@ pub fn remove_idle_loops(function: &mut Function, cx: Context<'_>) -> bool {
             changed = true;
         }
     }
-    changed
+    nest.finish(function, changed)
 }

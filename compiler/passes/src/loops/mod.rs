@@ -18,6 +18,7 @@ pub use remainder::unroll_with_remainder;
 pub use rotate::rotate;
 pub use unroll::{unroll_fully, unroll_partly};
 
+use crate::control::straighten;
 use crate::edit::interpose;
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
@@ -29,7 +30,7 @@ struct Nest {
     cfg: Cfg,
     loops: Loops,
     has_inner: SecondaryMap<Loop, bool>,
-    /// Some preheaders are new, and `tidy` should remove those that stay empty.
+    /// Whether any preheader is new.
     is_padded: bool,
 }
 
@@ -58,6 +59,14 @@ impl Nest {
             .filter_map(|data| data.parent)
             .for_each(|parent| has_inner[parent] = true);
         (!loops.all.is_empty()).then_some(Nest { cfg, loops, has_inner, is_padded })
+    }
+
+    /// Passes `changed` on. If no tidying is to follow, the new preheaders go again.
+    fn finish(&self, function: &mut Function, changed: bool) -> bool {
+        if self.is_padded && !changed {
+            straighten(function);
+        }
+        changed
     }
 
     /// It comes first in reverse postorder, as the latches follow the header.

@@ -36,7 +36,8 @@ pub fn reduce_strength(function: &mut Function, cx: Context<'_>) -> bool {
         nest.carry(function, of, |from| if from == preheader { start } else { next });
         replacements.set(result, multiple);
     }
-    replacements.apply(function) | nest.is_padded
+    let changed = replacements.apply(function);
+    nest.finish(function, changed)
 }
 
 fn multiples(function: &Function, cx: Context<'_>, nest: &Nest) -> Vec<Multiple> {

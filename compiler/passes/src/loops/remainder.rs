@@ -66,7 +66,8 @@ pub fn unroll_with_remainder(function: &mut Function, cx: Context<'_>) -> bool {
         repeat(function, &nest, &candidate, TURNS, &mut copier);
         enter_by(function, &nest, candidate.of, test, odd_turns);
     }
-    copier.finish(function) | nest.is_padded
+    let changed = copier.finish(function);
+    nest.finish(function, changed)
 }
 
 /// Makes `odd_turns`, a copy of the old body, run until the turns that are left divide evenly.

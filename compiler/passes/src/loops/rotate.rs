@@ -34,7 +34,8 @@ pub fn rotate(function: &mut Function, cx: Context<'_>) -> bool {
             redirect(function, nest.preheader(of), data.header, guard);
         }
     }
-    copier.finish(function) | nest.is_padded
+    let changed = copier.finish(function);
+    nest.finish(function, changed)
 }
 
 fn is_top_tested(function: &Function, nest: &Nest, of: Loop) -> bool {

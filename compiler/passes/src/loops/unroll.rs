@@ -65,7 +65,7 @@ fn unroll(
     };
     let rates = cx.rates(function, &nest.cfg, &nest.loops);
     let counts = counting(function, &nest.cfg, &nest.loops);
-    let (mut copier, mut changed) = (Copier::default(), nest.is_padded);
+    let (mut copier, mut changed) = (Copier::default(), false);
     for (of, data) in nest.loops.all.iter().filter(|(of, _)| nest.is_innermost(*of)) {
         let (Some(test), Some(trips)) = (counts[of].test, counts[of].trips) else { continue };
         if data.latches != [test.block] || cx.effect_of_blocks(function, &data.blocks).ends_tick {
@@ -84,8 +84,7 @@ fn unroll(
         }
     }
     copier.finish(function);
-    function.clear_unreachable_blocks();
-    changed
+    nest.finish(function, changed)
 }
 
 /// The cost of one turn, once all that follows from the counters is constant.
