@@ -3,7 +3,7 @@
 //! This changes bits that the facts speak of, so it never runs together with them.
 
 use super::{Narrowing, is_modular, narrow_block_params, narrower_types};
-use crate::edit::{Builder, Replacements, rewrite_insts};
+use crate::edit::{Builder, Definitions, Expr, Replacements, rewrite_insts};
 use crate::facts::filled;
 use crate::survey::Context;
 use cranelift_entity::SecondaryMap;
@@ -13,11 +13,12 @@ use terzet_ir::{Const, Conversion, Function, Index, Inst, Op, Type, Value, Var};
 
 pub fn narrow_by_demand(function: &mut Function, cx: Context<'_>) -> bool {
     let mut changed = cx.machine.narrows_to(Type::I8) && narrow_indices(function, cx);
-    let demanded = demanded_bits(function);
+    let (demanded, definitions) = (demanded_bits(function), Definitions::of(function));
     let mut replacements = Replacements::default();
     rewrite_insts(function, |builder, inst| {
         let wanted = inst.result.map_or(0, |result| demanded[result]);
-        match rewrite(builder, cx, &inst, wanted, &mut replacements) {
+        let rewritten = rewrite(builder, cx, &inst, wanted, &mut replacements);
+        match rewritten.or_else(|| skip_extensions(builder, cx, &definitions, &inst, wanted)) {
             Some(()) => changed = true,
             None => builder.keep(inst),
         }
@@ -81,6 +82,27 @@ fn rewrite(
         _ => return None,
     }
     Some(())
+}
+
+/// Even where narrow values cost more, operands need no extending for a result that is cut back.
+fn skip_extensions(
+    builder: &mut Builder<'_>,
+    cx: Context<'_>,
+    definitions: &Definitions,
+    inst: &Inst,
+    wanted: u32,
+) -> Option<()> {
+    let Op::Binary(op @ (Add | Sub | Or | Xor), a, b) = inst.op else { return None };
+    let source = |value| match definitions.expr(value)? {
+        Expr::Convert(Conversion::ZeroExtend | Conversion::SignExtend, narrow) => {
+            Some(builder.function.type_of(narrow))
+        }
+        _ => None,
+    };
+    let to =
+        source(a).filter(|&ty| source(b) == Some(ty) && ty != Type::Bool && wanted == ty.mask())?;
+    let narrowing = Narrowing { to, extension: Conversion::ZeroExtend };
+    narrowing.binary(builder, cx.machine, inst.result?, (op, a, b)).then_some(())
 }
 
 fn changes_nothing(op: BinaryOp, constant: Const, wanted: u32) -> bool {

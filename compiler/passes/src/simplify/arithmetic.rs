@@ -204,17 +204,6 @@ impl Simplifier<'_> {
         if let Value::Const(constant) = value {
             return Some(conversion.apply(constant, to).into());
         }
-        if let Some(Expr::Binary(op @ (Add | Sub | And | Or | Xor), a, b)) = self.sole(value)
-            && conversion == Truncate
-        {
-            // The operands were extended only for the result to be cut back.
-            let narrow = |wide| {
-                self.unextended(ZeroExtend, wide, to)
-                    .or_else(|| self.unextended(SignExtend, wide, to))
-            };
-            let (a, b) = narrow(a).zip(narrow(b))?;
-            return Some(self.binary(op, a, b));
-        }
         let Expr::Convert(inner, source) = self.definitions.expr(value)? else { return None };
         match (conversion, inner) {
             (Truncate, _) | (_, ZeroExtend) | (SignExtend, SignExtend) => {
