@@ -25,6 +25,11 @@ impl Report {
         Report::at(&Sources::default(), Span::default(), message, None)
     }
 
+    /// A warning that has no place in a source.
+    pub fn warning(message: impl fmt::Display) -> Report {
+        Report::render(&Sources::default(), [Diagnostic::warning().with_message(message)])
+    }
+
     pub fn with_help(message: impl fmt::Display, help: impl Into<String>) -> Report {
         Report::at(&Sources::default(), Span::default(), message, Some(help.into()))
     }

@@ -64,6 +64,9 @@ impl Run {
             let title = format!("{} on {}", project.name, self.target.name());
             window::play(&title, &mut play, &replay, last_tick, &mut after_tick)?;
         }
+        if let Some(warning) = play.machine.warning() {
+            console.warn(Report::warning(warning));
+        }
         if let Some(path) = &self.screenshot {
             let png = terzet::screenshot(&play.machine.screen());
             std::fs::write(path, png).map_err(|error| Report::io("write", path, error))?;

@@ -169,3 +169,13 @@ fn a_new_game_builds_and_passes_its_test_and_replaces_nothing() {
     folder.fails("new stars", &["already"]);
     assert_eq!(folder.read("stars/main.terz").unwrap(), b"mine");
 }
+
+#[test]
+fn a_run_warns_of_a_picture_that_would_flicker() {
+    let show = format!("line.show(\"{}\");", "#".repeat(60));
+    let game = format!("var line: Label(x: 0, y: 0); fn main() {{ {show} loop {{ tick(); }} }}");
+    let folder = Folder::with(&[("main.terz", &game)]);
+    let run = folder.terzet("run --target vectrex --headless --ticks 3");
+    assert_eq!(run.code, 0);
+    assert!(run.err.starts_with("warning: the picture fell below 50 Hz"), "{}", run.err);
+}
