@@ -120,6 +120,46 @@ fn walls_are_outlined_where_they_meet_open_cells() {
 }
 
 #[test]
+fn a_changed_scene_looks_as_it_would_if_listed_afresh() {
+    let last_screen = |caption: &str, pause: &str| {
+        let built = game(&format!(
+            "{BLOCK} art DOT {{ \"#\" }} var hero: Actor; var caption: Label(x: 0, y: 50);
+            var score: Counter(x: 0, y: 58); var board: Board(columns: 4, rows: 3, cell: 4);
+            fn main() {{
+                for n in 0..4 {{ board.set(n, 1, BLOCK); }}
+                caption.show(\"{caption}\"); score.show(7); hero.show(DOT, 70, 9); {pause}
+                board.set(2, 1, BLANK); {pause}
+                board.set(0, 0, DOT); {pause}
+                score.hide(); {pause}
+                hero.move_to(90, 9);
+            }}"
+        ));
+        built.run_to_end(DEFAULT_SEED).unwrap().machine.screen()
+    };
+    // The longer scene leaves no room in the list to stage its changes.
+    for caption in ["SHORT".into(), "L".repeat(40)] {
+        assert!(last_screen(&caption, "tick();") == last_screen(&caption, ""), "{caption}");
+    }
+}
+
+#[test]
+fn a_game_that_just_fits_has_the_stack_it_needs() {
+    let source = |padding: u32| {
+        format!(
+            "{BLOCK} var hero: Actor; @volatile var padding: [u8; {padding}];
+            @noinline fn inner() {{ padding[opaque(0)] = 1; tick(); padding[0] = 2; }}
+            fn main() {{ hero.show(BLOCK, 1, 1); tone(440, 2); inner(); inner(); }}"
+        )
+    };
+    let stack = game(&source(300)).image.usage()[2].clone();
+    let most = 300 + stack.limit - stack.used;
+    game(&source(most)).run_to_end(DEFAULT_SEED).unwrap();
+    let loaded = Project::from_source("game", source(most + 1)).load(&Vectrex).unwrap();
+    let report = loaded.build(Goal::Game, Checks::All).map(drop).unwrap_err().to_string();
+    assert!(report.contains("stack, which is 1 over") && report.contains("inner"), "{report}");
+}
+
+#[test]
 fn free_lines_join_their_ends() {
     let built = game(
         "use vectors; var long: vectors.Line; var short: vectors.Line;
