@@ -20,6 +20,11 @@ impl Mnemonic {
         let names = Mnemonic::ALL.iter().map(|&mnemonic| (mnemonic.identifier(), mnemonic));
         Some(names.chain(ALIASES).find(|(name, _)| name.eq_ignore_ascii_case(word))?.1)
     }
+
+    fn takes_a_mask(self) -> bool {
+        use Mnemonic::*;
+        matches!(self, Anda | Andb | Ora | Orb | Eora | Eorb | Bita | Bitb | Andcc | Orcc | Cwai)
+    }
 }
 
 impl Register {
@@ -44,6 +49,9 @@ impl Display for Expr {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         match (&self.symbol, &self.minus, self.offset) {
             (None, None, large @ 0x1000..) => return write!(f, "${large:04X}"),
+            (None, None, round @ 0x100..) if round % 0x100 == 0 => {
+                return write!(f, "${round:04X}");
+            }
             (None, None, small) => return write!(f, "{small}"),
             (Some(symbol), None, _) => write!(f, "{symbol}")?,
             (symbol, Some(minus), _) => write!(f, "{}-{minus}", symbol.as_deref().unwrap_or("0"))?,
@@ -79,7 +87,10 @@ impl Display for Instruction {
         write!(f, "{:<8}", self.mnemonic)?;
         match &self.operand {
             Operand::None => Ok(()),
-            Operand::Immediate(value) => write!(f, "#{value}"),
+            Operand::Immediate(value) => match value.as_number() {
+                Some(bits @ 0..=0xFF) if self.mnemonic.takes_a_mask() => write!(f, "#${bits:02X}"),
+                _ => write!(f, "#{value}"),
+            },
             Operand::Direct(address) => write!(f, "<{address}"),
             Operand::Extended(address) | Operand::Relative(address) => write!(f, "{address}"),
             Operand::Indexed(index) => write!(f, "{index}"),
