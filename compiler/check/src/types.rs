@@ -163,6 +163,10 @@ impl Type {
         self.size() <= 4
     }
 
+    pub fn element(&self) -> Option<&Type> {
+        if let Type::Array(element, _) = self { Some(element) } else { None }
+    }
+
     pub fn as_enum(&self) -> Option<&Rc<Enum>> {
         match self {
             Type::Enum(tag) => Some(tag),

@@ -7,10 +7,6 @@ use crate::types::{IntType, Type};
 use terzet_ir::{Span, Type as Width};
 use terzet_syntax::ast::{Expr, Name};
 
-fn element_of(array: Option<&Type>) -> Option<Type> {
-    if let Some(Type::Array(element, _)) = array { Some((**element).clone()) } else { None }
-}
-
 impl<'a> Body<'_, 'a> {
     pub(super) fn array(
         &mut self,
@@ -18,7 +14,7 @@ impl<'a> Body<'_, 'a> {
         hint: Option<&Type>,
         span: Span,
     ) -> Checked<Operand> {
-        let mut element = element_of(hint);
+        let mut element = hint.and_then(Type::element).cloned();
         let mut values = Vec::new();
         for expr in exprs {
             let value = self.value(expr, element.as_ref())?;
@@ -49,7 +45,7 @@ impl<'a> Body<'_, 'a> {
         count: &'a Expr,
         hint: Option<&Type>,
     ) -> Checked<Operand> {
-        let element = element_of(hint);
+        let element = hint.and_then(Type::element).cloned();
         let value = self.value(expr, element.as_ref())?;
         let value = self.first_class(value, expr.span)?;
         let element = element.map_or_else(|| self.type_of(&value, expr.span), Ok)?;

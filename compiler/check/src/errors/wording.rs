@@ -199,7 +199,8 @@ fn limit(limit: Limit) -> Words {
         Limit::Variants => ("variants", "use integers, or two enums"),
         Limit::FunctionValues => ("function values of one type", "put them in tables"),
         Limit::Elements => ("elements in an array, counting nested ones", "split the array"),
-        Limit::Columns => ("scalar members in a struct, counting nested ones", "use arrays"),
+        Limit::Dimensions => ("dimensions of an array", "merge some"),
+        Limit::Columns => ("members in a struct, counting nested ones", "use arrays"),
         Limit::Scalars => ("scalars in one value", "split it up"),
         Limit::Unrolling => ("turns of an `unroll for`", "use a plain `for`"),
         Limit::Instances => (

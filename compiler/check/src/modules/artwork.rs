@@ -12,13 +12,11 @@ use terzet_syntax::ast::{ItemKind, Name};
 const DARK: [char; 2] = ['.', ' '];
 
 impl Modules {
-    /// The art that each character stands for in the module's rooms.
-    pub(crate) fn symbols(&self, module: ModuleId) -> FxHashMap<char, ItemId> {
-        let items = self.modules[module].names.values().map(|entry| entry.item);
-        items.filter_map(|item| Some((self.symbol(item)?.0, item))).collect()
+    pub(crate) fn symbols(&self, module: ModuleId) -> &FxHashMap<char, ItemId> {
+        &self.modules[module].symbols
     }
 
-    fn symbol(&self, item: ItemId) -> Option<(char, Span)> {
+    pub(super) fn symbol(&self, item: ItemId) -> Option<(char, Span)> {
         let ItemKind::Art { symbol, .. } = self.item(item).kind else { return None };
         symbol.map(|(symbol, span)| (symbol.into(), span))
     }

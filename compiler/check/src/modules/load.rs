@@ -67,7 +67,7 @@ struct Loader<'a> {
 impl Loader<'_> {
     fn add(&mut self, name: Arc<str>, path: &Path, text: &str, library: bool) -> ModuleId {
         let converted = library && &*name == "pictures";
-        let module = Module { name: name.clone(), library, converted, names: Default::default() };
+        let module = Module { name: name.clone(), library, converted, ..Module::default() };
         let module = self.modules.modules.push(module);
         if library { &mut self.modules.library } else { &mut self.game }.insert(name, module);
         if text.len() > Limit::FileBytes.value() {
@@ -151,6 +151,9 @@ impl Loader<'_> {
         };
         let is_named = !matches!(item.kind, ItemKind::Link | ItemKind::Test(_));
         let item = self.modules.items.push((module, item));
+        if let Some((symbol, _)) = self.modules.symbol(item) {
+            self.modules.modules[module].symbols.insert(symbol, item);
+        }
         if is_named {
             self.bind(module, name, item, source);
         }

@@ -9,7 +9,7 @@ pub use load::{Files, load};
 use crate::errors::{Error, Problem, nearest};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::sync::Arc;
 use terzet_ir::Span;
 use terzet_ir::art::Artwork;
@@ -46,12 +46,15 @@ pub struct Modules {
     pub(crate) findings: Vec<Error>,
 }
 
+#[derive(Default)]
 struct Module {
     name: Arc<str>,
     library: bool,
     /// The module `pictures`, whose names come from a machine's converter.
     converted: bool,
     names: IndexMap<Arc<str>, Entry, FxBuildHasher>,
+    /// The art that each character stands for in the module's rooms.
+    symbols: FxHashMap<char, ItemId>,
 }
 
 #[derive(Clone, Copy)]

@@ -124,6 +124,8 @@ impl<'a> Context<'a> {
         else {
             return self.fail(span, Rule::EmptyArray);
         };
+        let levels = std::iter::successors(Some(&element), |ty| ty.element());
+        self.within(Limit::Dimensions, levels.count(), span)?;
         let len = len.min(Limit::Elements.value() as i128 + 1) as usize;
         self.within(Limit::Elements, longest as usize * len, span)?;
         self.within(Limit::Scalars, element.size() * len, span)?;
@@ -224,7 +226,8 @@ impl<'a> Context<'a> {
                 let path = format!(".{}{}", name.text, column.path).into();
                 Column { path, traced: traced || column.traced, ..column }
             }));
-            self.within(Limit::Columns, record.columns.len(), name.span)?;
+            let count = record.columns.len().max(record.members.len() + 1);
+            self.within(Limit::Columns, count, name.span)?;
             let columns = (first..record.columns.len()).collect();
             record.members.push(Member { name: name.text.clone(), ty, columns });
         }

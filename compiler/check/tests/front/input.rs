@@ -41,6 +41,7 @@ fn past_each_limit() -> Vec<String> {
         format!("enum E {{ {} }}", numbered(257, |n| format!("V{n},"))),
         numbered(256, |n| format!("fn f{n}() {{ }} var v{n}: fn() = f{n};")),
         "var a: [[u8; 1000]; 1 << 60];".into(),
+        numbered(300, |n| format!("const A{} = [A{n}];", n + 1)) + "const A0 = 0;",
         numbered(12, |n| format!("struct S{n} {{ a: S{0}, b: S{0} }}", n + 1))
             + "struct S12 { a: u8 }",
         "struct S { a: u8, b: u8, c: u8, d: u8, e: u8 } var a: [S; 60000];".into(),
@@ -122,4 +123,10 @@ fn mutants_never_panic() {
         }
         assert!(sound > rounds / 20, "only {sound} mutants reached the lowering");
     });
+}
+
+#[test]
+fn parsing_stops_after_twenty_errors() {
+    let errors = Game::new(&format!("fn f() {{ {} }}", "a b;".repeat(10_000))).modules.err();
+    assert_eq!(errors.unwrap().len(), 20);
 }
