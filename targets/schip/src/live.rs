@@ -3,8 +3,8 @@
 use crate::code::{Action, Regs, Routine, Step};
 use crate::instruction::Reg;
 use rustc_hash::FxHashSet;
+use terzet_ir::Block;
 use terzet_ir::analysis::{Cfg, Liveness};
-use terzet_ir::{Block, Function};
 
 pub struct Live(Liveness<Reg>);
 
@@ -23,8 +23,8 @@ impl Live {
         Live(Liveness::from_uses(cfg, uses, |reg, block| written.contains(&(reg, block))))
     }
 
-    pub fn at_entry(&self) -> &[Reg] {
-        self.0.live_in(Function::ENTRY)
+    pub fn before(&self, block: Block) -> &[Reg] {
+        self.0.live_in(block)
     }
 
     pub fn after_exit(&self, block: Block) -> &[Reg] {

@@ -2,6 +2,7 @@
 
 use crate::code::*;
 use crate::instruction::Opcode;
+use crate::live::Live;
 use terzet_ir::{Block, Function, Linkage, Program};
 
 /// Threads jumps through empty blocks and joins blocks that always follow one another.
@@ -43,6 +44,27 @@ fn destination(routine: &Routine, block: Block) -> Block {
         _ => None,
     };
     std::iter::successors(Some(block), onward).take(routine.blocks.len()).last().unwrap_or(block)
+}
+
+/// Moves the copies on a loop's way back to before its test, where the way out does not mind. The
+/// loop then needs one jump a turn and not two.
+pub fn hoist_loop_copies(routine: &mut Routine, live: &Live) {
+    let cfg = routine.cfg();
+    for &block in cfg.order() {
+        let Exit::Branch(_, yes, no) = routine.blocks[block].exit else { continue };
+        let tested = routine.blocks[block].exit.reads();
+        let found = [(yes, no), (no, yes)].into_iter().find(|&(back, out)| {
+            let code = &routine.blocks[back];
+            let is_wanted = |reg| tested.contains(&reg) || live.before(out).contains(&reg);
+            cfg.predecessors(back) == [block]
+                && matches!(code.exit, Exit::Jump(top) if cfg.is_back_edge(back, top))
+                && code.steps.iter().all(|step| step.copy().is_some_and(|(to, _)| !is_wanted(to)))
+        });
+        if let Some((back, _)) = found {
+            let steps = std::mem::take(&mut routine.blocks[back].steps);
+            routine.blocks[block].steps.extend(steps);
+        }
+    }
 }
 
 /// Replaces branches around single instructions with guards.

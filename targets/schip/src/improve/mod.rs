@@ -21,7 +21,8 @@ pub fn improve(code: &mut Code, program: &Program) {
     let mut spoiled = SecondaryMap::<Func, Registers>::new();
     for routine in &mut code.routines {
         expand::transfers(routine);
-        remove_dead_steps(routine);
+        let live = remove_dead_steps(routine);
+        flow::hoist_loop_copies(routine, &live);
         for _ in 0..ROUNDS {
             flow::simplify(routine);
             known::exploit(routine, &code.constants, &spoiled);

@@ -6,7 +6,7 @@ use crate::instruction::Reg;
 use cranelift_entity::PrimaryMap;
 
 /// How many steps an access may move.
-const REACH: usize = 12;
+const REACH: usize = 20;
 
 pub fn merge(block: &mut BlockCode, regs: &mut PrimaryMap<Reg, Fallback>, widest: usize) {
     let mut merged: Vec<Step> = Vec::new();

@@ -7,7 +7,7 @@ use crate::code::{Action, Code, Routine};
 use crate::instruction::Reg;
 use crate::live::remove_dead_steps;
 use std::collections::BTreeMap;
-use terzet_ir::Func;
+use terzet_ir::{Func, Function};
 
 pub fn prepare(code: &mut Code) {
     let residents = code.globals.len() + code.constants.len();
@@ -23,7 +23,7 @@ pub fn prepare(code: &mut Code) {
             .values_mut()
             .for_each(|block| batch::merge(block, &mut code.regs, widest_batch));
         copies::commute(routine, &code.constants);
-        wanted.insert(routine.func, remove_dead_steps(routine).at_entry().to_vec());
+        wanted.insert(routine.func, remove_dead_steps(routine).before(Function::ENTRY).to_vec());
     }
 }
 

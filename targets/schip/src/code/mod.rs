@@ -1,0 +1,153 @@
+//! The program between selection and layout: blocks of steps on bytes.
+
+mod address;
+mod step;
+
+pub use address::*;
+pub use step::*;
+
+use crate::instruction::Reg;
+use cranelift_entity::PrimaryMap;
+use smallvec::SmallVec;
+use std::collections::BTreeMap;
+use terzet_ir::analysis::Cfg;
+use terzet_ir::{Block, Func, Span};
+
+pub type Instruction = crate::instruction::Instruction<Address>;
+pub type Regs = SmallVec<[Reg; 4]>;
+
+/// The calculator's `jump0` adds the register that the address's first digit names. Jump tables
+/// come first in the ROM, so that digit is 2.
+pub const JUMP_INDEX: Reg = Reg::v(2);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Exit {
+    Jump(Block),
+    /// Goes to the first block if the skip's condition holds.
+    Branch(Instruction, Block, Block),
+    /// [`JUMP_INDEX`] holds twice the number of the block to go to.
+    Table(Vec<Block>),
+    Return,
+    /// A tail call.
+    Leave(Call),
+    Halt,
+    #[default]
+    Unreachable,
+}
+
+impl Exit {
+    pub fn targets(&self) -> SmallVec<[Block; 2]> {
+        match self {
+            Exit::Jump(to) => [*to].into_iter().collect(),
+            Exit::Branch(_, yes, no) => [*yes, *no].into(),
+            Exit::Table(targets) => SmallVec::from_slice(targets),
+            _ => SmallVec::new(),
+        }
+    }
+
+    pub fn retarget(&mut self, mut replace: impl FnMut(Block) -> Block) {
+        match self {
+            Exit::Jump(to) => *to = replace(*to),
+            Exit::Branch(_, yes, no) => (*yes, *no) = (replace(*yes), replace(*no)),
+            Exit::Table(targets) => targets.iter_mut().for_each(|to| *to = replace(*to)),
+            _ => {}
+        }
+    }
+
+    pub fn reads(&self) -> Regs {
+        let mut regs = Regs::new();
+        match self {
+            Exit::Branch(test, ..) => test.for_each_read(&mut |reg| regs.push(reg)),
+            Exit::Table(_) => regs.push(JUMP_INDEX),
+            _ => {}
+        }
+        regs
+    }
+
+    pub fn rename(&mut self, rename: &mut impl FnMut(Reg) -> Reg) {
+        if let Exit::Branch(test, ..) = self {
+            rename_operands(test, rename);
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BlockCode {
+    pub steps: Vec<Step>,
+    pub exit: Exit,
+    pub exit_span: Span,
+    /// The price of an instruction here: 1 for its bytes, and the rest for its time.
+    pub weight: f32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Routine {
+    pub func: Func,
+    pub blocks: PrimaryMap<Block, BlockCode>,
+    /// The named parameters, high byte first.
+    pub params: Vec<(String, Regs)>,
+}
+
+impl Routine {
+    pub fn cfg(&self) -> Cfg {
+        Cfg::from_successors(|block| self.blocks[block].exit.targets())
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.blocks.values().flat_map(|block| &block.steps)
+    }
+
+    pub fn rename(&mut self, rename: &mut impl FnMut(Reg) -> Reg) {
+        for block in self.blocks.values_mut() {
+            block.steps.iter_mut().for_each(|step| step.rename(rename));
+            block.exit.rename(rename);
+        }
+        for reg in self.params.iter_mut().flat_map(|(_, regs)| regs) {
+            *reg = rename(*reg);
+        }
+    }
+
+    /// Each call, with 1 if it takes room on the stack and 0 if it is a tail call.
+    pub fn calls(&self) -> impl Iterator<Item = (&Call, u32)> {
+        let calls = self.steps().filter_map(|step| match &step.action {
+            Action::Call(call) => Some((call, 1)),
+            _ => None,
+        });
+        calls.chain(self.blocks.values().filter_map(|block| match &block.exit {
+            Exit::Leave(call) => Some((call, 0)),
+            _ => None,
+        }))
+    }
+
+    /// Empties the blocks that the entry does not reach, and returns the graph of the rest.
+    pub fn prune(&mut self) -> Cfg {
+        let cfg = self.cfg();
+        for (_, code) in self.blocks.iter_mut().filter(|(block, _)| !cfg.reaches(*block)) {
+            *code = BlockCode::default();
+        }
+        cfg
+    }
+}
+
+/// What happens to a virtual register for which no real one is free.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fallback {
+    Memory,
+    /// Only the flag of the arithmetic on it is wanted, so VF will do.
+    Flag,
+    /// It carries a value to or from memory, and must have a register.
+    None,
+}
+
+#[derive(Clone, Debug)]
+pub struct Code {
+    /// Callees come before their callers, and the entry is last.
+    pub routines: Vec<Routine>,
+    pub areas: PrimaryMap<Area, AreaData>,
+    pub sites: PrimaryMap<Site, String>,
+    pub regs: PrimaryMap<Reg, Fallback>,
+    /// The registers that hold one value for the whole run.
+    pub constants: BTreeMap<u8, Reg>,
+    /// The registers in which global variables live.
+    pub globals: Regs,
+}
