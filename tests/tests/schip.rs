@@ -210,3 +210,25 @@ fn a_wrong_intrinsic_is_refused_with_a_way_forward() {
     let rows = refusal("intrinsic fn scroll_down(rows: u8); fn main() { scroll_down(opaque(1)); }");
     assert!(rows.contains("constant from 1 to 15"), "{rows}");
 }
+
+#[test]
+fn recurring_code_is_shared_only_when_the_rom_is_short() {
+    let has_shared_code = |table_bytes: usize| {
+        let values: Vec<String> = (0..table_bytes).map(|n| (n % 251).to_string()).collect();
+        let source = format!(
+            "const TABLE: [u8; {table_bytes}] = [{}];
+            @trace var a: u8 = 1; @trace var b: u8 = 2; @trace var c: u8 = 3;
+            fn main() {{
+                a = TABLE[opaque(300 as u16)];
+                unroll for n in 1..=50 {{ a ^= b; b += c; c -= a; a += b; b ^= c; c += n; }}
+            }}",
+            values.join(", ")
+        );
+        let [host, schip] = [HOST, &Schip].map(|target| build_for(target, &source).unwrap());
+        let trace = |built: &Built| built.run_to_end(DEFAULT_SEED).unwrap().trace();
+        assert_eq!(trace(&schip), trace(&host));
+        !lines_with(&schip, ": shared").is_empty()
+    };
+    assert!(!has_shared_code(400));
+    assert!(has_shared_code(3100));
+}
