@@ -1,5 +1,6 @@
 //! Replaces indexes with pointers, for machines that have them. See [`Index::Cursor`].
 
+mod rewrite;
 mod share;
 mod walk;
 mod web;
@@ -10,7 +11,7 @@ use crate::edit::{Builder, Definitions};
 use crate::pipeline::Pipeline;
 use cranelift_entity::SecondaryMap;
 use terzet_ir::analysis::{Cfg, Dominators, Frequency, Loops};
-use terzet_ir::{Block, Field, Function, Index, Inst, Op, Place, Program, Type, Value};
+use terzet_ir::{Block, Field, Function, Index, Inst, Op, Place, Program, Type, Value, Var};
 
 /// What a machine's pointers can do.
 #[derive(Clone, Copy)]
@@ -32,9 +33,43 @@ pub fn use_cursors(program: &mut Program, machine: &Description, pointers: Point
             walk::walk_arrays(function, cx, pointers);
             share::share_addresses(function, cx.program, pointers);
             remove_dead_code(function, cx);
+            leave_loops(function);
         }
         false
     });
+}
+
+/// Moves to just after its loop a value that only indexes had wanted inside it.
+fn leave_loops(function: &mut Function) {
+    let shape = Shape::of(function);
+    let mut users = SecondaryMap::<Var, Vec<Block>>::new();
+    for &block in shape.cfg.order() {
+        let data = &function.blocks[block];
+        let operands = data.insts.iter().flat_map(|inst| inst.op.operands());
+        operands
+            .chain(data.terminator.operands())
+            .filter_map(Value::as_var)
+            .for_each(|var| users[var].push(block));
+    }
+    for (block, of) in
+        shape.cfg.order().iter().filter_map(|&it| Some((it, shape.loops.innermost(it)?)))
+    {
+        let is_outside = |it: Block| !shape.loops.contains(of, it);
+        for inst in std::mem::take(&mut function.blocks[block].insts) {
+            let is_invariant = |it| shape.definitions.home(it).is_none_or(is_outside);
+            let may_leave = inst.op.is_pure() && inst.op.operands().into_iter().all(is_invariant);
+            let first = inst.result.filter(|_| may_leave).and_then(|var| {
+                let first = *users[var]
+                    .first()
+                    .filter(|&&it| is_outside(it) && shape.runs[it] < shape.runs[block])?;
+                users[var].iter().all(|&it| shape.dominators.dominates(first, it)).then_some(first)
+            });
+            match first {
+                Some(first) => function.blocks[first].insts.insert(0, inst),
+                None => function.blocks[block].insts.push(inst),
+            }
+        }
+    }
 }
 
 /// A function's blocks and loops.
@@ -74,12 +109,21 @@ impl Shape {
 #[derive(Default)]
 struct Columns {
     sets: Vec<Vec<Field>>,
+    /// What each set's pointer has had added, besides the index that it follows.
+    shifts: Vec<Option<Value>>,
 }
 
 impl Columns {
     /// The number of the field's set. A set grows beyond cheap offsets only to save a register.
-    fn add(&mut self, program: &Program, pointers: Pointers, field: Field) -> usize {
-        if let Some(known) = self.sets.iter().position(|set| set.contains(&field)) {
+    fn add(
+        &mut self,
+        program: &Program,
+        pointers: Pointers,
+        field: Field,
+        shift: Option<Value>,
+    ) -> usize {
+        let alike = || (0..self.sets.len()).filter(|&number| self.shifts[number] == shift);
+        if let Some(known) = alike().find(|&number| self.sets[number].contains(&field)) {
             return known;
         }
         let is_crowded = self.sets.len() + 1 >= pointers.registers;
@@ -89,8 +133,9 @@ impl Columns {
                 && (pointers.may_join)(program, set[0], field)
                 && (is_crowded || span.max(program.fields[field].bytes()) <= pointers.reach)
         };
-        let number = self.sets.iter().position(takes).unwrap_or(self.sets.len());
+        let number = alike().find(|&number| takes(&self.sets[number])).unwrap_or(self.sets.len());
         self.sets.resize(self.sets.len().max(number + 1), Vec::new());
+        self.shifts.resize(self.sets.len(), shift);
         self.sets[number].push(field);
         number
     }

@@ -20,7 +20,7 @@ pub fn share_addresses(function: &mut Function, program: &Program, pointers: Poi
         for (position, inst) in function.blocks[block].insts.iter().enumerate() {
             if let Some((place, index)) = indexed_place(&inst.op) {
                 let uses = by_index.entry(index).or_default();
-                let set = uses.columns.add(program, pointers, place.field);
+                let set = uses.columns.add(program, pointers, place.field, None);
                 uses.sites.entry(set).or_default().push((block, position, place));
             }
         }
@@ -31,10 +31,9 @@ pub fn share_addresses(function: &mut Function, program: &Program, pointers: Poi
             let anchor = uses.columns.anchor(set);
             for (block, sites) in placements(&shape, index, &sites) {
                 let saved: f32 = sites.iter().map(|&(at, ..)| shape.runs[at]).sum();
-                // A short index needs no sum, so one element is as cheaply reached twice.
+                // A short index needs no sum, so it is as cheap to use it twice.
                 let is_short = program.fields[anchor].bytes() <= pointers.reach;
-                let is_one = sites.iter().all(|site| site.2 == sites[0].2);
-                if saved < shape.runs[block] * if is_short && is_one { 2.5 } else { 1.2 } {
+                if saved < shape.runs[block] * if is_short { 2.5 } else { 1.2 } {
                     continue;
                 }
                 let pointer = function.add_var(Type::I16);
@@ -77,5 +76,11 @@ fn placements(shape: &Shape, index: Value, sites: &Sites) -> Vec<(Block, Sites)>
             None => groups.push((shape.outside_loops(index, site.0), vec![site])),
         }
     }
-    groups
+    // Accesses on separate paths may together repay an address where the paths part.
+    let above = |block| std::iter::successors(Some(block), |&it| shape.dominators.parent(it));
+    let is_common =
+        |&it: &Block| groups.iter().all(|group| shape.dominators.dominates(it, group.0));
+    let common = above(groups[0].0).find(is_common).unwrap_or(Function::ENTRY);
+    let apart: f32 = groups.iter().map(|group| shape.runs[group.0]).sum();
+    if apart > 1.4 * shape.runs[common] { vec![(common, sites.clone())] } else { groups }
 }

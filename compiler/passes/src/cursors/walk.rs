@@ -1,18 +1,14 @@
 //! Gives a loop's counter a pointer that steps with it. If nothing else needs the counter, the
 //! loop's test compares the pointer instead, and the counter goes.
 
-use super::web::{Origin, Site, Survey, Web};
-use super::{Columns, Pointers, Shape, address_of, indexed_place};
+use super::rewrite::apply;
+use super::web::{Origin, Site, Survey, Web, shift_of};
+use super::{Columns, Pointers, Shape, indexed_place};
 use crate::dead_code::remove_dead_code;
-use crate::edit::Builder;
 use crate::survey::Context;
-use cranelift_entity::SecondaryMap;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use terzet_ir::analysis::{Cfg, Loops};
-use terzet_ir::{
-    BinaryOp, Block, Condition, Edge, Field, Function, Index, Op, Place, Program, Terminator, Type,
-    Value, Var,
-};
+use terzet_ir::{Block, Condition, Edge, Field, Function, Op, Terminator, Type, Value, Var};
 
 /// Prices, in halves of a load from memory.
 const ACCESS_GAIN: f32 = 3.0;
@@ -25,26 +21,28 @@ const DEEPEST: u32 = 4;
 
 /// What becomes of a use of a member.
 #[derive(Clone, Copy)]
-enum Change {
+pub enum Change {
     /// It indexes this set of columns.
     Access(usize),
     /// The comparison is of addresses, and the other one is worked out in this block.
     Compare(Condition, Limit, Block),
-    /// The value is worked out from the pointer.
-    Recover,
+    /// The value is worked out from the pointer, in this block.
+    Recover(Block),
 }
 
 #[derive(Clone, Copy)]
-enum Limit {
+pub enum Limit {
     Member(Var),
     Element(i64),
     Index(Value),
 }
 
-struct Plan {
-    web: Web,
-    anchors: Vec<Field>,
-    changes: Vec<(Site, Var, Change)>,
+pub struct Plan {
+    pub web: Web,
+    pub anchors: Vec<Field>,
+    /// One for each anchor.
+    pub shifts: Vec<Option<Value>>,
+    pub changes: Vec<(Site, Var, Change)>,
 }
 
 pub fn walk_arrays(function: &mut Function, cx: Context<'_>, pointers: Pointers) {
@@ -112,7 +110,9 @@ fn plan(survey: &Survey<'_>, pointers: Pointers, web: Web, spare: usize) -> Opti
             let is_exact = survey.exact_range(var, web[&var], site.0).is_some();
             index == var.into() && is_exact && (size(place.field) == 1 || !has_sums)
         });
-        let set = place.map(|(place, _)| columns.add(survey.program, pointers, place.field));
+        let set = place.map(|(place, _)| {
+            columns.add(survey.program, pointers, place.field, shift_of(&web, var))
+        });
         let set = set.filter(|&set| set < spare);
         accesses.extend(set.map(|set| (site, var, Change::Access(set))));
         let is_stored =
@@ -123,21 +123,25 @@ fn plan(survey: &Survey<'_>, pointers: Pointers, web: Web, spare: usize) -> Opti
     }
     let anchors: Vec<_> =
         (0..columns.sets.len().min(spare)).map(|set| columns.anchor(set)).collect();
-    let most = i64::from(pointers.headroom / size(*anchors.first()?));
+    let shifts = columns.shifts;
+    let most = i64::from(pointers.headroom / size(*anchors.first()?))
+        - shifts[0].map_or(0, |it| survey.facts.of(it).unsigned.max);
     let change = |(site, var)| {
         (
             site,
             var,
-            comparison(survey, &web, site, var, most, size(anchors[0])).unwrap_or(Change::Recover),
+            comparison(survey, &web, site, var, most, size(anchors[0]))
+                .unwrap_or_else(|| Change::Recover(survey.shape.outside_loops(var.into(), site.0))),
         )
     };
     let others: Vec<_> = others.into_iter().map(change).collect();
 
     let price = |&(site, _, change): &(Site, Var, Change)| match change {
+        Change::Access(set) if shifts[set].is_some() => runs[site.0] * 2.0 * ACCESS_GAIN,
         Change::Access(_) => runs[site.0] * ACCESS_GAIN,
         Change::Compare(_, Limit::Index(_), block) => runs[block] * ADDRESS,
         Change::Compare(..) => 0.0,
-        Change::Recover => runs[site.0] * RECOVERY,
+        Change::Recover(block) => runs[block] * RECOVERY,
     };
     let (steps, entries) = upkeep(survey, &web);
     let gain = accesses.iter().map(price).sum::<f32>()
@@ -146,13 +150,18 @@ fn plan(survey: &Survey<'_>, pointers: Pointers, web: Web, spare: usize) -> Opti
     // The address of a wide element has lost the top of a word.
     let is_lossy = |&(site, var, change): &(Site, Var, Change)| {
         let range = survey.exact_range(var, web[&var], site.0);
-        matches!(change, Change::Recover)
+        matches!(change, Change::Recover(_))
             && size(anchors[0]) > 1
             && range.is_some_and(|it| it.max > most)
     };
-    let bonus = if others.iter().any(is_lossy) { 0.0 } else { bonus };
+    let is_shifted = |&(_, var, change): &(Site, Var, Change)| {
+        let other =
+            if let Change::Compare(_, Limit::Member(other), _) = change { other } else { var };
+        shift_of(&web, var).or(shift_of(&web, other)).is_some()
+    };
+    let bonus = if others.iter().any(|it| is_lossy(it) || is_shifted(it)) { 0.0 } else { bonus };
     accesses.extend(others.into_iter().filter(|_| bonus > 0.0));
-    (gain + bonus.max(0.0) > 0.0).then_some(Plan { web, anchors, changes: accesses })
+    (gain + bonus.max(0.0) > 0.0).then_some(Plan { web, anchors, shifts, changes: accesses })
 }
 
 /// Whether the use only makes other members.
@@ -180,7 +189,7 @@ fn upkeep(survey: &Survey<'_>, web: &Web) -> (f32, f32) {
         let Some(home) = definitions.home(var.into()) else { continue };
         let Some(position) = survey.function.blocks[home].params.iter().position(|&it| it == var)
         else {
-            steps += if matches!(member.origin, Origin::Offset(_, 0)) { 0.0 } else { runs[home] };
+            steps += if member.steps { runs[home] } else { 0.0 };
             continue;
         };
         for &from in cfg.predecessors(home) {
@@ -239,144 +248,4 @@ fn comparison(
         limit,
         place,
     ))
-}
-
-/// Builds the pointers of one plan.
-struct Rewrite<'a> {
-    plan: &'a Plan,
-    program: &'a Program,
-    /// Each member's pointer for each anchor.
-    twins: BTreeMap<Var, Vec<Var>>,
-}
-
-fn apply(function: &mut Function, program: &Program, shape: &Shape, plans: &[Plan]) {
-    let mut rewrites = Vec::new();
-    let mut owners = SecondaryMap::<Var, Option<usize>>::new();
-    let mut changes = BTreeMap::<Site, Vec<_>>::new();
-    for (number, plan) in plans.iter().enumerate() {
-        let mut twins = BTreeMap::new();
-        for &var in plan.web.keys() {
-            owners[var] = Some(number);
-            twins.insert(
-                var,
-                plan.anchors.iter().map(|&it| new_pointer(function, program, it)).collect(),
-            );
-        }
-        plan.changes
-            .iter()
-            .for_each(|&(site, var, it)| changes.entry(site).or_default().push((number, var, it)));
-        rewrites.push(Rewrite { plan, program, twins });
-    }
-    let params: SecondaryMap<Block, Vec<Var>> =
-        function.blocks.iter().map(|(it, data)| (it, data.params.clone())).collect();
-    for &block in shape.cfg.order() {
-        let insts = std::mem::take(&mut function.blocks[block].insts);
-        let count = insts.len();
-        for (position, mut inst) in insts.into_iter().enumerate() {
-            let builder = &mut Builder { function, block, span: inst.span };
-            for &(number, var, change) in changes.get(&(block, position)).into_iter().flatten() {
-                rewrites[number].change(builder, &mut inst.op, var, change);
-            }
-            if let Some((result, number)) = inst.result.and_then(|it| Some((it, owners[it]?))) {
-                rewrites[number].follow(builder, result);
-            }
-            builder.keep(inst);
-        }
-        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
-        let builder = &mut Builder::at_end(function, block);
-        for edge in terminator.edges_mut() {
-            for (position, &param) in params[edge.block].iter().enumerate() {
-                let arg = edge.args[position];
-                edge.args.extend(
-                    owners[param].into_iter().flat_map(|it| rewrites[it].pointers(builder, arg)),
-                );
-            }
-        }
-        for &(number, var, _) in changes.get(&(block, count)).into_iter().flatten() {
-            rewrites[number].recover(builder, var, terminator.operands_mut());
-        }
-        function.blocks[block].terminator = terminator;
-        for &param in &params[block] {
-            function.blocks[block]
-                .params
-                .extend(owners[param].iter().flat_map(|&it| &rewrites[it].twins[&param]));
-        }
-    }
-}
-
-fn new_pointer(function: &mut Function, program: &Program, anchor: Field) -> Var {
-    let pointer = function.add_var(Type::I16);
-    let object = &program.objects[program.fields[anchor].object];
-    function.vars[pointer].name = Some(format!("{}_at", object.name).into());
-    pointer
-}
-
-impl Rewrite<'_> {
-    fn size(&self, set: usize) -> u32 {
-        self.program.fields[self.plan.anchors[set]].ty.bytes()
-    }
-
-    fn pointers(&self, builder: &mut Builder<'_>, index: Value) -> Vec<Value> {
-        match index.as_var().and_then(|var| self.twins.get(&var)) {
-            Some(twins) => twins.iter().map(|&twin| twin.into()).collect(),
-            None => self.plan.anchors.iter().map(|&it| address_of(builder, it, index)).collect(),
-        }
-    }
-
-    /// Steps the pointers as the instruction that makes `var` steps the index.
-    fn follow(&self, builder: &mut Builder<'_>, var: Var) {
-        for (set, &twin) in self.twins[&var].iter().enumerate() {
-            let (source, step) = match self.plan.web[&var].origin {
-                Origin::Offset(source, by) => {
-                    (source, Value::int(Type::I16, by * i64::from(self.size(set))))
-                }
-                Origin::Sum(source, step) => (source, builder.resize(step, Type::I16)),
-                Origin::Param => unreachable!("no instruction makes a parameter"),
-            };
-            builder.define(twin, Op::Binary(BinaryOp::Add, self.twins[&source][set].into(), step));
-        }
-    }
-
-    fn change(&self, builder: &mut Builder<'_>, op: &mut Op, var: Var, change: Change) {
-        let (twins, anchors) = (&self.twins[&var], &self.plan.anchors);
-        match change {
-            Change::Access(set) => {
-                op.places_mut()[0].index =
-                    Index::Cursor { anchor: anchors[set], address: twins[set].into() };
-            }
-            Change::Recover => self.recover(builder, var, op.operands_mut()),
-            Change::Compare(condition, limit, block) => {
-                let limit = match limit {
-                    Limit::Member(other) => self.twins[&other][0].into(),
-                    Limit::Element(element) => {
-                        let place = Place { offset: element as i32, ..Place::fixed(anchors[0], 0) };
-                        builder.compute(Type::I16, Op::Address(place))
-                    }
-                    Limit::Index(index) => {
-                        let span = builder.span;
-                        address_of(
-                            &mut Builder { function: builder.function, block, span },
-                            anchors[0],
-                            index,
-                        )
-                    }
-                };
-                *op = Op::Compare(condition, twins[0].into(), limit);
-            }
-        }
-    }
-
-    fn recover<'v>(
-        &self,
-        builder: &mut Builder<'_>,
-        var: Var,
-        operands: impl IntoIterator<Item = &'v mut Value>,
-    ) {
-        let start = address_of(builder, self.plan.anchors[0], Value::int(Type::I8, 0));
-        let bytes = builder.binary(BinaryOp::Sub, self.twins[&var][0].into(), start);
-        let index =
-            builder.binary(BinaryOp::ShrU, bytes, Value::int(Type::I8, self.size(0).ilog2()));
-        let index = builder.resize(index, builder.function.type_of(var));
-        operands.into_iter().filter(|it| **it == var.into()).for_each(|operand| *operand = index);
-    }
 }

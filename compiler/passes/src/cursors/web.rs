@@ -29,6 +29,8 @@ pub struct Member {
     pub origin: Origin,
     /// What it would be if no addition wrapped, which is where its pointer points.
     pub unwrapped: Interval,
+    /// Its pointer must really be made, and cannot be just an offset from another.
+    pub steps: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,8 +38,11 @@ pub enum Origin {
     Param,
     /// A member plus a constant. A widened member adds zero.
     Offset(Var, i64),
-    /// A member plus an unsigned variable.
-    Sum(Var, Value),
+    /// A member plus an unsigned variable, which fits this type.
+    Sum(Var, Value, Type),
+    /// A member plus a constant and something that the web never changes, such as a row's start.
+    /// Its pointer has that added on the way in.
+    Shifted(Var, Value, i64),
 }
 
 pub type Web = BTreeMap<Var, Member>;
@@ -46,9 +51,24 @@ impl Origin {
     pub fn source(self) -> Option<Var> {
         match self {
             Origin::Param => None,
-            Origin::Offset(source, _) | Origin::Sum(source, _) => Some(source),
+            Origin::Offset(source, _) | Origin::Sum(source, ..) | Origin::Shifted(source, ..) => {
+                Some(source)
+            }
         }
     }
+}
+
+/// A member and those that it derives from, back to a parameter.
+pub fn ancestry(web: &Web, var: Var) -> impl Iterator<Item = Var> {
+    std::iter::successors(Some(var), |var| web[var].origin.source())
+}
+
+/// What was added to a member that stays the same throughout its web.
+pub fn shift_of(web: &Web, var: Var) -> Option<Value> {
+    ancestry(web, var).find_map(|var| match web[&var].origin {
+        Origin::Shifted(_, shift, _) => Some(shift),
+        _ => None,
+    })
 }
 
 impl<'a> Survey<'a> {
@@ -76,9 +96,10 @@ impl<'a> Survey<'a> {
     pub fn web(&self, counter: Var) -> Option<Web> {
         let mut banned = BTreeSet::new();
         while !banned.contains(&counter) {
-            let (web, links) = self.grow(counter, &banned)?;
-            let needed = self.needed(&web, &links);
+            let (mut web, links) = self.grow(counter, &banned)?;
             let count = banned.len();
+            banned.extend(self.find_shifts(&mut web, &links));
+            let needed = self.needed(&web, &links);
             let is_idle = |(var, member): &(&Var, &Member)| {
                 !needed.contains(var) && !matches!(member.origin, Origin::Offset(..))
             };
@@ -89,6 +110,9 @@ impl<'a> Survey<'a> {
                 }
             }
             if banned.len() == count {
+                for (arg, ..) in links {
+                    web.entry(arg).and_modify(|it| it.steps |= it.origin != Origin::Param);
+                }
                 return Some(web);
             }
         }
@@ -97,7 +121,11 @@ impl<'a> Survey<'a> {
 
     /// Also lists each member that an edge passes to a member.
     fn grow(&self, counter: Var, banned: &BTreeSet<Var>) -> Option<(Web, Vec<Link>)> {
-        let param = |var| Member { origin: Origin::Param, unwrapped: self.facts.of(var).unsigned };
+        let param = |var| Member {
+            origin: Origin::Param,
+            unwrapped: self.facts.of(var).unsigned,
+            steps: false,
+        };
         let (mut web, mut links) = (Web::from([(counter, param(counter))]), Vec::new());
         let mut pending = vec![counter];
         while let Some(var) = pending.pop() {
@@ -144,9 +172,10 @@ impl<'a> Survey<'a> {
                         (Origin::Offset(var, step), range.shifted(step))
                     }
                     step => {
-                        let by = self.facts.at(step, block).unsigned;
+                        let by = self.range(step.as_var()?, block);
+                        let ty = if by.max <= 0xFF { Type::I8 } else { Type::I16 };
                         (
-                            Origin::Sum(var, step),
+                            Origin::Sum(var, step, ty),
                             Interval::new(range.min + by.min, range.max + by.max),
                         )
                     }
@@ -154,7 +183,48 @@ impl<'a> Survey<'a> {
             }
             _ => return None,
         };
-        Some(Member { origin, unwrapped })
+        Some(Member { origin, unwrapped, steps: matches!(origin, Origin::Sum(..)) })
+    }
+
+    /// Turns the sums that no edge passes on into shifts, and returns those that cannot be one.
+    fn find_shifts(&self, web: &mut Web, links: &[Link]) -> Vec<Var> {
+        let Shape { definitions, dominators, .. } = self.shape;
+        let passed: BTreeSet<_> = links.iter().flat_map(|link| ancestry(web, link.0)).collect();
+        let params = web.iter().filter(|(_, member)| member.origin == Origin::Param);
+        let homes: Vec<_> = params.filter_map(|(&var, _)| definitions.home(var.into())).collect();
+        let is_spare =
+            |var: &Var| matches!(web[var].origin, Origin::Sum(..)) && !passed.contains(var);
+        let (mut shifts, mut refused) = (Vec::new(), Vec::new());
+        for var in web.keys().copied().filter(is_spare) {
+            let Origin::Sum(source, step, _) = web[&var].origin else { continue };
+            let (base, by) = match definitions.by_constant(BinaryOp::Add, step) {
+                Some((base, by))
+                    if self
+                        .facts
+                        .of(base)
+                        .unsigned
+                        .shifted(by.signed().into())
+                        .within(Interval::unsigned(by.ty())) =>
+                {
+                    (base, by.signed().into())
+                }
+                _ => (step, 0),
+            };
+            let is_before =
+                |home| homes.iter().all(|&it| it != home && dominators.dominates(home, it));
+            if definitions.home(base).is_some_and(is_before)
+                && !ancestry(web, source).any(|it| is_spare(&it))
+            {
+                shifts.push((
+                    var,
+                    Member { origin: Origin::Shifted(source, base, by), steps: false, ..web[&var] },
+                ));
+            } else {
+                refused.push(var);
+            }
+        }
+        web.extend(shifts);
+        refused
     }
 
     fn needed(&self, web: &Web, links: &[Link]) -> BTreeSet<Var> {
@@ -188,6 +258,23 @@ impl<'a> Survey<'a> {
                     Interval::new(0, i64::from(self.program.fields[place.field].len) - 1);
                 range =
                     range.intersection(elements.shifted(-i64::from(place.offset))).unwrap_or(range);
+            }
+        }
+        for &(at, position) in &self.users[var] {
+            // What a test has shown about twice the value also limits the value.
+            if let Some(Inst {
+                result: Some(twice),
+                op: Op::Binary(BinaryOp::Shl, _, Value::Const(bits)),
+                ..
+            }) = self.function.blocks[at].insts.get(position)
+                && bits.unsigned() < 8
+                && range.max << bits.unsigned() <= self.function.type_of(var).mask().into()
+                && self.shape.dominators.dominates(at, block)
+            {
+                range.max = range
+                    .max
+                    .min(self.facts.at(*twice, block).unsigned.max >> bits.unsigned())
+                    .max(range.min);
             }
         }
         range

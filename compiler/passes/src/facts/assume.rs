@@ -3,7 +3,7 @@
 use super::Fact;
 use super::solve::Solver;
 use crate::edit::Expr;
-use terzet_ir::{BinaryOp, Const, Conversion, Type, Value, Var};
+use terzet_ir::{BinaryOp, Condition, Const, Conversion, Type, Value, Var};
 
 pub type Lessons = Vec<(Var, Fact)>;
 
@@ -46,6 +46,11 @@ impl Solver<'_> {
                 let bits = |other| {
                     Fact::unknown(fact.ty).and_bits(fact.zeros & self.fact(other).ones, fact.ones)
                 };
+                // A result that falls short of its mask rules out an operand with every bit set.
+                if self.fact(b).constant().is_some_and(|mask| !fact.allows(mask)) {
+                    let all_ones = Fact::exactly(Const::new(fact.ty, -1));
+                    teach(a, self.fact(a).assuming(Condition::Ne, all_ones)?)?;
+                }
                 teach(a, bits(b))?;
                 teach(b, bits(a))
             }

@@ -46,6 +46,14 @@ pub struct Run {
     pub runs: f32,
 }
 
+impl Run {
+    /// Its size without its branches, supposing that homes lie in the direct page.
+    pub fn bytes(&self) -> u32 {
+        let table = if let Exit::Cases(cases) = &self.exit { 2 * cases.len() as u32 } else { 0 };
+        table + self.insts.iter().map(|inst| inst.price().1).sum::<u32>()
+    }
+}
+
 impl Code {
     pub fn cfg(&self) -> Cfg {
         Cfg::from_successors(|block| self.blocks[block].exit.targets())

@@ -40,7 +40,7 @@ fn binary_cost(op: BinaryOp, ty: Type, right: Option<Const>) -> Option<Cost> {
             cost(2 * steps + 4 * moved, steps + 2 * moved)
         }
         // Products by constants become shifts and additions here wherever that is quicker.
-        (Mul, 1, Some(factor)) => cost((chain_cycles(factor as u16) / 2).min(13), 3),
+        (Mul, 1, Some(factor)) => cost((chain_cycles(factor as u16) / 3).min(9), 3),
         (Mul, 2, Some(factor @ ..=255)) => cost(chain_cycles(factor as u16).min(47), 10),
         (Mul, 2, Some(factor)) => cost(chain_cycles(factor as u16).min(70), 18),
         (Mul | MulHigh, 1, _) => cost(15, 3),

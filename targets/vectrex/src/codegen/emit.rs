@@ -9,6 +9,7 @@ use crate::isa::{Expr, Indexed, Instruction, Mnemonic, Operand, Symbol};
 use crate::unit::{Area, Section, Statement, fault_label};
 use cranelift_entity::SecondaryMap;
 use std::collections::BTreeSet;
+use terzet_ir::analysis::Loops;
 use terzet_ir::{Block, Program, Span};
 
 struct Emitter<'a> {
@@ -23,11 +24,9 @@ pub fn emit(program: &Program, compiled: &Compiled, memory: &mut Memory) {
     let function = &program.functions[compiled.func];
     let section = Section { func: Some(compiled.func), ..Section::new(&function.name, Area::Code) };
     let mut emitter = Emitter { program, compiled, memory, labels: SecondaryMap::new(), section };
-    let order = order::order(&compiled.code);
-    let nexts = || order.iter().skip(1).copied().map(Some).chain([None]);
-    let branches: Vec<_> =
-        order.iter().zip(nexts()).map(|(&it, next)| emitter.branches(it, next)).collect();
-    emitter.name_blocks(&order, &branches);
+    let order = &compiled.order;
+    let branches = order::all_branches(&compiled.code, order);
+    emitter.name_blocks(order, &branches);
     emitter.name_tables();
     emitter.section.push(
         Statement::Label(emitter.memory.symbol(Label::Function(compiled.func))),
@@ -40,43 +39,19 @@ pub fn emit(program: &Program, compiled: &Compiled, memory: &mut Memory) {
 }
 
 impl Emitter<'_> {
-    /// The branches that end a block, given the block that comes next.
-    fn branches(&self, block: Block, next: Option<Block>) -> Vec<(Mnemonic, Block)> {
-        let blocks = &self.compiled.code.blocks;
-        let mut branches = match (&blocks[block].exit, blocks[block].branch) {
-            (&Exit::Branch(yes, no), Some((branch, _))) if yes != no => {
-                // Of two branches, only the second's block pays for both.
-                let is_rarer = Some(no) != next && blocks[yes].runs < blocks[no].runs;
-                let is_fault = |it: Block| matches!(blocks[it].exit, Exit::Fault(..));
-                match branch.negated() {
-                    Some(negated) if Some(yes) == next || is_fault(no) || is_rarer => {
-                        vec![(negated, no), (Mnemonic::Bra, yes)]
-                    }
-                    _ => vec![(branch, yes), (Mnemonic::Bra, no)],
-                }
-            }
-            (&(Exit::Jump(target) | Exit::Branch(target, _)), _) => vec![(Mnemonic::Bra, target)],
-            _ => Vec::new(),
-        };
-        branches.pop_if(|&mut (_, target)| Some(target) == next);
-        branches
-    }
-
     fn name_blocks(&mut self, order: &[Block], branches: &[Vec<(Mnemonic, Block)>]) {
         let blocks = &self.compiled.code.blocks;
-        let (mut targets, mut repeated, mut passed) =
-            (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+        let (mut targets, loops) = (BTreeSet::new(), Loops::of(&self.compiled.code.cfg()));
         for (&block, branches) in order.iter().zip(branches) {
-            passed.insert(block);
             targets.extend(branches.iter().map(|&(_, target)| target));
-            repeated.extend(branches.iter().map(|&(_, it)| it).filter(|it| passed.contains(it)));
+
             if let Exit::Cases(cases) = &blocks[block].exit {
                 targets.extend(cases);
             }
         }
         let name = &self.program.functions[self.compiled.func].name;
         for (number, block) in order.iter().filter(|it| targets.contains(it)).enumerate() {
-            let kind = if repeated.contains(block) { "loop" } else { "" };
+            let kind = if loops.headed_by(*block).is_some() { "loop" } else { "" };
             self.labels[*block] = Some(self.memory.fresh(&format!("{name}_{kind}{}", number + 1)));
         }
     }

@@ -2,8 +2,8 @@
 
 use super::code::{Code, Inst, Mode};
 use super::data::{Byte, Data, Variable};
+use super::frequency::BYTE_WORTH;
 use super::low::Routine;
-use super::search::BYTE_WORTH;
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;

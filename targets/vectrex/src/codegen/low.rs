@@ -213,6 +213,28 @@ impl Step {
         written.filter_map(|data| data.low.variable()).chain(globals.copied())
     }
 
+    /// Whether a load from `address` must stay on its own side of this step.
+    pub fn disturbs(&self, address: &Address) -> bool {
+        let writes = matches!(self.kind, Kind::Store | Kind::Modify(_));
+        let clashes = |other: Address| match address.field {
+            Some(_) => writes && (other.field == address.field || other.field.is_none()),
+            None => writes || other.field.is_none(),
+        };
+        self.transfer().is_some()
+            || self.address.is_some_and(clashes)
+            || self.changes().any(|it| address.base.mentions(it) || address.index.mentions(it))
+    }
+
+    /// The constant that it adds, with no carry involved.
+    pub fn addend(&self) -> Option<i16> {
+        let is_plain = self.kind == Kind::Add && !self.gives_carry && !self.takes_carry;
+        self.right.as_number().filter(|_| is_plain).map(|addend| addend as i16)
+    }
+
+    pub fn is_load(&self) -> bool {
+        self.kind == Kind::Move && self.left.has_loaded()
+    }
+
     pub fn map_bytes(&mut self, mut change: impl FnMut(Byte) -> Byte) {
         let mut all = vec![&mut self.result, &mut self.left, &mut self.right];
         if let Some(address) = &mut self.address {
@@ -251,6 +273,10 @@ impl Exit {
 impl Routine {
     pub fn cfg(&self) -> Cfg {
         Cfg::from_successors(|block| self.blocks[block].exit.targets())
+    }
+
+    pub fn fresh(&mut self, wide: bool) -> Data {
+        Data::of(self.variables.push(VariableData { wide, name: None, global: None }), wide)
     }
 
     pub fn whole(&self, variable: Variable) -> Data {

@@ -4,6 +4,7 @@
 //! the registers are a cache of those homes. [`compile`] lists the stages for one function.
 //! Callees come first, so a caller knows where each wants its arguments and what it destroys.
 
+mod branches;
 mod coalesce;
 mod code;
 mod convention;
@@ -11,12 +12,15 @@ mod data;
 mod description;
 mod emit;
 mod frame;
+mod frequency;
 mod groups;
+mod hints;
 mod interrupt;
 mod low;
 mod lower;
 mod order;
 mod pairs;
+mod reload;
 mod search;
 mod select;
 mod state;
@@ -35,8 +39,8 @@ use low::Label;
 use search::Effort;
 use std::collections::{BTreeMap, BTreeSet};
 use terzet_backend::BuildError;
-use terzet_ir::analysis::{CallGraph, Cfg, Effects, Frequency, Loops};
-use terzet_ir::{Block, Field, ForeignKind, Func, Function, Linkage, Op, Program};
+use terzet_ir::analysis::{CallGraph, Effects, Frequency};
+use terzet_ir::{Block, Field, ForeignKind, Func, Linkage, Op, Program};
 
 /// Programs of up to this many instructions get the full search, and larger ones share as much.
 const FULL_SEARCH_INSTS: f32 = 400.0;
@@ -73,7 +77,7 @@ struct Context<'a> {
     interrupting: BTreeSet<Func>,
     /// The functions that tables hold.
     dispatched: BTreeSet<Func>,
-    trips: SecondaryMap<Func, SecondaryMap<Block, Option<u32>>>,
+    hints: SecondaryMap<Func, hints::Hints>,
     wishes: SecondaryMap<Func, Wishes>,
     clobbers: SecondaryMap<Func, u8>,
 }
@@ -82,12 +86,13 @@ struct Compiled {
     func: Func,
     routine: low::Routine,
     code: code::Code,
+    order: Vec<Block>,
     frame: frame::Frame,
 }
 
 pub fn generate(mut program: Program) -> Result<Generated, BuildError> {
     let interrupting = interrupt::separate(&mut program);
-    let trips = program.functions.iter().map(|(func, data)| (func, known_trips(data))).collect();
+    let hints = hints::gather(&program);
     terzet_passes::use_cursors(&mut program, &description(), description::POINTERS);
     let (program, graph) = (&program, &CallGraph::of(&program));
     let ops =
@@ -99,7 +104,7 @@ pub fn generate(mut program: Program) -> Result<Generated, BuildError> {
         effects: Effects::of(program, graph),
         groups: Groups::of(program, graph),
         interrupting,
-        trips,
+        hints,
         dispatched: dispatches.flat_map(|op| program.callees(op)).copied().collect(),
         wishes: SecondaryMap::new(),
         clobbers: SecondaryMap::new(),
@@ -130,7 +135,10 @@ pub fn generate(mut program: Program) -> Result<Generated, BuildError> {
 fn compile(context: &mut Context<'_>, func: Func, effort: Effort) -> Result<Compiled, BuildError> {
     let mut routine = lower::lower(context, func)?;
     tidy::drop_unused_steps(&mut routine);
+    tidy::store_before_joins(&mut routine, effort.calls);
     pairs::pair_accesses(&mut routine);
+    reload::split_word_loads(&mut routine);
+    reload::repeat_loads(&mut routine);
     tidy::fold_loads(&mut routine);
     coalesce::coalesce(&mut routine);
     walks::fuse_walks(&mut routine);
@@ -145,7 +153,10 @@ fn compile(context: &mut Context<'_>, func: Func, effort: Effort) -> Result<Comp
         context.wishes[func].in_memory.iter().map(|&n| routine.params[n]).collect();
     let frame = frame::pack(&routine, &mut code, &passed);
     order::shorten_returns(&mut code);
-    Ok(Compiled { func, routine, code, frame })
+    let mut order = order::order(&code);
+    branches::copy_loop_tests(&mut code, &order);
+    branches::add_islands(&mut code, &mut order);
+    Ok(Compiled { func, routine, code, order, frame })
 }
 
 impl Context<'_> {
@@ -153,14 +164,6 @@ impl Context<'_> {
     fn is_standard(&self, func: Func) -> bool {
         self.program.functions[func].linkage == Linkage::Export || self.dispatched.contains(&func)
     }
-}
-
-/// Counts are easier to see before counters become pointers. Blocks keep their numbers.
-fn known_trips(function: &Function) -> SecondaryMap<Block, Option<u32>> {
-    let cfg = Cfg::of(function);
-    let loops = Loops::of(&cfg);
-    let counts = terzet_passes::counting(function, &cfg, &loops);
-    loops.all.iter().map(|(of, data)| (data.header, counts[of].trips)).collect()
 }
 
 /// Only return addresses ever go on the stack.

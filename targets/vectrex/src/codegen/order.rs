@@ -5,7 +5,12 @@ use super::code::{Code, Inst, Mode};
 use super::low::Exit;
 use crate::isa::Mnemonic;
 use cranelift_entity::SecondaryMap;
+use std::cmp::Reverse;
 use terzet_ir::Block;
+use terzet_ir::analysis::Loops;
+
+/// How far a short branch reaches.
+pub const SHORT_REACH: u32 = 127;
 
 /// Replaces a jump to a lone `rts` with one, and a call before a return with a jump.
 pub fn shorten_returns(code: &mut Code) {
@@ -31,6 +36,11 @@ pub fn order(code: &Code) -> Vec<Block> {
     let cfg = code.cfg();
     let is_code = |block: &Block| !matches!(code.blocks[*block].exit, Exit::Fault(..));
     let blocks: Vec<_> = cfg.order().iter().copied().filter(is_code).collect();
+    let loops = Loops::of(&cfg);
+    let bytes =
+        |blocks: &[Block]| blocks.iter().map(|&it| code.blocks[it].bytes() + 2).sum::<u32>();
+    let is_long: SecondaryMap<_, _> =
+        loops.all.iter().map(|(of, it)| (of, bytes(&it.blocks) > SHORT_REACH)).collect();
     let mut edges = Vec::new();
     for &from in &blocks {
         let run = &code.blocks[from];
@@ -39,14 +49,21 @@ pub fn order(code: &Code) -> Vec<Block> {
         let saving = if targets.len() == 1 { run.runs } else { rarest };
         if !matches!(run.exit, Exit::Cases(_)) {
             // Falling into the head of a loop from its end only moves the jump to its entry.
-            let saving = |to| if cfg.is_back_edge(from, to) { saving * 0.85 } else { saving };
-            edges.extend(targets.into_iter().map(|to| (saving(to), from, to)));
+            // In a long loop it spares a long branch, unless it makes others by splitting the body.
+            let saving = |to| match loops.headed_by(to).filter(|_| cfg.is_back_edge(from, to)) {
+                Some(of) if is_long[of] && targets.len() > 1 => saving * 1.05,
+                Some(of) if is_long[of] => saving * 0.1,
+                Some(_) => saving * 0.85,
+                None => saving,
+            };
+            edges.extend(targets.iter().map(|&to| (saving(to), from, to)));
         }
     }
     let is_join = |block| cfg.predecessors(block).len() > 1;
-    edges.sort_by(|one, other| {
-        other.0.total_cmp(&one.0).then(is_join(one.2).cmp(&is_join(other.2)))
-    });
+    // Other things being equal, an `if` falls into its first arm, and its last arm into the join.
+    let rank =
+        |&(_, from, to): &(f32, Block, Block)| is_join(to).then(|| Reverse(cfg.position(from)));
+    edges.sort_by(|one, other| other.0.total_cmp(&one.0).then(rank(one).cmp(&rank(other))));
 
     let mut next = SecondaryMap::<Block, Option<Block>>::new();
     let mut is_followed = SecondaryMap::<Block, bool>::new();
@@ -61,6 +78,41 @@ pub fn order(code: &Code) -> Vec<Block> {
     }
     let chain = |head: Block| std::iter::successors(Some(head), |&block| next[block]);
     let mut heads: Vec<_> = blocks.into_iter().filter(|&block| !is_followed[block]).collect();
-    heads.sort_by_cached_key(|&head| chain(head).map(|block| cfg.position(block)).min());
+    // Sorting by the heads of the loops around a block keeps each loop together.
+    let place = |block: Block| {
+        let heads = loops.around(block).map(|of| loops.all[of].header);
+        let mut place: Vec<_> =
+            [block].into_iter().chain(heads).map(|it| cfg.position(it)).collect();
+        place.reverse();
+        place
+    };
+    heads.sort_by_cached_key(|&head| chain(head).map(place).min());
     heads.into_iter().flat_map(chain).collect()
+}
+
+/// The branches that end each block, when the blocks lie in this order.
+pub fn all_branches(code: &Code, order: &[Block]) -> Vec<Vec<(Mnemonic, Block)>> {
+    let nexts = order.iter().skip(1).copied().map(Some).chain([None]);
+    order.iter().zip(nexts).map(|(&block, next)| branches(code, block, next)).collect()
+}
+
+fn branches(code: &Code, block: Block, next: Option<Block>) -> Vec<(Mnemonic, Block)> {
+    let blocks = &code.blocks;
+    let mut branches = match (&blocks[block].exit, blocks[block].branch) {
+        (&Exit::Branch(yes, no), Some((branch, _))) if yes != no => {
+            // Of two branches, only the second's block pays for both.
+            let is_rarer = Some(no) != next && blocks[yes].runs < blocks[no].runs;
+            let is_fault = |it: Block| matches!(blocks[it].exit, Exit::Fault(..));
+            match branch.negated() {
+                Some(negated) if Some(yes) == next || is_fault(no) || is_rarer => {
+                    vec![(negated, no), (Mnemonic::Bra, yes)]
+                }
+                _ => vec![(branch, yes), (Mnemonic::Bra, no)],
+            }
+        }
+        (&(Exit::Jump(target) | Exit::Branch(target, _)), _) => vec![(Mnemonic::Bra, target)],
+        _ => Vec::new(),
+    };
+    branches.pop_if(|&mut (_, target)| Some(target) == next);
+    branches
 }

@@ -1,7 +1,7 @@
 //! Fills and copies neighbouring bytes a word at a time.
 
 use super::data::{Data, Variable};
-use super::low::{Address, Kind, Routine, Step, VariableData};
+use super::low::{Address, Kind, Routine, Step};
 use super::tidy::readers;
 use cranelift_entity::SecondaryMap;
 
@@ -70,10 +70,7 @@ fn paired_copy(
     let (from, to) =
         (neighbours(routine, load, next_load)?, neighbours(routine, store, next_store)?);
     (from.1 == to.1 && from.0.field != to.0.field).then_some(())?;
-    let word = Data::of(
-        routine.variables.push(VariableData { wide: true, name: None, global: None }),
-        true,
-    );
+    let word = routine.fresh(true);
     Some([
         Step { result: word, left: Data::LOADED_WORD, address: Some(from.0), ..load.clone() },
         Step { left: word, address: Some(to.0), ..store.clone() },

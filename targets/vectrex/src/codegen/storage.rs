@@ -4,9 +4,9 @@
 use super::convention::{self, ARGUMENTS};
 use super::data::{Byte, Variable};
 use super::frame::home_of;
+use super::frequency::BYTE_WORTH;
 use super::groups::Group;
 use super::low::Label;
-use super::search::BYTE_WORTH;
 use super::{Compiled, Context, code::Mode};
 use crate::isa::{Expr, Mnemonic, Register, Symbol};
 use crate::unit::{Area, ENTRY, INTERRUPT, RESERVED_PREFIX, Section, Statement, Unit};

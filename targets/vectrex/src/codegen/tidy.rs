@@ -1,9 +1,11 @@
 //! Reshapes steps to suit the 6809's addressing modes.
 
 use super::data::{Byte, Data, Variable};
-use super::low::{Exit, Kind, Routine, Step};
+use super::frequency::{BYTE_WORTH, frequencies};
+use super::low::{Address, Exit, Kind, Routine, Step};
 use super::select::as_unary;
 use cranelift_entity::SecondaryMap;
+use terzet_ir::analysis::Loops;
 use terzet_ir::{Block, Function};
 
 /// How far a step is moved to meet another.
@@ -25,7 +27,7 @@ fn read_variables(step: &Step) -> impl Iterator<Item = Variable> + use<> {
     cells.into_iter().filter_map(Byte::variable)
 }
 
-fn reads(step: &Step, variable: Variable) -> bool {
+pub fn reads(step: &Step, variable: Variable) -> bool {
     step.reads().iter().any(|cell| cell.variable() == Some(variable))
 }
 
@@ -62,7 +64,7 @@ pub fn fold_loads(routine: &mut Routine) {
         let steps = &mut block.steps;
         for number in (0..steps.len()).rev() {
             let step = &steps[number];
-            if step.kind == Kind::Move && step.left.has_loaded() && is_passing(step.result) {
+            if step.is_load() && is_passing(step.result) {
                 fold_load(steps, number);
             }
         }
@@ -85,19 +87,11 @@ fn fold_load(steps: &mut Vec<Step>, number: usize) -> Option<()> {
     let load = &steps[number];
     let (address, variable, (result, loaded)) =
         (load.address?, load.result.low.variable()?, (load.result, load.left));
-    let is_obstacle = |step: &Step| {
-        let writes = matches!(step.kind, Kind::Store | Kind::Modify(_));
-        let clashes = |other: super::low::Address| match address.field {
-            Some(_) => writes && (other.field == address.field || other.field.is_none()),
-            None => writes || other.field.is_none(),
-        };
-        step.transfer().is_some()
-            || step.address.is_some_and(clashes)
-            || step.changes().any(|it| address.base.mentions(it) || address.index.mentions(it))
-    };
     let later = steps[number + 1..].iter().take(REACH);
-    let found =
-        number + 1 + later.into_iter().position(|it| reads(it, variable) || is_obstacle(it))?;
+    let found = number
+        + 1
+        + later.into_iter().position(|it| reads(it, variable) || it.disturbs(&address))?;
+    let address = steps[number + 1..found].iter().fold(address, rebased);
     let reader = &mut steps[found];
     let mentions = |data: Data| data.bytes().filter(|it| it.variable() == Some(variable)).count();
     let fits = match result.is_wide() {
@@ -117,6 +111,46 @@ fn fold_load(steps: &mut Vec<Step>, number: usize) -> Option<()> {
     reader.address = Some(address);
     steps.remove(number);
     Some(())
+}
+
+/// A load that moves past a step of its pointer counts from the new one, so the old one can die.
+fn rebased(address: Address, step: &Step) -> Address {
+    match (address.index.as_number(), step.addend()) {
+        (Some(offset), Some(addend)) if step.left == address.base => {
+            let index = Data::number(offset.wrapping_sub(addend as u16));
+            Address { base: step.result, index, ..address }
+        }
+        _ => address,
+    }
+}
+
+/// Where paths join only to store what each has worked out, each stores it from its own register.
+pub fn store_before_joins(routine: &mut Routine, calls: f32) {
+    const MOST_PATHS: usize = 3;
+    let (cfg, readers) = (routine.cfg(), readers(routine));
+    let runs = frequencies(routine, &cfg, &Loops::of(&cfg), calls);
+    for &block in cfg.order() {
+        let sources = cfg.predecessors(block);
+        let is_plain = |&from: &Block| {
+            matches!(routine.blocks[from].exit, Exit::Jump(_)) && !cfg.is_back_edge(from, block)
+        };
+        if !(2..=MOST_PATHS).contains(&sources.len())
+            || !sources.iter().all(is_plain)
+            || f64::from(runs[block]) < 4.0 * BYTE_WORTH
+        {
+            continue;
+        }
+        let is_passed = |data: Data| {
+            let mut copies = routine.blocks[sources[0]].steps.iter().rev().take(REACH);
+            data.low.variable().is_some_and(|it| readers[it] == 1)
+                && copies.any(|it| it.result == data)
+        };
+        let steps = routine.blocks[block].steps.iter();
+        let count =
+            steps.take_while(|step| step.kind == Kind::Store && is_passed(step.left)).count();
+        let stores: Vec<_> = routine.blocks[block].steps.drain(..count).collect();
+        sources.iter().for_each(|&from| routine.blocks[from].steps.extend_from_slice(&stores));
+    }
 }
 
 /// Sends each edge past the blocks that only jump on.

@@ -21,7 +21,7 @@ struct Stride {
 impl Stride {
     fn of(step: &Step) -> Option<Stride> {
         let pointer = step.result.as_word().filter(|_| step.left == step.result)?;
-        let bytes = plain_addend(step).filter(|bytes| matches!(bytes, -2..=-1 | 1..=2))?;
+        let bytes = step.addend().filter(|bytes| matches!(bytes, -2..=-1 | 1..=2))?;
         Some(Stride { pointer, bytes })
     }
 
@@ -35,7 +35,7 @@ impl Stride {
     }
 
     fn sum_offset(self, step: &Step) -> Option<i16> {
-        plain_addend(step).filter(|_| step.left == self.base())
+        step.addend().filter(|_| step.left == self.base())
     }
 
     fn may_pass(self, step: &Step) -> bool {
@@ -71,11 +71,6 @@ impl Stride {
             address.index = Data::number(0);
         }
     }
-}
-
-fn plain_addend(step: &Step) -> Option<i16> {
-    let is_plain = step.kind == Kind::Add && !step.gives_carry && !step.takes_carry;
-    step.right.as_number().filter(|_| is_plain).map(|addend| addend as i16)
 }
 
 pub fn fuse_walks(routine: &mut Routine) {

@@ -27,14 +27,14 @@ pub fn test_counts(function: &Function) -> SecondaryMap<Var, u32> {
 }
 
 impl Lowering<'_> {
-    pub(super) fn terminator(&mut self, terminator: &Terminator) {
+    pub(super) fn terminator(&mut self, block: Block, terminator: &Terminator) {
         match terminator {
             Terminator::Jump(edge) => self.jump(edge),
             Terminator::Branch(value, yes, no) => {
                 let (yes, no) = (self.edge(yes), self.edge(no));
                 self.branch(*value, yes, no);
             }
-            Terminator::Switch(value, cases, rest) => self.switch(*value, cases, rest),
+            Terminator::Switch(value, cases, rest) => self.switch(block, *value, cases, rest),
             Terminator::Return(value) => self.leave(*value),
             Terminator::Unreachable => {}
         }
@@ -228,13 +228,18 @@ impl Lowering<'_> {
         self.end(Exit::Branch(yes, no));
     }
 
-    fn switch(&mut self, value: Value, cases: &[(u32, Edge)], rest: &Edge) {
+    fn switch(&mut self, block: Block, value: Value, cases: &[(u32, Edge)], rest: &Edge) {
         let cases: Vec<_> = cases.iter().map(|(case, edge)| (*case, self.edge(edge))).collect();
         let target = &self.function.blocks[rest.block];
         let is_never = target.insts.is_empty() && target.terminator == Terminator::Unreachable;
         let rest = (!is_never || cases.is_empty()).then(|| self.edge(rest));
-        let most = self.function.type_of(value).mask();
-        self.choose_case(value, &cases, rest, (0, most));
+        let range = self.context.hints[self.func].switched[block];
+        self.choose_case(
+            value,
+            &cases,
+            rest,
+            range.unwrap_or((0, self.function.type_of(value).mask())),
+        );
     }
 
     /// `range` is what the value is known to lie in.

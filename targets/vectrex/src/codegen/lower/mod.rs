@@ -8,8 +8,8 @@ mod memory;
 pub use arithmetic::chain_cycles;
 
 use super::Context;
-use super::data::{Byte, Data, Variable};
-use super::low::{Kind, Label, Routine, Step, VariableData};
+use super::data::{Byte, Data};
+use super::low::{Kind, Label, Routine, Step};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -65,7 +65,7 @@ pub fn lower(context: &Context<'_>, func: Func) -> Result<Routine, BuildError> {
             lowering.name(param);
         }
     }
-    lowering.routine.trips = context.trips[func].clone();
+    lowering.routine.trips = context.hints[func].trips.clone();
     lowering.find_globals();
     lowering.receive_params();
     for &block in Cfg::of(function).order() {
@@ -77,7 +77,7 @@ pub fn lower(context: &Context<'_>, func: Func) -> Result<Routine, BuildError> {
             lowering.inst(inst)?;
         }
         lowering.span = data.terminator_span;
-        lowering.terminator(&data.terminator);
+        lowering.terminator(block, &data.terminator);
     }
     Ok(lowering.routine)
 }
@@ -165,12 +165,8 @@ impl Lowering<'_> {
         self.routine.blocks.push(Default::default())
     }
 
-    fn new_variable(&mut self, wide: bool) -> Variable {
-        self.routine.variables.push(VariableData { wide, name: None, global: None })
-    }
-
     fn fresh(&mut self, wide: bool) -> Data {
-        Data::of(self.new_variable(wide), wide)
+        self.routine.fresh(wide)
     }
 
     fn fresh_pieces(&mut self, ty: Type) -> Pieces {

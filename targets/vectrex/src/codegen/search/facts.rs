@@ -1,16 +1,14 @@
 //! What the search needs to know about a function, worked out once.
 
 use crate::codegen::data::{Byte, Data, Variable};
-use crate::codegen::low::{Exit, Kind, Routine, Step};
+use crate::codegen::frequency::frequencies;
+use crate::codegen::low::{Kind, Routine, Step};
 use crate::codegen::select::Surroundings;
 use crate::codegen::state::State;
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 use terzet_ir::Block;
-use terzet_ir::analysis::{Cfg, Frequency, Liveness, Loops};
-
-const LOOP_TRIPS: f32 = 8.0;
-const TICK_LOOP_TRIPS: f32 = 256.0;
+use terzet_ir::analysis::{Cfg, Liveness, Loops};
 
 pub struct Facts {
     pub cfg: Cfg,
@@ -50,8 +48,7 @@ impl Facts {
         let cfg = routine.cfg();
         let loops = Loops::of(&cfg);
         let live = routine.liveness(&cfg);
-        let mut runs = frequencies(routine, &cfg, &loops);
-        runs.values_mut().for_each(|runs| *runs *= calls);
+        let runs = frequencies(routine, &cfg, &loops, calls);
         let (mut steps, mut habits) = (SecondaryMap::new(), SecondaryMap::new());
         for &block in cfg.order() {
             steps[block] = step_facts(&routine.blocks[block].steps, live.live_out(block));
@@ -75,26 +72,6 @@ impl Facts {
         let rest = || (self.runs[from] - others.map(guess).sum::<f32>()).max(even / 8.0);
         known(to).unwrap_or_else(rest).min(self.runs[to])
     }
-}
-
-fn frequencies(routine: &Routine, cfg: &Cfg, loops: &Loops) -> SecondaryMap<Block, f32> {
-    let transfers = |block: Block| routine.blocks[block].steps.iter().filter_map(Step::transfer);
-    let mut trips = SecondaryMap::new();
-    for (of, data) in &loops.all {
-        trips[of] = routine.trips[data.header].map_or(LOOP_TRIPS, |trips| trips as f32);
-    }
-    for &block in cfg.order().iter().filter(|&&block| transfers(block).any(|it| it.ends_tick)) {
-        if let Some(innermost) = loops.innermost(block) {
-            trips[innermost] = TICK_LOOP_TRIPS;
-        }
-    }
-    // Faults are left out, or each would count as a likely way out of its loop.
-    let is_fault = |block: Block| matches!(routine.blocks[block].exit, Exit::Fault(..));
-    let sound = Cfg::from_successors(|block| {
-        routine.blocks[block].exit.targets().into_iter().filter(|&target| !is_fault(target))
-    });
-    let is_cold = |block| transfers(block).any(|transfer| transfer.is_cold);
-    Frequency::spread(&sound, loops, |of| trips[of], is_cold)
 }
 
 fn step_facts(steps: &[Step], live_out: &[Byte]) -> Vec<StepFacts> {

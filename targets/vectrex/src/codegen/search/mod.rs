@@ -11,6 +11,7 @@ mod facts;
 
 use super::code::{Code, Inst, Run};
 use super::data::Variable;
+use super::frequency::BYTE_WORTH;
 use super::low::{Exit, Routine};
 use super::select::{Choices, Selector, Surroundings};
 use super::state::{REGISTERS, State, lanes};
@@ -21,10 +22,6 @@ use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use terzet_ir::analysis::Loop;
 use terzet_ir::{Block, Function};
-
-/// A byte of code is worth this many cycles of a whole run. Code that runs once is therefore
-/// small, and code in the game's loop is fast.
-pub const BYTE_WORTH: f64 = 24.0;
 
 #[derive(Clone, Copy)]
 pub struct Effort {

@@ -110,7 +110,13 @@ impl Selector<'_> {
         self.load_left(register, left, right)?;
         let mode = self.operand(right)?;
         self.destroy(register)?;
-        self.emit(binary(&step.kind, step.takes_carry, register), mode);
+        match step.addend().map(|addend| addend as i8) {
+            Some(addend @ -127..0) => self.emit(
+                binary(&Kind::Subtract, false, register),
+                Mode::Immediate(Data::small(addend.unsigned_abs())),
+            ),
+            _ => self.emit(binary(&step.kind, step.takes_carry, register), mode),
+        }
         self.finish(register, step.result, step.result)
     }
 
@@ -128,7 +134,11 @@ impl Selector<'_> {
             return self.add_by_address(step.result, left, right);
         }
         self.load_left(D, left, right)?;
-        let flags = self.add_to_d(&step.kind, right, step.takes_carry, is_plain)?;
+        let (kind, right) = match step.addend() {
+            Some(addend @ -0x7FFF..0) => (&Kind::Subtract, Data::number(addend.unsigned_abs())),
+            _ => (&step.kind, right),
+        };
+        let flags = self.add_to_d(kind, right, step.takes_carry, is_plain)?;
         let flags = if flags { step.result } else { Data::byte(step.result.high) };
         self.finish(D, step.result, flags)
     }

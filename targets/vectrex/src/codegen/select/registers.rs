@@ -187,6 +187,9 @@ impl Selector<'_> {
         if self.transfer(register, data) {
             return Some(());
         }
+        if let Some(word) = self.word_around(register, data).filter(|_| self.either()) {
+            return self.load(D, word);
+        }
         let mode = self.operand(data)?;
         self.vacate(lanes(register));
         if data == Data::small(0) && !self.keeps_carry {
@@ -196,6 +199,15 @@ impl Selector<'_> {
         }
         self.loaded(register, data, true);
         Some(())
+    }
+
+    /// The word that a byte is half of, if loading all of D would also fetch the other half in time.
+    fn word_around(&self, register: Register, data: Data) -> Option<Data> {
+        let word = Data::of(data.low.variable().filter(|_| !data.is_wide())?, true);
+        let other = if register == A { word.low } else { word.high };
+        let is_missing = word.bytes().all(|cell| self.state.lanes_with(cell) & lanes(D) == 0);
+        let fits = other != data.low && self.locked & lanes(D) == 0;
+        (fits && is_missing && self.survives(other)).then_some(word)
     }
 
     /// Copies from another register where that beats going through memory.

@@ -1,0 +1,40 @@
+//! Weighs time against size.
+
+use super::low::{Exit, Routine, Step};
+use cranelift_entity::SecondaryMap;
+use terzet_ir::Block;
+use terzet_ir::analysis::{Cfg, Frequency, Loops};
+
+/// A byte of code is worth this many cycles of a whole run. Code that runs once is therefore
+/// small, and code in the game's loop is fast.
+pub const BYTE_WORTH: f64 = 24.0;
+const LOOP_TRIPS: f32 = 8.0;
+const TICK_LOOP_TRIPS: f32 = 256.0;
+
+/// How often each block runs in a run of the program, given how often its function is called.
+pub fn frequencies(
+    routine: &Routine,
+    cfg: &Cfg,
+    loops: &Loops,
+    calls: f32,
+) -> SecondaryMap<Block, f32> {
+    let transfers = |block: Block| routine.blocks[block].steps.iter().filter_map(Step::transfer);
+    let mut trips = SecondaryMap::new();
+    for (of, data) in &loops.all {
+        trips[of] = routine.trips[data.header].map_or(LOOP_TRIPS, |trips| trips as f32);
+    }
+    for &block in cfg.order().iter().filter(|&&block| transfers(block).any(|it| it.ends_tick)) {
+        if let Some(innermost) = loops.innermost(block) {
+            trips[innermost] = TICK_LOOP_TRIPS;
+        }
+    }
+    // Faults are left out, or each would count as a likely way out of its loop.
+    let is_fault = |block: Block| matches!(routine.blocks[block].exit, Exit::Fault(..));
+    let sound = Cfg::from_successors(|block| {
+        routine.blocks[block].exit.targets().into_iter().filter(|&target| !is_fault(target))
+    });
+    let is_cold = |block| transfers(block).any(|transfer| transfer.is_cold);
+    let mut runs = Frequency::spread(&sound, loops, |of| trips[of], is_cold);
+    runs.values_mut().for_each(|runs| *runs *= calls);
+    runs
+}
