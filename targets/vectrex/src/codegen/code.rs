@@ -2,7 +2,7 @@
 
 use super::data::{Byte, Data};
 use super::low::Exit;
-use crate::isa::{self, Expr, IndexCost, Indexed, Mnemonic, Register};
+use crate::isa::{Expr, IndexCost, Indexed, Mnemonic, Register};
 use cranelift_entity::PrimaryMap;
 use terzet_ir::analysis::Cfg;
 use terzet_ir::{Block, Span};
@@ -80,17 +80,18 @@ impl Inst {
         let forms = self.mnemonic.forms();
         // Forms are listed as immediate, direct, indexed, extended, and the last three go together.
         let from_end = |place: usize| forms[forms.len().saturating_sub(place)];
-        let index = match self.mode {
-            Mode::Home(_) if self.indirect => Some(Indexed::Absolute(Expr::default())),
-            mode => mode.indexed(|offset| Expr::number(offset.as_number().unwrap_or(FAR))),
+        let indexed = |index: Indexed| (from_end(2), IndexCost::of(index.postbyte(self.indirect)));
+        let (form, extra) = match self.mode {
+            Mode::None | Mode::Immediate(_) | Mode::Pair(..) => (forms[0], None),
+            Mode::Home(_) | Mode::Fixed(_) if self.indirect => {
+                indexed(Indexed::Absolute(Expr::default()))
+            }
+            Mode::Home(_) => (from_end(3), None),
+            mode => {
+                let index = mode.indexed(|offset| Expr::number(offset.as_number().unwrap_or(FAR)));
+                index.map_or((from_end(1), None), indexed)
+            }
         };
-        let form: isa::Form = match self.mode {
-            _ if index.is_some() => from_end(2),
-            Mode::Home(_) => from_end(3),
-            Mode::Fixed(_) => from_end(1),
-            _ => forms[0],
-        };
-        let extra = index.and_then(|index| IndexCost::of(index.postbyte(self.indirect)));
         let extra = extra.unwrap_or(IndexCost { bytes: 0, cycles: 0 });
         (u32::from(form.cycles + extra.cycles), u32::from(form.bytes()) + u32::from(extra.bytes))
     }

@@ -77,7 +77,8 @@ impl Search<'_> {
     /// How many paths to follow through a block.
     fn width(&self, block: Block) -> usize {
         let warmth = (f64::from(self.facts.runs[block]) / BYTE_WORTH).max(1.0).log2() as f32;
-        3 + (warmth.min(9.0) * self.thoroughness) as usize
+        let least = if warmth < 3.0 && self.thoroughness < 0.1 { 2 } else { 3 };
+        least + (warmth.min(9.0) * self.thoroughness) as usize
     }
 
     /// The price of a typical load or store in a block.

@@ -18,6 +18,9 @@ use crate::isa::Mnemonic::{self, *};
 use crate::isa::Register::{B, D, X};
 use terzet_ir::Span;
 
+/// Past this many choices in one step, the first way is taken, which is always open.
+const MOST_CHOICES: u32 = 12;
+
 /// An odometer over sequences of choices, with a hexadecimal digit for each.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Choices {
@@ -132,7 +135,7 @@ impl<'a> Selector<'a> {
     /// One of `count` ways to go on.
     fn choose(&mut self, count: usize) -> usize {
         let Choices { taken, limits, depth } = &mut self.choices;
-        if count == 1 {
+        if *depth == MOST_CHOICES {
             return 0;
         }
         *limits |= (count as u64) << (4 * *depth);
