@@ -154,8 +154,11 @@ impl Beam<'_> {
             for path in &self.paths {
                 let mut untried = Some(Choices::default());
                 while let Some(choices) = untried {
-                    let mut selector =
-                        Selector::new(path.state, choices, facts.surroundings(goal.as_ref()));
+                    let mut selector = Selector::new(
+                        path.state,
+                        choices,
+                        facts.surroundings(&entry, goal.as_ref()),
+                    );
                     let works = selector.step(step).is_some();
                     untried = selector.choices.next();
                     if !works {

@@ -25,6 +25,8 @@ pub struct StepFacts {
     live: Vec<Byte>,
     /// What the next few steps of the block read, constants included.
     pub soon: SmallVec<[Byte; 8]>,
+    /// A cell of the global that it writes, if the block does not soon write that again.
+    settled_global: Option<Byte>,
 }
 
 /// The register that a variable's uses ask for.
@@ -38,8 +40,11 @@ pub enum Habit {
 }
 
 impl StepFacts {
-    pub fn surroundings<'a>(&'a self, goal: Option<&'a State>) -> Surroundings<'a> {
-        Surroundings { live: &self.live, reads: &self.reads, goal }
+    /// `entry` is the state at the head of the step's region.
+    pub fn surroundings<'a>(&'a self, entry: &State, goal: Option<&'a State>) -> Surroundings<'a> {
+        let may_wait = |cell| entry.is_dirty(cell) || goal.is_some_and(|goal| goal.is_dirty(cell));
+        let stores_at_once = self.settled_global.is_some_and(|cell| !may_wait(cell));
+        Surroundings { live: &self.live, reads: &self.reads, goal, stores_at_once }
     }
 }
 
@@ -51,7 +56,7 @@ impl Facts {
         let runs = frequencies(routine, &cfg, &loops, calls);
         let (mut steps, mut habits) = (SecondaryMap::new(), SecondaryMap::new());
         for &block in cfg.order() {
-            steps[block] = step_facts(&routine.blocks[block].steps, live.live_out(block));
+            steps[block] = step_facts(routine, &routine.blocks[block].steps, live.live_out(block));
             routine.blocks[block].steps.iter().for_each(|step| note_habits(step, &mut habits));
         }
         Facts { cfg, loops, live, runs, steps, habits }
@@ -74,7 +79,7 @@ impl Facts {
     }
 }
 
-fn step_facts(steps: &[Step], live_out: &[Byte]) -> Vec<StepFacts> {
+fn step_facts(routine: &Routine, steps: &[Step], live_out: &[Byte]) -> Vec<StepFacts> {
     const LOOK_AHEAD: usize = 3;
     let mut live = live_out.to_vec();
     let mut facts = Vec::with_capacity(steps.len());
@@ -82,7 +87,13 @@ fn step_facts(steps: &[Step], live_out: &[Byte]) -> Vec<StepFacts> {
         let reads = step.reads();
         let next = steps[number + 1..].iter().take(LOOK_AHEAD);
         let soon = next.flat_map(Step::explicit_operands).flat_map(Data::bytes).collect();
-        facts.push(StepFacts { reads: reads.clone(), live: live.clone(), soon });
+        let is_global =
+            step.result.low.variable().is_some_and(|it| routine.variables[it].global.is_some());
+        let is_last =
+            || steps[number + 1..].iter().take(4 * LOOK_AHEAD).all(|it| it.result != step.result);
+        let is_wanted = live.binary_search(&step.result.low).is_ok();
+        let settled_global = (is_global && is_wanted && is_last()).then_some(step.result.low);
+        facts.push(StepFacts { reads: reads.clone(), live: live.clone(), soon, settled_global });
         for cell in step.results().flat_map(Data::bytes) {
             if let Ok(place) = live.binary_search(&cell) {
                 live.remove(place);

@@ -136,8 +136,12 @@ impl Search<'_> {
     }
 
     fn repair(&self, edge: &Departure, goal: &State, records: bool) -> Selector<'_> {
-        let around =
-            Surroundings { live: self.facts.live.live_in(edge.to), reads: &[], goal: None };
+        let around = Surroundings {
+            live: self.facts.live.live_in(edge.to),
+            reads: &[],
+            goal: None,
+            stores_at_once: false,
+        };
         let mut selector = Selector::new(edge.state, Choices::default(), around);
         selector.insts = records.then(Vec::new);
         selector.conform(goal).expect("any state can be reached from any other");
@@ -195,7 +199,8 @@ impl Search<'_> {
         let steps = self.routine.blocks[block].steps.iter().zip(&self.facts.steps[block]);
         for ((step, facts), decision) in steps.zip(decisions) {
             let Decision::Step(choices) = *decision else { unreachable!("each step has one") };
-            let mut selector = Selector::new(state, choices, facts.surroundings(goal.as_ref()));
+            let mut selector =
+                Selector::new(state, choices, facts.surroundings(&settled.entry, goal.as_ref()));
             selector.insts = Some(Vec::new());
             selector.step(step).expect("these choices worked in the search");
             state = selector.state;

@@ -48,6 +48,8 @@ pub struct Surroundings<'a> {
     pub reads: &'a [Byte],
     /// The state that a test's likely successor expects, which may be better reached before it.
     pub goal: Option<&'a State>,
+    /// The result is a global that gains nothing by waiting in a register.
+    pub stores_at_once: bool,
 }
 
 pub struct Selector<'a> {
@@ -127,6 +129,9 @@ impl<'a> Selector<'a> {
             Kind::Call(transfer) => self.call(step, transfer),
             Kind::Return(mnemonic, transfer) => self.leave(*mnemonic, transfer),
         }?;
+        if self.around.stores_at_once {
+            step.result.bytes().for_each(|cell| self.clean(cell));
+        }
         let live = self.around.live;
         self.state.retain(|cell| live.binary_search(&cell).is_ok());
         Some(())
