@@ -5,12 +5,16 @@ use std::collections::BTreeSet;
 
 /// The longest side of a picture, in pixels.
 pub const MAX_PICTURE_SIDE: usize = 16;
+pub const STROKE_STEPS: u8 = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Picture {
     pub name: String,
     /// Rows of equal length, from the top left. True is lit.
     pub rows: Vec<Vec<bool>>,
+    /// The game's own lines for a vector display. Each path joins its points, which count
+    /// [`STROKE_STEPS`] to a pixel, across and down from the middle of the top left one.
+    pub strokes: Option<Vec<Vec<[u8; 2]>>>,
     pub span: Span,
 }
 

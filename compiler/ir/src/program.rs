@@ -47,7 +47,17 @@ pub struct ForeignData {
     pub result: Option<Type>,
     /// Traced fields are current when it is reached, and the emulator reports a tick there.
     pub ends_tick: bool,
+    /// An `asm fn` is an extern that brings its own assembly.
+    pub body: Option<InlineAssembly>,
     pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct InlineAssembly {
+    /// The names by which the lines know the parameters.
+    pub params: Vec<String>,
+    /// Each with the place of its string, quotes included.
+    pub lines: Vec<(String, Span)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

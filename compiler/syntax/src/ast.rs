@@ -25,6 +25,10 @@ pub enum ItemKind {
         from: Option<Name>,
     },
     Link,
+    /// The lines that a vector display draws for the art of this name.
+    Strokes {
+        paths: Vec<Name>,
+    },
     Const(Definition),
     Option(Definition),
     Var {
@@ -59,8 +63,13 @@ pub struct Function {
 
 #[derive(Debug)]
 pub enum Body {
-    Block { block: Block, exported: bool },
+    Block {
+        block: Block,
+        exported: bool,
+    },
     Extern,
+    /// The lines of an `asm fn`.
+    Assembly(Vec<Name>),
     Intrinsic,
 }
 

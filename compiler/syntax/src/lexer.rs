@@ -149,12 +149,14 @@ pub enum Token<'a> {
 
     // `context::settle` makes the rest.
     Art,
+    Asm,
     Export,
     Extern,
     Intrinsic,
     Link,
     Option,
     Room,
+    Strokes,
     Table,
     Test,
     Unroll,

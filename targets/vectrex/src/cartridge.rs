@@ -8,7 +8,7 @@ use crate::link::{Layout, LinkError, VARIABLES_END};
 use crate::memory_map::{RAM, RAM_BYTES};
 use crate::print::Printer;
 use crate::unit::{INTERRUPT, Unit, fault_label};
-use crate::{codegen, header, stack};
+use crate::{codegen, header, inline, stack};
 use terzet_backend::{
     AssemblyFile, BuildError, Image, Job, Listing, Machine, OutputFile, Stop, Usage,
 };
@@ -33,11 +33,14 @@ pub struct Cartridge {
 }
 
 impl Cartridge {
-    pub fn build(job: Job<'_>) -> Result<Cartridge, BuildError> {
+    pub fn build(mut job: Job<'_>) -> Result<Cartridge, BuildError> {
+        let routines = inline::routines(&mut job.program)?;
         let linked: Vec<_> = job.assembly.iter().map(assembler::parse).collect::<Result<_, _>>()?;
         let outline = Outline::of(&job.program);
         let mut generated = codegen::generate(job.program)?;
         let mut units = vec![startup(job.name), std::mem::take(&mut generated.unit)];
+        inline::splice(&routines, &mut units[GAME]);
+        units.extend(routines.into_iter().map(|routine| routine.unit));
         units.extend(linked);
 
         let mut elf_files: Vec<_> = units.iter_mut().map(assemble).collect::<Result<_, _>>()?;

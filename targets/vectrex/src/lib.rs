@@ -12,6 +12,7 @@ mod elf;
 pub mod emulator;
 mod geometry;
 mod header;
+mod inline;
 pub mod isa;
 mod link;
 pub mod memory_map;

@@ -3,7 +3,7 @@
 use crate::assembler::DIRECTIVES;
 use crate::isa::{ALIASES, Expr, Instruction, Mnemonic, Operand, Register, Symbol};
 use crate::link::{self, Layout, SectionId};
-use crate::memory_map::{RAM, VIA};
+use crate::memory_map::{RAM, VIA, VIA_REGISTERS};
 use crate::unit::{Area, Item, Section, Statement, Unit};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -21,23 +21,6 @@ const FOREIGN_WORDS: [&str; 14] = [
 ];
 
 const RAM_PAGE: u32 = RAM.start as u32 >> 8;
-const VIA_REGISTERS: [&str; 15] = [
-    "VIA_PORT_B",
-    "VIA_PORT_A",
-    "VIA_DIRECTION_B",
-    "VIA_DIRECTION_A",
-    "VIA_TIMER_1",
-    "VIA_TIMER_1_HIGH",
-    "VIA_LATCH_1",
-    "VIA_LATCH_1_HIGH",
-    "VIA_TIMER_2",
-    "VIA_TIMER_2_HIGH",
-    "VIA_SHIFT",
-    "VIA_AUXILIARY",
-    "VIA_CONTROL",
-    "VIA_FLAGS",
-    "VIA_ENABLES",
-];
 
 pub struct Printer<'a> {
     units: &'a [Unit],

@@ -30,7 +30,7 @@ pub fn assembly_stack(units: &[Unit], first: usize, layout: &Layout<'_>) -> u32 
     depths.into_values().max().unwrap_or(0)
 }
 
-fn own_use(section: &Section) -> u32 {
+pub fn own_use(section: &Section) -> u32 {
     let is_call =
         |it: &Instruction| matches!(it.mnemonic, Mnemonic::Jsr | Mnemonic::Bsr | Mnemonic::Lbsr);
     section.instructions().map(pushed).sum::<u32>()

@@ -142,7 +142,7 @@ impl<'a> Body<'_, 'a> {
         let mut scope = Scope::of(self.cx.modules.home(item));
         match declared.body {
             ast::Body::Block { .. } => {}
-            ast::Body::Extern => {
+            ast::Body::Extern | ast::Body::Assembly(_) => {
                 return self.call_foreign(item, ForeignKind::Extern, arguments, span);
             }
             ast::Body::Intrinsic => {

@@ -1,11 +1,11 @@
-//! Calls of intrinsics and of linked assembly.
+//! Calls of intrinsics and of assembly.
 
 use super::{Argument, Body};
 use crate::errors::{Checked, Rule};
 use crate::modules::ItemId;
 use crate::operand::{Operand, Scope};
 use crate::types::Type;
-use terzet_ir::{Arg, ForeignData, ForeignKind, Op, Param, Span};
+use terzet_ir::{Arg, ForeignData, ForeignKind, InlineAssembly, Op, Param, Span};
 use terzet_syntax::ast::{self, TypeKind};
 
 impl<'a> Body<'_, 'a> {
@@ -34,6 +34,7 @@ impl<'a> Body<'_, 'a> {
             params,
             result,
             ends_tick,
+            body: inline_assembly(declared),
             span: name.span,
         };
         let value = self.builder.emit(result, Op::Foreign(self.cx.foreign(item, data), args), span);
@@ -70,4 +71,12 @@ impl<'a> Body<'_, 'a> {
         };
         Ok((Param::Value(ty.width()), Arg::Value(self.bits(value, &ty, span)?)))
     }
+}
+
+fn inline_assembly(function: &ast::Function) -> Option<InlineAssembly> {
+    let ast::Body::Assembly(lines) = &function.body else { return None };
+    Some(InlineAssembly {
+        params: function.params.iter().map(|param| param.name.text.to_string()).collect(),
+        lines: lines.iter().map(|line| (line.text.to_string(), line.span)).collect(),
+    })
 }

@@ -221,6 +221,14 @@ fn rule(rule: Rule) -> (&'static str, &'static str) {
         Rule::NoVariants => ("an enum needs a variant", "add one"),
         Rule::NotAscii => ("a string holds only ASCII", "spell it without accents or symbols"),
         Rule::Pixel => ("this is no pixel", "`#` is lit, and `.` or a space is dark"),
+        Rule::Point => ("this is no path", "write points with spaces between, as in \"0,7 3.5,0\""),
+        Rule::PointOutside => (
+            "this path leaves its picture",
+            "0,0 is the top left pixel; in 8x8 art, 7,7 is the last",
+        ),
+        Rule::StrokesNeedArt => {
+            ("this module has no art of this name", "`strokes NAME` goes with an `art NAME`")
+        }
         Rule::BlankSymbol => ("`.` and space stand for the blank", "choose another symbol"),
         Rule::EmptyGrid => ("this has no cells", "give it a string for each row"),
         Rule::EmptyArray => ("an array must hold something", "give it at least one element"),

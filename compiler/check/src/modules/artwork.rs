@@ -1,6 +1,6 @@
 //! Checks art and rooms, and gathers the pictures that the game mentions.
 
-use super::{ItemId, ModuleId, Modules};
+use super::{ItemId, ModuleId, Modules, strokes};
 use crate::Limit;
 use crate::errors::{Error, MAX_REPORTS, Problem, Rule};
 use itertools::Itertools;
@@ -41,10 +41,11 @@ pub fn gather(modules: &mut Modules, mut used: FxHashSet<ItemId>) -> Result<(), 
         }
         let rows = rows.iter().map(|row| row.text.chars().map(|pixel| pixel == '#').collect());
         let (name, span) = (item.name.text.to_string(), item.name.span);
-        let picture = Picture { name, rows: rows.collect(), span };
+        let picture = Picture { name, rows: rows.collect(), strokes: None, span };
         modules.artwork.pictures.push(picture);
         modules.pictures.insert(id);
     }
+    strokes::attach(modules, &mut errors);
     let characters = modules.texts.iter().flat_map(|text| text.bytes());
     modules.artwork.characters = characters.filter(|byte| (b' '..=b'~').contains(byte)).collect();
     if errors.is_empty() { Ok(()) } else { Err(errors) }

@@ -149,7 +149,8 @@ impl Loader<'_> {
             }
             _ => None,
         };
-        let is_named = !matches!(item.kind, ItemKind::Link | ItemKind::Test(_));
+        let is_named =
+            !matches!(item.kind, ItemKind::Link | ItemKind::Strokes { .. } | ItemKind::Test(_));
         let item = self.modules.items.push((module, item));
         if let Some((symbol, _)) = self.modules.symbol(item) {
             self.modules.modules[module].symbols.insert(symbol, item);

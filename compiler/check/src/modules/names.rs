@@ -304,6 +304,7 @@ impl<'a> Walker<'a> {
         let is_wanted = match &item.kind {
             ItemKind::Use { .. } => false,
             ItemKind::Link | ItemKind::Test(_) | ItemKind::Option(_) => true,
+            ItemKind::Strokes { .. } => true,
             _ if main.is_none() => true,
             ItemKind::Function(function) => {
                 main == Some(id)

@@ -216,7 +216,15 @@ impl<'a> Parser<'a> {
             })
         })?;
         let result = self.result()?;
-        self.program.foreigns.push(ForeignData { name, kind, params, result, ends_tick, span });
+        self.program.foreigns.push(ForeignData {
+            name,
+            kind,
+            params,
+            result,
+            ends_tick,
+            body: None,
+            span,
+        });
         Ok(())
     }
 

@@ -103,7 +103,7 @@ fn refuse_assembly(program: &Program, func: Func) -> Result<(), BuildError> {
     externs.next().map_or(Ok(()), |inst| {
         Err(refusal(
             inst.span,
-            "the Mac target links no assembly, so it cannot call an `extern fn`",
+            "this calls 6809 assembly, which the Mac cannot run; build with `--target vectrex`",
         ))
     })
 }

@@ -84,7 +84,7 @@ impl Selector<'_> {
         let data = &self.survey.program.foreigns[foreign];
         let name = &data.name;
         if data.kind == ForeignKind::Extern {
-            let message = format!("`{name}` is linked assembly, which SCHIP cannot call");
+            let message = format!("`{name}` is 6809 assembly, which only the Vectrex can run");
             return self.refuse(message, "write it in Terzet, with SCHIP's intrinsics if need be");
         }
         let Some(&(_, opcode, params, result)) = INTRINSICS.iter().find(|it| it.0 == name) else {

@@ -9,7 +9,7 @@ use crate::assembler::error;
 use crate::geometry::Point;
 use std::collections::BTreeMap;
 use terzet_backend::BuildError;
-use terzet_ir::art::{Artwork, Constant, ConstantValue, Converted, Picture};
+use terzet_ir::art::{Artwork, Constant, ConstantValue, Converted, Picture, STROKE_STEPS};
 use terzet_ir::{Span, Type};
 
 /// Points that the lit beam joins, in pixels rightward and downward from the middle of a picture's
@@ -17,7 +17,7 @@ use terzet_ir::{Span, Type};
 type Path = Vec<Point>;
 
 pub fn convert(artwork: &Artwork) -> Result<Converted, BuildError> {
-    let drawings = artwork.pictures.iter().map(|picture| route::paths(&trace::segments(picture)));
+    let drawings = artwork.pictures.iter().map(drawing);
     let pictures = table([Vec::new()].into_iter().chain(drawings), "PICTURES", "PICTURE_STARTS")?;
 
     // A counter may show any digit.
@@ -34,6 +34,15 @@ pub fn convert(artwork: &Artwork) -> Result<Converted, BuildError> {
         numbers: (1..=255).take(artwork.pictures.len()).collect(),
         constants: pictures.into_iter().chain(glyphs).chain(others).collect(),
     })
+}
+
+/// The game's own strokes, or else those that follow the bitmap.
+fn drawing(picture: &Picture) -> Vec<Path> {
+    let point = |point: &[u8; 2]| point.map(|n| f32::from(n) / f32::from(STROKE_STEPS));
+    match &picture.strokes {
+        Some(paths) => paths.iter().map(|path| path.iter().map(point).collect()).collect(),
+        None => route::paths(&trace::segments(picture)),
+    }
 }
 
 /// The strokes of some shapes, and where each shape's start. Equal shapes share theirs.
@@ -78,7 +87,7 @@ mod tests {
 
     fn picture(text: &str) -> Picture {
         let rows = text.split(' ').map(|row| row.chars().map(|c| c == '#').collect()).collect();
-        Picture { name: String::new(), rows, span: Span::default() }
+        Picture { name: String::new(), rows, strokes: None, span: Span::default() }
     }
 
     /// How many paths there are, and how many lines in them all.

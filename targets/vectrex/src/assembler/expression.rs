@@ -20,7 +20,10 @@ pub struct Scope<'a> {
 
 impl Scope<'_> {
     pub fn symbol(&self, name: &str) -> Symbol {
-        if name.starts_with('.') { format!("{}{name}", self.routine).into() } else { name.into() }
+        match name.starts_with('.') {
+            true => format!("{}{name}", self.routine).into(),
+            false => name.trim_matches(['{', '}']).into(),
+        }
     }
 
     pub fn expression(&self, line: &mut Line<'_>) -> Result<Expr, BuildError> {

@@ -8,7 +8,7 @@ mod relax;
 mod tokens;
 
 pub use encode::encode;
-pub use parse::{DIRECTIVES, parse};
+pub use parse::{DIRECTIVES, parse, parse_inline};
 pub use relax::relax;
 
 use terzet_backend::BuildError;

@@ -5,6 +5,7 @@ use super::expression::Scope;
 use super::tokens::{self, Line, Token};
 use crate::isa::{Expr, Mnemonic, Symbol};
 use crate::unit::{Area, Item, Section, Statement, Unit};
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use terzet_backend::{AssemblyFile, BuildError};
 use terzet_ir::Span;
@@ -12,10 +13,30 @@ use terzet_ir::Span;
 pub const DIRECTIVES: [&str; 7] = ["equ", "export", "fcb", "fcc", "fdb", "rmb", "section"];
 
 pub fn parse(file: &AssemblyFile<'_>) -> Result<Unit, BuildError> {
+    parse_lines(Parser::default(), tokens::lines(file.file, file.text)?)
+}
+
+/// Lines that stand in strings, each with its place. A label among them needs its colon.
+pub fn parse_inline<'a>(
+    lines: &'a [(String, Span)],
+    equates: impl IntoIterator<Item = (&'a str, Expr)>,
+) -> Result<Unit, BuildError> {
     let mut parser = Parser::default();
+    parser.scope.equates.extend(equates);
+    let lines = lines
+        .iter()
+        .filter_map(|(text, span)| Line::new(text, span.file, span.start as usize + 1).transpose());
+    let indent = |mut line: Line<'a>| {
+        line.indented = true;
+        line
+    };
+    parse_lines(parser, lines.map_ok(indent).try_collect()?)
+}
+
+fn parse_lines<'a>(mut parser: Parser<'a>, lines: Vec<Line<'a>>) -> Result<Unit, BuildError> {
     let mut statements = Vec::new();
     // Equates come first, so that they may stand anywhere in the file.
-    for mut line in tokens::lines(file.file, file.text)? {
+    for mut line in lines {
         let label = label(&mut line);
         match (label, line.peek(0)) {
             (Some(name), Some(Token::Name(word))) if word.eq_ignore_ascii_case("equ") => {

@@ -10,6 +10,7 @@ use terzet_ir::Span;
 #[logos(skip(r";[^\n]*", allow_greedy = true))]
 pub enum Token<'a> {
     #[regex(r"\.?[A-Za-z_][A-Za-z0-9_]*")]
+    #[regex(r"\{[A-Za-z_][A-Za-z0-9_]*\}")]
     Name(&'a str),
     #[regex(r"[0-9]+", |lexer| lexer.slice().parse().ok())]
     #[regex(r"\$[0-9A-Fa-f]+", |lexer| i32::from_str_radix(&lexer.slice()[1..], 16).ok())]
@@ -49,7 +50,7 @@ pub fn lines(file: u32, text: &str) -> Result<Vec<Line<'_>>, BuildError> {
 
 impl<'a> Line<'a> {
     /// `None` if it has no tokens.
-    fn new(text: &'a str, file: u32, start: usize) -> Result<Option<Line<'a>>, BuildError> {
+    pub fn new(text: &'a str, file: u32, start: usize) -> Result<Option<Line<'a>>, BuildError> {
         let mut tokens = Vec::new();
         for (token, range) in Token::lexer(text).spanned() {
             let span =

@@ -17,6 +17,7 @@ impl Fixture {
             params: params.into(),
             result,
             ends_tick: name == "wait",
+            body: None,
             span: Span::default(),
         });
         Call(self.words.push(definition(name, Body::Intrinsic(foreign))))

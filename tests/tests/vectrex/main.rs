@@ -1,4 +1,6 @@
-//! The Vectrex's layer, and assembly that users link.
+//! The Vectrex's layer.
+
+mod assembly;
 
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, Project};
 use terzet_backend::{Key, Keys, Screen};
@@ -10,6 +12,10 @@ const BLOCK: &str = r#####"art BLOCK { "####" "#..#" "#..#" "####" }"#####;
 fn game(source: &str) -> Built {
     let loaded = Project::from_source("game", source).load(&Vectrex).unwrap();
     loaded.build(Goal::Game, Checks::All).unwrap()
+}
+
+fn last_screen(source: &str) -> Screen {
+    game(source).run_to_end(DEFAULT_SEED).unwrap().machine.screen()
 }
 
 /// Whether the beam passes near a point of the canvas, given in pixels from its top left corner.
@@ -215,31 +221,32 @@ fn a_program_with_no_screen_carries_no_display() {
 }
 
 #[test]
-fn linked_assembly_calls_and_is_called() {
-    let folder = tempfile::tempdir().unwrap();
-    let source = r#"
-        link "twice.s";
-        extern fn scale_twice(value: u16, factor: u8) -> u16;
-        export var calls: u8;
-        export fn scale(value: u16, factor: u8) -> u16 { return value * factor; }
-        test "there and back" { assert(scale_twice(100, 7) == 4900 && calls == 1); }"#;
-    let assembly = "
-        export  scale_twice
-scale_twice:
-        inc     calls
-        pshs    b
-        jsr     scale
-        tfr     d,x
-        puls    b
-        jmp     scale
-";
-    std::fs::write(folder.path().join("main.terz"), source).unwrap();
-    let run = |assembly: &str| {
-        std::fs::write(folder.path().join("twice.s"), assembly).unwrap();
-        let loaded = Project::open(folder.path())?.load(&Vectrex)?;
-        loaded.build(Goal::Test(0), Checks::All)?.run_to_end(DEFAULT_SEED).map(drop)
+fn a_games_own_strokes_replace_the_derived_ones() {
+    let source = |strokes: &str| {
+        format!("{BLOCK} {strokes} var it: Actor; fn main() {{ it.show(BLOCK, 20, 20); }}")
     };
-    run(assembly).unwrap();
-    let mistake = run(&assembly.replace("tfr ", "tfer")).unwrap_err().to_string();
-    assert!(mistake.contains("twice.s:7:9"), "{mistake}");
+    let cross = source(r#"strokes BLOCK { "0,0 3,3" "3,0 1.5,1.5 0,3" }"#);
+    let [own, derived] = [&cross, &source("")].map(|it| last_screen(it));
+    assert!(is_lit(&own, 22.0, 22.0) && !is_lit(&own, 22.0, 20.3));
+    assert!(!is_lit(&derived, 22.0, 22.0) && is_lit(&derived, 22.0, 20.3));
+
+    let calculator = |source: &str| {
+        let schip = terzet::target_named("schip").unwrap();
+        let loaded = Project::from_source("game", source).load(schip)?;
+        let built = loaded.build(Goal::Game, Checks::Assertions)?;
+        let rom = built.image.files().iter().find(|file| file.extension == "ch8");
+        Ok::<_, terzet::Report>(rom.unwrap().bytes.clone())
+    };
+    assert_eq!(calculator(&cross).unwrap(), calculator(&source("")).unwrap());
+    for (strokes, words) in [
+        (r#"strokes BLOCK { "0,0 4,0" }"#, "leaves its picture"),
+        (r#"strokes BLOCK { "0,0 nan,0" }"#, "leaves its picture"),
+        (r#"strokes BLOCK { "0 0" }"#, "no path"),
+        (r#"strokes BLOCK { "" }"#, "no path"),
+        (r#"strokes it { "0,0" }"#, "no art of this name"),
+        ("strokes BLOCK {} strokes BLOCK {}", "strokes BLOCK"),
+    ] {
+        let report = calculator(&source(strokes)).unwrap_err().to_string();
+        assert!(report.contains(words), "{report}");
+    }
 }

@@ -1,0 +1,103 @@
+//! Assembly that users link or write in place.
+
+use terzet::{Built, Checks, DEFAULT_SEED, Goal, Project, Report, TARGETS};
+use terzet_backend::Target;
+use terzet_vectrex::Vectrex;
+
+fn build(source: &str, target: &'static dyn Target) -> Result<Built, Report> {
+    Project::from_source("game", source).load(target)?.build(Goal::Game, Checks::All)
+}
+
+#[test]
+fn linked_assembly_calls_and_is_called() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = r#"
+        link "twice.s";
+        extern fn scale_twice(value: u16, factor: u8) -> u16;
+        export var calls: u8;
+        export fn scale(value: u16, factor: u8) -> u16 { return value * factor; }
+        test "there and back" { assert(scale_twice(100, 7) == 4900 && calls == 1); }"#;
+    let assembly = "
+        export  scale_twice
+scale_twice:
+        inc     calls
+        pshs    b
+        jsr     scale
+        tfr     d,x
+        puls    b
+        jmp     scale
+";
+    std::fs::write(folder.path().join("main.terz"), source).unwrap();
+    let run = |assembly: &str| {
+        std::fs::write(folder.path().join("twice.s"), assembly).unwrap();
+        let loaded = Project::open(folder.path())?.load(&Vectrex)?;
+        loaded.build(Goal::Test(0), Checks::All)?.run_to_end(DEFAULT_SEED).map(drop)
+    };
+    run(assembly).unwrap();
+    let mistake = run(&assembly.replace("tfr ", "tfer")).unwrap_err().to_string();
+    assert!(mistake.contains("twice.s:7:9"), "{mistake}");
+}
+
+#[test]
+fn inline_assembly_names_its_operands_and_may_destroy_every_register() {
+    let built = build(
+        r#"
+        export var y: u8;
+        var cells: [u8; 3];
+        asm fn ones(x: u8) -> u8 {
+            "clrb"
+            "again: lsr {x}  ; the operand, not the register"
+            "adcb #0"
+            "tst {x}"
+            "bne again"
+            "inc {y}"
+        }
+        asm fn halves(wide: u32, extra: u8, more: u8) -> u16 {
+            "ldd {wide}" "addd {wide}+2" "addb {extra}" "subb {more}"
+        }
+        asm fn bump(cell: &var u8) { "inc [{cell}]" }
+        asm fn wreck() { "ldd #$D0FF" "tfr a,dp" "tfr d,x" "tfr d,y" "tfr d,u" "rts" }
+        asm fn nothing() {}
+        fn main() {
+            for n in 0..3 {
+                bump(&cells[n]);
+                wreck();
+                nothing();
+                cells[n] += ones(0x70 + n) + ones(1);
+            }
+            assert(cells[0] == 5 && cells[2] == 6 && y == 6);
+            assert(halves(0x12000034, 3, 1) == 0x1236);
+        }"#,
+        &Vectrex,
+    )
+    .unwrap();
+    built.run_to_end(DEFAULT_SEED).unwrap();
+    let text = String::from_utf8_lossy(&built.image.files()[0].bytes);
+    assert!(text.matches("adcb    #0").count() >= 2, "`ones` stands in place of its calls: {text}");
+}
+
+#[test]
+fn mistakes_in_inline_assembly_are_reported_at_their_place() {
+    for (head, line, words) in [
+        ("f()", "lod #1", "game.terz:2:2"),
+        ("f()", "inc {private}", "must `export` it"),
+        ("f(a: u8, b: u8, c: u8)", "nop", "two bytes and three words"),
+    ] {
+        let arguments = if head == "f()" { "" } else { "1, 2, 3" };
+        let source = format!(
+            "@volatile var private: u8; asm fn {head} {{\n\"{line}\" }}
+            fn main() {{ private = 1; f({arguments}); private = 2; }}"
+        );
+        let report = build(&source, &Vectrex).map(drop).unwrap_err().to_string();
+        assert!(report.contains(words), "{report}");
+    }
+}
+
+#[test]
+fn other_machines_refuse_inline_assembly_at_its_call() {
+    for &target in TARGETS.iter().filter(|target| target.name() != "vectrex") {
+        let outcome = build("asm fn rest() { \"nop\" }\nfn main() { rest(); }", target);
+        let report = outcome.map(drop).unwrap_err().to_string();
+        assert!(report.contains("game.terz:2:13") && report.contains("run"), "{report}");
+    }
+}
