@@ -3,7 +3,7 @@
 use crate::builder::Slot;
 use crate::exact::{Integer, Origin};
 use crate::modules::{ItemId, ModuleId};
-use crate::types::{Column, IntType, Type};
+use crate::types::{Argument, Column, IntType, Type};
 use std::rc::Rc;
 use std::sync::Arc;
 use terzet_ir::{Field, Span, Value};
@@ -133,6 +133,13 @@ impl Operand {
                 Operand::Integer(Integer::typed(bits.into(), *int, Origin::Constant, span))
             }
             _ => Operand::Scalar(Scalar::constant(ty.clone(), bits)),
+        }
+    }
+
+    pub fn argument(argument: &Argument, span: Span) -> Operand {
+        match *argument {
+            Argument::Integer(value) => Operand::Integer(Integer::bare(value, span)),
+            Argument::Art { number, .. } => Operand::constant(&Type::Art, number, span),
         }
     }
 

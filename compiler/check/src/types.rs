@@ -75,7 +75,7 @@ pub struct Record {
     pub item: ItemId,
     pub name: Arc<str>,
     /// The values of the constant parameters.
-    pub args: Vec<(Arc<str>, i128)>,
+    pub args: Vec<(Arc<str>, Argument)>,
     /// For an enum, the type of the first column.
     pub tag: Option<Rc<Enum>>,
     pub members: Vec<Member>,
@@ -86,7 +86,19 @@ pub struct Record {
     pub holds_sealed: bool,
 }
 
+/// The value of a struct's constant parameter.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Argument {
+    Integer(i128),
+    Art { number: u32, name: Arc<str> },
+}
+
 impl Record {
+    /// An enum whose variants hold parts of the scene. Its members may be shorter than their columns.
+    pub fn is_screen(&self) -> bool {
+        self.tag.is_some() && self.holds_sealed
+    }
+
     pub fn member(&self, name: &str) -> Option<&Member> {
         self.members.iter().find(|member| &*member.name == name)
     }
@@ -111,6 +123,8 @@ pub struct Member {
     pub ty: Type,
     /// Where its own columns stand among the record's.
     pub columns: Vec<usize>,
+    /// In an enum, the variants that declare it.
+    pub variants: Vec<usize>,
 }
 
 /// All the scalars that one path of member names leads to.
@@ -175,6 +189,10 @@ impl Type {
         }
     }
 
+    pub fn is_screen(&self) -> bool {
+        matches!(self, Type::Record(record) if record.is_screen())
+    }
+
     pub fn holds_sealed(&self) -> bool {
         match self {
             Type::Array(element, _) => element.holds_sealed(),
@@ -187,6 +205,15 @@ impl Type {
 impl fmt::Display for IntType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", if self.signed { 'i' } else { 'u' }, self.width.bits())
+    }
+}
+
+impl fmt::Display for Argument {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Argument::Integer(value) => value.fmt(f),
+            Argument::Art { name, .. } => f.write_str(name),
+        }
     }
 }
 

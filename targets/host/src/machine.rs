@@ -15,9 +15,11 @@ pub enum Intrinsic {
     Clear,
     FlipPicture,
     FlipCharacter,
+    FlipBox,
     Keys,
     Entropy,
     Tone,
+    Noise,
     Wait,
 }
 
@@ -27,10 +29,12 @@ impl Intrinsic {
         let intrinsic = match (data.name.as_str(), data.params.as_slice()) {
             ("clear", []) => Intrinsic::Clear,
             ("flip_picture", [Param::Reads, BYTE, BYTE]) => Intrinsic::FlipPicture,
-            ("flip_character", [BYTE, BYTE, BYTE]) => Intrinsic::FlipCharacter,
+            ("flip_character", [BYTE, BYTE, BYTE, BYTE]) => Intrinsic::FlipCharacter,
+            ("flip_box", [BYTE, BYTE, BYTE, BYTE]) => Intrinsic::FlipBox,
             ("keys", []) => Intrinsic::Keys,
             ("entropy", []) => Intrinsic::Entropy,
             ("tone", [Param::Value(Type::I16), BYTE]) => Intrinsic::Tone,
+            ("noise", [BYTE]) => Intrinsic::Noise,
             ("wait", [BYTE]) => Intrinsic::Wait,
             _ => return None,
         };
@@ -81,8 +85,17 @@ impl<'a> HostMachine<'a> {
                 self.canvas.flip(arg(1) as usize, arg(2) as usize, rows);
             }
             Intrinsic::FlipCharacter => {
-                let rows = font::glyph(arg(0) as u8).map(|row| u16::from(row) << 8);
-                self.canvas.flip(arg(1) as usize, arg(2) as usize, rows);
+                let rows = font::scaled(arg(0) as u8, arg(3) as usize);
+                self.canvas.flip(
+                    arg(1) as usize,
+                    arg(2) as usize,
+                    rows.map(|row| u16::from(row) << 8),
+                );
+            }
+            Intrinsic::FlipBox => {
+                for x in arg(0)..arg(0) + arg(2) {
+                    self.canvas.flip(x as usize, arg(1) as usize, (0..arg(3)).map(|_| 0x8000));
+                }
             }
             Intrinsic::Keys => {
                 return Some(
@@ -94,6 +107,7 @@ impl<'a> HostMachine<'a> {
             }
             Intrinsic::Entropy => return Some(self.seed.into()),
             Intrinsic::Tone => (self.hertz, self.tone_ends) = (arg(0), self.frames + arg(1)),
+            Intrinsic::Noise => (self.hertz, self.tone_ends) = (0, self.frames + arg(0)),
             Intrinsic::Wait => self.frames += arg(0),
         }
         None

@@ -19,8 +19,8 @@ impl<'a> Body<'_, 'a> {
         }
         let ty = base.ty();
         if let Some(Type::Record(record)) = &ty {
-            if let Some(&(_, value)) = record.args.iter().find(|(param, _)| *param == name.text) {
-                return Ok(Operand::Integer(Integer::bare(value, name.span)));
+            if let Some((_, value)) = record.args.iter().find(|(param, _)| *param == name.text) {
+                return Ok(Operand::argument(value, name.span));
             }
             if let Some(member) = record.member(&name.text) {
                 let location = self.in_memory(base, name.span)?;
@@ -168,6 +168,7 @@ impl<'a> Body<'_, 'a> {
     pub(super) fn must_be_writable(&mut self, location: &Location, span: Span) -> Checked<()> {
         let rule = match location.region.access {
             Access::Variable if !location.region.ty.holds_sealed() => return Ok(()),
+            Access::Variable if location.region.ty.is_screen() => return Ok(()),
             Access::Variable | Access::Sealed if self.in_library() => return Ok(()),
             Access::Variable | Access::Sealed => Rule::Sealed,
             Access::ReadOnly => Rule::ChangesLet,

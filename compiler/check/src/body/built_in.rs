@@ -1,11 +1,9 @@
-//! `len`, `assert`, `opaque` and `every`.
+//! `len`, `assert` and `opaque`.
 
 use super::Body;
-use crate::Limit;
 use crate::errors::{Checked, Problem, Rule};
 use crate::exact::{Integer, Origin};
-use crate::modules::ItemId;
-use crate::operand::{Location, Operand, Scalar};
+use crate::operand::{Operand, Scalar};
 use crate::program::Checks;
 use crate::types::Type;
 use terzet_ir::{Fault, Op, Span, Type as Width};
@@ -87,63 +85,6 @@ impl<'a> Body<'_, 'a> {
                 }
                 Ok(Operand::Bundle(bundle))
             }
-        }
-    }
-
-    /// The `T` of `every(T)`.
-    pub(super) fn every(&self, expr: &'a Expr) -> Option<&'a Expr> {
-        let ExprKind::Call(callee, args) = &expr.kind else { return None };
-        let is_hidden = self.scope.local("every").is_some()
-            || self.cx.modules.lookup(self.scope.module, "every").is_some();
-        args.first().filter(|_| args.len() == 1 && callee.as_name() == Some("every") && !is_hidden)
-    }
-
-    /// Each global of the named struct, also inside arrays and other structs.
-    pub(super) fn globals_of(&mut self, name: &'a Expr) -> Checked<Vec<Location>> {
-        let wanted = match self.operand(name, None)? {
-            Operand::Generic(item) => item,
-            Operand::Type(Type::Record(record)) => record.item,
-            other => return self.cx.mismatch(name.span, "a struct", &other),
-        };
-        let mut found = Vec::new();
-        let globals = self.cx.counted_globals();
-        self.cx.spend(globals.len(), name.span)?;
-        globals
-            .iter()
-            .try_for_each(|global| self.find_in(global, wanted, &mut found, name.span))?;
-        Ok(found)
-    }
-
-    fn find_in(
-        &mut self,
-        location: &Location,
-        wanted: ItemId,
-        found: &mut Vec<Location>,
-        span: Span,
-    ) -> Checked<()> {
-        self.cx.spend(1, span)?;
-        match &location.region.ty {
-            Type::Record(record) if record.item == wanted => {
-                found.push(location.clone());
-                self.cx.within(Limit::Unrolling, found.len(), span)
-            }
-            Type::Record(record) if record.tag.is_none() => {
-                (record.members.iter()).try_for_each(|member| {
-                    self.find_in(&location.member(record, member), wanted, found, span)
-                })
-            }
-            Type::Array(_, len) => {
-                for index in 0..*len {
-                    let (element, before) =
-                        (self.element(location, Integer::bare(index, span))?, found.len());
-                    self.find_in(&element, wanted, found, span)?;
-                    if found.len() == before {
-                        break;
-                    }
-                }
-                Ok(())
-            }
-            _ => Ok(()),
         }
     }
 }

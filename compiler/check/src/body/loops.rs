@@ -109,9 +109,11 @@ impl<'a> Body<'_, 'a> {
             if !each.unrolled {
                 return self.cx.fail(each.over.span, Rule::EveryNeedsUnroll);
             }
-            let places = self.globals_of(name)?;
-            return self
-                .unroll(each, places.len(), |_, turn| Ok(Operand::Place(places[turn].clone())));
+            let found = self.globals_of(name)?;
+            return self.unroll(each, found.len(), |this, turn, skip| {
+                this.go_on_if_current(&found[turn], skip, span)?;
+                Ok(Operand::Place(found[turn].location.clone()))
+            });
         }
         let (sequence, counter) = self.sequence(each)?;
         let operand_bits = counter.start.operand_bits.max(counter.end.operand_bits);
@@ -121,7 +123,7 @@ impl<'a> Body<'_, 'a> {
             };
             let turns =
                 (end - first + i128::from(counter.inclusive)).clamp(0, u32::MAX.into()) as usize;
-            return self.unroll(each, turns, |this, turn| {
+            return self.unroll(each, turns, |this, turn, _| {
                 let mut number = Integer::bare(first + turn as i128, each.name.span);
                 number.operand_bits = operand_bits;
                 this.item_of(&sequence, number.no_earlier_than(Origin::Constant), each)
@@ -194,11 +196,12 @@ impl<'a> Body<'_, 'a> {
         });
     }
 
+    /// `item` is given the turn's number, and a label that skips the turn.
     fn unroll(
         &mut self,
         each: &'a For,
         turns: usize,
-        item: impl Fn(&mut Self, usize) -> Checked<Operand>,
+        item: impl Fn(&mut Self, usize, Label) -> Checked<Operand>,
     ) -> Checked<()> {
         let span = each.over.span;
         self.cx.within(Limit::Unrolling, turns, span)?;
@@ -209,7 +212,10 @@ impl<'a> Body<'_, 'a> {
             if self.recover(spent).is_none() || self.builder.current().is_none() {
                 break;
             }
-            self.turn(each, exit, |this| item(this, turn));
+            let skip = self.builder.label();
+            self.turn(each, exit, |this| item(this, turn, skip));
+            self.builder.jump(skip, span);
+            self.builder.bind(skip);
         }
         self.specialised = specialised;
         self.builder.jump(exit, span);

@@ -5,6 +5,7 @@ mod branch;
 mod built_in;
 mod call;
 mod convert;
+mod every;
 mod expr;
 mod foreign;
 mod literal;

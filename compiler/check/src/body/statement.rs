@@ -208,7 +208,10 @@ impl<'a> Body<'_, 'a> {
                 self.builder.set(slot, bits);
                 Ok(())
             }
-            (_, Operand::Place(location)) => self.store(&location, value, span),
+            (_, Operand::Place(location)) => {
+                self.store(&location, value, span)?;
+                if ty.is_screen() { self.change_screen(span) } else { Ok(()) }
+            }
             _ => unreachable!("only variables and places come this far"),
         }
     }

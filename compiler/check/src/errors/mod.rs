@@ -97,6 +97,7 @@ pub enum Rule {
     ChangesLet,
     ChangesConstant,
     Sealed,
+    NestedScreen,
     TracedLocal,
     NeedsElse,
     NeedsReturn,

@@ -251,6 +251,10 @@ fn rule(rule: Rule) -> (&'static str, &'static str) {
             "`let`s, parameters and loop variables stay as they are; use a `var`, or pass one with `&`",
         ),
         Rule::ChangesConstant => ("a constant cannot change", "declare it with `var`"),
+        Rule::NestedScreen => (
+            "an enum of screens cannot be part of something else",
+            "give it a global `var` of its own",
+        ),
         Rule::Sealed => (
             "only the library changes this",
             "call a method, such as `show`, `move_to` or `set`, so that the screen follows",

@@ -3,10 +3,9 @@
 use super::{Context, Definition};
 use crate::Limit;
 use crate::errors::{Checked, Problem, Rule};
-use crate::exact::Integer;
 use crate::modules::ItemId;
 use crate::operand::{Operand, Scope};
-use crate::types::{Column, Enum, IntType, Member, Record, Signature, Type};
+use crate::types::{Argument, Column, Enum, IntType, Member, Record, Signature, Type};
 use indexmap::IndexMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -118,7 +117,12 @@ impl<'a> Context<'a> {
         Ok(if agrees { Ok(()) } else { Err(wanted) })
     }
 
+    fn must_not_be_screen(&mut self, ty: &Type, span: Span) -> Checked<()> {
+        if ty.is_screen() { self.fail(span, Rule::NestedScreen) } else { Ok(()) }
+    }
+
     pub fn array_of(&mut self, element: Type, len: i128, span: Span) -> Checked<Type> {
+        self.must_not_be_screen(&element, span)?;
         let Some(longest) =
             element.columns().iter().map(|column| column.len).max().filter(|_| len > 0)
         else {
@@ -179,20 +183,32 @@ impl<'a> Context<'a> {
         let mut values = Vec::new();
         for ((param, default), given) in declared.params.iter().zip(given) {
             let value = match (given, default) {
-                (Some(given), _) => self.constant_integer(scope, given)?,
+                (Some(given), _) => self.argument(scope, given)?,
                 (None, Some(default)) => self.default_argument(item, &inner, default)?,
                 (None, None) => {
                     let (owner, name) = (format!("`{}`", name.text), param.text.to_string());
                     return self.fail(span, Problem::MissingValue { owner, name });
                 }
             };
-            inner.bind(&param.text, Operand::Integer(Integer::bare(value, param.span)));
+            inner.bind(&param.text, Operand::argument(&value, param.span));
             values.push((param.text.clone(), value));
         }
-        let key = Definition::Struct(item, values.iter().map(|&(_, value)| value).collect());
+        let key = Definition::Struct(item, values.iter().map(|(_, value)| value.clone()).collect());
         let made = self.define(key, span, |this| this.structure(item, declared, &inner, values))?;
         let Operand::Type(ty) = made else { unreachable!("a struct is defined as a type") };
         Ok(ty)
+    }
+
+    fn argument(&mut self, scope: &Scope, expr: &'a Expr) -> Checked<Argument> {
+        match self.evaluate(scope, expr, None)? {
+            Operand::Integer(integer) => Ok(Argument::Integer(integer.range.low)),
+            art if let (Some(Type::Art), Some(number)) = (art.ty(), art.known()) => {
+                let item = self.modules.pictures.iter().find(|&&item| self.art(item) == number);
+                let name = item.map(|&item| self.modules.item(item).name.text.clone());
+                Ok(Argument::Art { number, name: name.unwrap_or_else(|| "BLANK".into()) })
+            }
+            other => self.mismatch(expr.span, "an integer or a picture", &other),
+        }
     }
 
     /// A default may name the struct itself, so it counts as a definition in progress.
@@ -201,10 +217,10 @@ impl<'a> Context<'a> {
         item: ItemId,
         scope: &Scope,
         default: &'a Expr,
-    ) -> Checked<i128> {
+    ) -> Checked<Argument> {
         self.within_budget(Limit::Definitions, self.defining.len(), default.span)?;
         self.defining.push(Definition::Struct(item, Vec::new()));
-        let value = self.constant_integer(scope, default);
+        let value = self.argument(scope, default);
         self.defining.pop();
         value
     }
@@ -214,13 +230,14 @@ impl<'a> Context<'a> {
         item: ItemId,
         declared: &'a ast::Struct,
         scope: &Scope,
-        args: Vec<(Arc<str>, i128)>,
+        args: Vec<(Arc<str>, Argument)>,
     ) -> Checked<Operand> {
         let mut record = self.empty_record(item);
         let traced = self.modules.has_attribute(item, "trace");
         record.args = args;
         for ast::Member { name, ty } in &declared.members {
             let ty = self.resolve(scope, ty)?;
+            self.must_not_be_screen(&ty, name.span)?;
             let first = record.columns.len();
             record.columns.extend(ty.columns().into_iter().map(|column| {
                 let path = format!(".{}{}", name.text, column.path).into();
@@ -229,7 +246,12 @@ impl<'a> Context<'a> {
             let count = record.columns.len().max(record.members.len() + 1);
             self.within(Limit::Columns, count, name.span)?;
             let columns = (first..record.columns.len()).collect();
-            record.members.push(Member { name: name.text.clone(), ty, columns });
+            record.members.push(Member {
+                name: name.text.clone(),
+                ty,
+                columns,
+                variants: Vec::new(),
+            });
         }
         self.finish_record(record)
     }
@@ -276,27 +298,31 @@ impl<'a> Context<'a> {
         let mut record = self.empty_record(item);
         record.columns = Type::Enum(tag.clone()).columns();
         record.tag = Some(tag);
+        let is_screen = state.iter().any(|member| member.ty.holds_sealed());
         // The variants that use each column.
         let mut users = vec![Vec::new()];
         for State { name, ty, variants } in state {
             let columns = ty.columns().into_iter().map(|column| {
                 let is_free = |at: &usize| {
-                    can_share(&record.columns[*at], &column)
+                    can_share(&record.columns[*at], &column, is_screen)
                         && variants.iter().all(|variant| !users[*at].contains(variant))
                 };
                 let at = (1..users.len()).find(is_free).unwrap_or_else(|| {
                     let path = format!(".{}{}", name.text, column.path).into();
-                    record.columns.push(Column { path, ..column });
+                    record.columns.push(Column { path, ..column.clone() });
                     users.push(Vec::new());
                     users.len() - 1
                 });
+                let shared = &mut record.columns[at];
+                shared.len = shared.len.max(column.len);
+                shared.traced |= column.traced;
                 users[at].extend(&variants);
                 at
             });
             let columns: Vec<_> = columns.collect();
             self.spend(columns.len() * users.len() / 16, name.span)?;
             self.within(Limit::Columns, users.len(), name.span)?;
-            record.members.push(Member { name: name.text.clone(), ty, columns });
+            record.members.push(Member { name: name.text.clone(), ty, columns, variants });
         }
         self.finish_record(record)
     }
@@ -307,6 +333,7 @@ impl<'a> Context<'a> {
         for (number, variant) in declared.variants.iter().enumerate() {
             for member in &variant.state {
                 let ty = self.resolve(&scope, &member.ty)?;
+                self.must_not_be_screen(&ty, member.name.span)?;
                 let entry = state.entry(&member.name.text);
                 let fresh = State { name: &member.name, ty: ty.clone(), variants: Vec::new() };
                 let State { ty: first, variants, .. } = entry.or_insert(fresh);
@@ -336,8 +363,9 @@ impl<'a> Context<'a> {
     }
 }
 
-/// Whatever one variant leaves in a shared column must be a valid value for the other.
-fn can_share(a: &Column, b: &Column) -> bool {
+/// Whatever one variant leaves in a shared column must be a valid value for the other. A screen is
+/// never one of many, so its arrays need not agree in length.
+fn can_share(a: &Column, b: &Column, is_screen: bool) -> bool {
     let are_integers = matches!((&a.ty, &b.ty), (Type::Int(a), Type::Int(b)) if a.width == b.width);
-    a.len == b.len && (are_integers || a.ty == b.ty)
+    (a.len == b.len || is_screen && a.len.min(b.len) > 1) && (are_integers || a.ty == b.ty)
 }

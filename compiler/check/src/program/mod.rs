@@ -19,6 +19,7 @@ use crate::Limit;
 use crate::errors::{Checked, Error, MAX_REPORTS, Problem, Stop};
 use crate::modules::{ItemId, Modules};
 use crate::operand::{Access, Location, Operand, Region};
+use crate::types::Argument;
 use crate::types::Type;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -51,7 +52,7 @@ pub struct Context<'a> {
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Definition {
     Item(ItemId),
-    Struct(ItemId, Vec<i128>),
+    Struct(ItemId, Vec<Argument>),
     Column(ItemId, usize),
     /// A constant of the machine's converter, by its place among them.
     Converted(usize),

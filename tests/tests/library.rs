@@ -1,0 +1,112 @@
+//! Each feature of the library, by a program in `tests/library` that runs until `main` returns.
+
+use terzet::{Built, Checks, DEFAULT_SEED, Goal, HOST, Project, TARGETS, for_each_target};
+use terzet_backend::{Keys, Screen, Target};
+
+const WIDTH: usize = 128;
+const HEIGHT: usize = 64;
+
+/// The pixels of a bitmap screen, row by row, which may be the canvas enlarged.
+fn canvas(screen: &Screen) -> Vec<bool> {
+    let scale = screen.width / WIDTH;
+    let level = |n: usize| screen.levels[n / WIDTH * scale * screen.width + n % WIDTH * scale];
+    (0..WIDTH * HEIGHT).map(|n| level(n) > 127).collect()
+}
+
+fn game(project: &Project, target: &'static dyn Target) -> Built {
+    let built =
+        project.load(target).and_then(|loaded| loaded.build(Goal::Game, Checks::Assertions));
+    built.unwrap_or_else(|report| panic!("{}: {report}", target.name()))
+}
+
+/// Every tick's trace, and its picture unless the screen draws vectors.
+fn ticks(project: &Project, target: &'static dyn Target) -> Vec<(String, Option<Vec<bool>>)> {
+    let built = game(project, target);
+    let mut play = built.play(DEFAULT_SEED);
+    let next = || {
+        play.tick(Keys::default()).unwrap().then(|| {
+            (play.trace(), (target.name() != "vectrex").then(|| canvas(&play.machine.screen())))
+        })
+    };
+    std::iter::from_fn(next).collect()
+}
+
+fn agrees_everywhere(name: &str) {
+    let path = terzet_tests::checkout().join(format!("tests/library/{name}.terz"));
+    let project = Project::open(&path).unwrap();
+    let expected = ticks(&project, HOST);
+    assert!(expected.len() > 20);
+    for_each_target(TARGETS, |target| {
+        let found = ticks(&project, target);
+        for ((trace, picture), host) in found.iter().zip(&expected) {
+            assert_eq!(*trace, host.0, "on {}", target.name());
+            assert!(picture.is_none() || *picture == host.1, "{} at {trace}", target.name());
+        }
+        assert_eq!(found.len(), expected.len());
+        let loaded = project.load(target).unwrap();
+        for number in 0..loaded.tests().len() {
+            let test = loaded.build(Goal::Test(number), Checks::Assertions).unwrap();
+            test.run_to_end(DEFAULT_SEED).unwrap();
+        }
+    });
+}
+
+macro_rules! programs {
+    ($($name:ident),*) => {$(
+        #[test]
+        fn $name() {
+            agrees_everywhere(stringify!($name));
+        }
+    )*};
+}
+
+programs!(camera, rooms, screens, steps, time);
+
+/// The host's picture once `main` has returned, without its blank margins at the right and foot.
+fn drawing(source: &str) -> Vec<String> {
+    let built = game(&Project::from_source("game", source), HOST);
+    let pixels = canvas(&built.run_to_end(DEFAULT_SEED).unwrap().machine.screen());
+    let row = |row: &[bool]| row.iter().map(|&lit| if lit { '#' } else { ' ' }).collect::<String>();
+    let rows: Vec<_> = pixels.chunks(WIDTH).map(|it| row(it).trim_end().to_string()).collect();
+    rows.join("\n").trim_end().lines().map(String::from).collect()
+}
+
+#[test]
+fn a_line_has_both_ends_and_a_pixel_for_each_step() {
+    let source = "var line: Line; fn main() { line.show(6, 0, 128, 2); }";
+    assert_eq!(drawing(source), ["     ##", "  ###", "##"]);
+}
+
+#[test]
+fn a_highlight_inverts_a_bar() {
+    let source = "var bar: Bar(1, 0, 2); var cursor: Highlight(3, 2);
+        fn main() { bar.show(9); bar.show(4); cursor.show(3, 1); }";
+    assert_eq!(drawing(source), [" ####", " ##  #", "   ###"]);
+}
+
+#[test]
+fn large_text_is_the_font_doubled() {
+    let program = |scale| format!("var it: Label(0, 0, {scale}); fn main() {{ it.show(\"R2\"); }}");
+    let wide = |row: &String| row.chars().flat_map(|pixel| [pixel; 2]).collect::<String>();
+    let doubled: Vec<_> =
+        drawing(&program(1)).iter().flat_map(|row| [wide(row), wide(row)]).collect();
+    assert_eq!(drawing(&program(2)), doubled);
+}
+
+#[test]
+fn screens_take_the_memory_of_the_largest() {
+    let ram = |variants: &str| {
+        let source = format!(
+            "art A {{ \"#\" }} enum Screen {{ {variants} }} var screen: Screen;
+            fn main() {{ loop {{
+                screen = random(len(Screen)) as Screen;
+                unroll for board in every(Board) {{ board.set(random(8), random(4), A); }}
+                tick();
+            }} }}"
+        );
+        let built = game(&Project::from_source("game", &source), &terzet_schip::Schip);
+        built.image.usage().iter().find(|usage| usage.resource == "RAM").unwrap().used
+    };
+    let alone = ram("Title, Play(cave: Board(16, 8))");
+    assert!(alone >= 128 && ram("Map(map: Board(12, 8)), Play(cave: Board(16, 8))") < alone + 8);
+}
