@@ -20,8 +20,8 @@ pub enum Checks {
 pub struct Loaded {
     pub target: &'static dyn Target,
     name: String,
-    sources: Rc<Sources>,
-    modules: Modules,
+    pub(crate) sources: Rc<Sources>,
+    pub(crate) modules: Modules,
     art: Converted,
     options: Vec<(String, String)>,
 }
@@ -96,7 +96,7 @@ impl Loaded {
     }
 
     fn assembly_file(&self, file: u32) -> AssemblyFile<'_> {
-        let (name, ..) = self.sources.line(Span { file, start: 0, end: 1 }).unwrap_or_default();
+        let (name, ..) = self.sources.line(Span::new(file, 0, 1)).unwrap_or_default();
         AssemblyFile {
             file,
             name,

@@ -11,6 +11,7 @@ mod inst;
 pub mod interpret;
 mod memory;
 mod program;
+mod span;
 pub mod text;
 mod value;
 mod verify;
@@ -19,6 +20,7 @@ pub use function::*;
 pub use inst::*;
 pub use memory::*;
 pub use program::*;
+pub use span::*;
 pub use value::*;
 pub use verify::{VerifyError, verify};
 

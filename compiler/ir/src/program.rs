@@ -1,8 +1,8 @@
 //! The whole program.
 
 use crate::{
-    BinaryOp, Field, FieldData, Function, Linkage, Object, ObjectData, Op, Sharing, Span, Storage,
-    Style, Type,
+    BinaryOp, Field, FieldData, Function, InlinedCalls, Linkage, Object, ObjectData, Op, Sharing,
+    Span, Storage, Style, Type,
 };
 use cranelift_entity::PrimaryMap;
 use std::collections::BTreeMap;
@@ -30,6 +30,7 @@ pub struct Program {
     /// The runtime's routines for operators that a machine may lack. The optimiser calls those
     /// that it needs and then empties this map.
     pub support: BTreeMap<(BinaryOp, Type), Func>,
+    pub inlined: InlinedCalls,
 }
 
 #[derive(Clone, Debug)]

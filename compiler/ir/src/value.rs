@@ -119,17 +119,3 @@ impl From<Const> for Value {
         Value::Const(constant)
     }
 }
-
-/// A range of bytes in a source file. The default span is empty and stands for no source.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Span {
-    pub file: u32,
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Span {
-    pub fn is_known(self) -> bool {
-        self != Span::default()
-    }
-}

@@ -171,7 +171,7 @@ pub fn lex(file: u32, text: &str) -> Result<Vec<Lexeme<'_>>, Vec<SyntaxError>> {
     let (mut lexemes, mut errors) = (Vec::new(), Vec::new());
     let mut quiet_until = 0;
     for (token, range) in Token::lexer(text).spanned() {
-        let span = Span { file, start: range.start as u32, end: range.end as u32 };
+        let span = Span::new(file, range.start as u32, range.end as u32);
         match token {
             Ok(token) => lexemes.push(Lexeme { token, span }),
             Err(()) if range.start < quiet_until => {}

@@ -43,7 +43,7 @@ impl Target for MacForth {
     fn build(&self, job: Job<'_>) -> Result<Box<dyn Image>, BuildError> {
         if let Some(linked) = job.assembly.first() {
             return Err(BuildError::At {
-                span: Span { file: linked.file, start: 0, end: 0 },
+                span: Span::new(linked.file, 0, 0),
                 message: format!("`{}` is assembly, which the Macintosh cannot link", linked.name),
                 help: Some(
                     "write it in Terzet, or build only for the machine that it is for".into(),

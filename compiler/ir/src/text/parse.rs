@@ -51,7 +51,7 @@ impl<'a> Parser<'a> {
 
     fn span(&self) -> Span {
         let range = self.tokens.get(self.next).cloned().unwrap_or(self.text.len()..self.text.len());
-        Span { file: 0, start: range.start as u32, end: range.end as u32 }
+        Span::new(0, range.start as u32, range.end as u32)
     }
 
     fn maybe<T>(&mut self, read: impl FnOnce(&Program, &'a str) -> Option<T>) -> Option<T> {

@@ -5,10 +5,11 @@ use super::sites::CallSites;
 use crate::pipeline::Pipeline;
 use crate::survey::Context;
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
 use terzet_ir::analysis::{CallGraph, Cfg, Loops};
 use terzet_ir::{
-    Block, BlockData, Edge, Func, Function, Heat, Inlining, Inst, Linkage, Op, Terminator, Type,
-    Value, Var,
+    Block, BlockData, Edge, Func, Function, Heat, InlinedCalls, Inlining, Inst, Linkage, Op,
+    Terminator, Type, Value, Var,
 };
 
 /// Callers stop growing at this many variables, which keeps every later step quick.
@@ -20,10 +21,17 @@ const LARGEST_LOCALS: u32 = 8;
 
 pub fn inline(pipeline: &mut Pipeline<'_>) {
     let mut sites = CallSites::of(pipeline.program, &CallGraph::of(pipeline.program));
-    pipeline.each_with(|function, cx| inline_calls(function, cx, &mut sites));
+    let mut inlined = std::mem::take(&mut pipeline.program.inlined);
+    pipeline.each_with(|function, cx| inline_calls(function, cx, &mut sites, &mut inlined));
+    pipeline.program.inlined = inlined;
 }
 
-fn inline_calls(function: &mut Function, cx: Context<'_>, sites: &mut CallSites) -> bool {
+fn inline_calls(
+    function: &mut Function,
+    cx: Context<'_>,
+    sites: &mut CallSites,
+    inlined: &mut InlinedCalls,
+) -> bool {
     if !function.insts().any(|inst| matches!(inst.op, Op::Call(..))) {
         return false;
     }
@@ -38,7 +46,7 @@ fn inline_calls(function: &mut Function, cx: Context<'_>, sites: &mut CallSites)
                 && should_inline(function, cx, sites, *callee, args, rates[block])
             {
                 let callee = *callee;
-                splice(function, block, position, &cx.program.functions[callee]);
+                splice(function, block, position, &cx.program.functions[callee], inlined);
                 sites.absorb(cx.program, callee);
                 changed = true;
             }
@@ -97,7 +105,13 @@ fn should_inline(
 }
 
 /// Splits the block at the call, and puts a copy of the callee in between.
-fn splice(function: &mut Function, block: Block, position: usize, callee: &Function) {
+fn splice(
+    function: &mut Function,
+    block: Block,
+    position: usize,
+    callee: &Function,
+    inlined: &mut InlinedCalls,
+) {
     let after = function.add_block();
     let data = &mut function.blocks[block];
     let (rest, terminator_span) = (data.insts.split_off(position + 1), data.terminator_span);
@@ -111,7 +125,12 @@ fn splice(function: &mut Function, block: Block, position: usize, callee: &Funct
     let (first_var, first_block) = (function.vars.len(), function.blocks.len());
     let rename = |var: &mut Var| *var = Var::new(first_var + var.index());
     callee.vars.values().for_each(|var| _ = function.vars.push(var.clone()));
+    let mut ways = FxHashMap::default();
     for mut data in callee.blocks.values().cloned() {
+        let spans = data.insts.iter_mut().map(|inst| &mut inst.span);
+        for copy in spans.chain([&mut data.terminator_span]).filter(|it| it.is_known()) {
+            copy.via = *ways.entry(copy.via).or_insert_with(|| inlined.extend(copy.via, span));
+        }
         data.params
             .iter_mut()
             .chain(data.insts.iter_mut().filter_map(|inst| inst.result.as_mut()))

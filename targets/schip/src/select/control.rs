@@ -3,7 +3,7 @@
 use super::compare::Tests;
 use super::*;
 use terzet_backend::moves;
-use terzet_ir::{BlockData, Edge, Fault, Terminator};
+use terzet_ir::{BlockData, Edge, Fault, Span, Terminator};
 
 /// From here on a table is faster than a chain of skips, and no larger if it is half full.
 pub(super) const FEWEST_TABLE_CASES: usize = 6;
@@ -164,7 +164,8 @@ impl Selector<'_> {
         let (failed, passed) = (self.add_block(usize::MAX), self.add_block(1));
         self.branch(&tests, passed, failed);
         self.current = failed;
-        let mark = Mark::Fault(fault, self.span);
+        // Inlined copies of one check can share their stop.
+        let mark = Mark::Fault(fault, Span { via: Default::default(), ..self.span });
         self.push(Action::Do(Instruction::bare(Opcode::Exit))).mark = Some(mark);
         self.finish(Exit::Unreachable);
         self.current = passed;

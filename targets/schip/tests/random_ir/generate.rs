@@ -6,7 +6,7 @@ use terzet_ir::*;
 
 const WIDTHS: [Type; 5] = [Type::I8, Type::I8, Type::I8, Type::I16, Type::I32];
 const EDGES: [u32; 12] = [0, 1, 2, 127, 128, 255, 256, 0x7FFF, 0x8000, 0xFFFF, 1 << 31, u32::MAX];
-const SPAN: Span = Span { file: 0, start: 0, end: 0 };
+const SPAN: Span = Span::new(0, 0, 0);
 
 pub fn program(seed: u64) -> Program {
     let (mut rng, mut program) = (Rng::with_seed(seed), Program::default());

@@ -53,8 +53,7 @@ impl<'a> Line<'a> {
     pub fn new(text: &'a str, file: u32, start: usize) -> Result<Option<Line<'a>>, BuildError> {
         let mut tokens = Vec::new();
         for (token, range) in Token::lexer(text).spanned() {
-            let span =
-                Span { file, start: (start + range.start) as u32, end: (start + range.end) as u32 };
+            let span = Span::new(file, (start + range.start) as u32, (start + range.end) as u32);
             let help = "numbers look like 12, $0C, %1100 or 'A', and a comment starts with `;`";
             let token = token.map_err(|()| error(span, "this cannot be read", Some(help)))?;
             tokens.push((token, span));
