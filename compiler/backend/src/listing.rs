@@ -6,6 +6,34 @@ use terzet_ir::{Func, Span};
 pub struct Listing {
     /// Every byte of the program is in exactly one section.
     pub sections: Vec<Section>,
+    pub regions: Vec<Region>,
+    /// Another system that runs the same code, whose cycles the lines also give.
+    pub other_system: Option<&'static str>,
+}
+
+/// What fills one of the machine's memories.
+#[derive(Clone, Debug)]
+pub struct Region {
+    /// Names the [`Usage`](crate::Usage) that the parts add up to.
+    pub resource: &'static str,
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub name: String,
+    pub kind: PartKind,
+    /// Some parts are scattered, or placed as the program starts.
+    pub address: Option<u32>,
+    pub bytes: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum PartKind {
+    Code,
+    Table,
+    Variable,
+    System,
 }
 
 #[derive(Clone, Debug)]
@@ -35,6 +63,8 @@ pub struct Line {
     pub address: u32,
     pub bytes: u32,
     pub cycles: Option<u32>,
+    /// On the listing's other system.
+    pub other_cycles: Option<u32>,
     pub text: String,
     pub span: Span,
 }
@@ -42,6 +72,21 @@ pub struct Line {
 impl Section {
     pub fn bytes(&self) -> u32 {
         self.lines.iter().map(|line| line.bytes).sum()
+    }
+
+    pub fn part(&self) -> Part {
+        let kind = match self.kind {
+            SectionKind::Function(_) | SectionKind::Routine => PartKind::Code,
+            SectionKind::Data => PartKind::Table,
+            SectionKind::System => PartKind::System,
+        };
+        Part::new(&self.name, kind, self.lines.first().map(|line| line.address), self.bytes())
+    }
+}
+
+impl Part {
+    pub fn new(name: &str, kind: PartKind, address: Option<u32>, bytes: u32) -> Part {
+        Part { name: name.into(), kind, address, bytes }
     }
 }
 
@@ -52,16 +97,19 @@ impl Line {
 }
 
 impl Listing {
+    /// For a machine that has all the sections in its ROM.
+    pub fn of_rom_and_ram(sections: Vec<Section>, ram: Vec<Part>) -> Listing {
+        let rom = sections.iter().map(Section::part).collect();
+        let regions =
+            vec![Region { resource: "ROM", parts: rom }, Region { resource: "RAM", parts: ram }];
+        Listing { sections, regions, other_system: None }
+    }
+
     pub fn line_at(&self, address: u32) -> Option<(&Section, &Line)> {
         self.sections.iter().find_map(|section| {
             let line = section.lines.iter().find(|line| line.addresses().contains(&address))?;
             Some((section, line))
         })
-    }
-
-    /// The largest sections with their sizes, for a program that does not fit.
-    pub fn largest(&self) -> Vec<String> {
-        largest(self.sections.iter().map(|section| (section.name.as_str(), section.bytes())))
     }
 }
 

@@ -25,6 +25,16 @@ pub trait Machine {
     /// How long the real machine would have taken so far.
     fn elapsed(&self) -> Duration;
 
+    /// The cycles from one of the display's frames to the next, on a machine that has a speed.
+    fn frame_cycles(&self) -> Option<u64> {
+        None
+    }
+
+    /// Whether it is inside the interrupt that draws a frame.
+    fn is_redrawing(&self) -> bool {
+        false
+    }
+
     /// Sets the keys that are down from now on. Keys set at a [`Stop::Tick`] are exactly those that
     /// the game sees until the next one.
     fn set_keys(&mut self, keys: Keys);

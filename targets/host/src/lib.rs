@@ -4,6 +4,8 @@ mod canvas;
 mod listing;
 mod machine;
 
+pub use listing::ir_listing;
+
 use listing::Addresses;
 use machine::{HostMachine, Intrinsic};
 use terzet_backend::delivery::{Delivery, Refusal, Route};

@@ -9,6 +9,11 @@ use terzet_ir::{Block, Func, Program};
 /// Where each block starts.
 pub type Addresses = SecondaryMap<Func, SecondaryMap<Block, u32>>;
 
+/// Any program's IR, with its source positions.
+pub fn ir_listing(program: &Program) -> Listing {
+    list(program, &CallGraph::of(program)).0
+}
+
 pub fn list(program: &Program, graph: &CallGraph) -> (Listing, Addresses) {
     let printer = Printer::new(program);
     let (mut listing, mut addresses, mut address) = (Listing::default(), Addresses::new(), 0);
@@ -23,7 +28,14 @@ pub fn list(program: &Program, graph: &CallGraph) -> (Listing, Addresses) {
             for (text, span) in
                 insts.chain([(printer.terminator(&data.terminator), data.terminator_span)])
             {
-                lines.push(Line { address, bytes: 1, cycles: Some(1), text, span });
+                lines.push(Line {
+                    address,
+                    bytes: 1,
+                    cycles: Some(1),
+                    text,
+                    span,
+                    other_cycles: None,
+                });
                 address += 1;
             }
         }

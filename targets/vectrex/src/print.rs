@@ -8,7 +8,9 @@ use crate::unit::{Area, Item, Section, Statement, Unit};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use std::fmt::Write;
-use terzet_backend::{self as backend, Line, Listing, Names, SectionKind, SourceLines};
+use terzet_backend::{
+    self as backend, Line, Listing, Names, Part, PartKind, SectionKind, SourceLines,
+};
 
 /// Many assemblers look no further into a label.
 const MAX_LABEL_LEN: usize = 32;
@@ -87,7 +89,7 @@ impl<'a> Printer<'a> {
         let initialised = self.layout.bound(link::INITIALISED);
         let in_rom =
             self.layout.kept.iter().filter(|&&id| self.layout.section(id).contents.is_some());
-        let sections = in_rom.map(|&id| {
+        let sections = in_rom.flat_map(|&id| {
             let (section, start) = (self.section(id), self.layout.start(id));
             let (kind, start) = match (section.func, section.area) {
                 (Some(func), _) => (SectionKind::Function(func), start),
@@ -96,9 +98,30 @@ impl<'a> Printer<'a> {
                 (None, Area::Constants) => (SectionKind::Data, start),
                 (None, _) => (SectionKind::System, start - initialised + image),
             };
-            backend::Section { name: section.name.clone(), kind, lines: self.lines(id, start) }
+            self.routines(id, kind, start)
         });
-        Listing { sections: sections.collect() }
+        let ram =
+            self.layout.kept.iter().filter(|&&id| self.section(id).area.is_ram()).map(|&id| {
+                let (section, start) = (self.section(id), self.layout.start(id));
+                Part::new(&section.name, PartKind::Variable, Some(start), section.bytes())
+            });
+        Listing::of_rom_and_ram(sections.collect(), ram.collect())
+    }
+
+    /// Linked assembly keeps several routines in a section, so it is cut at each exported label.
+    fn routines(&self, id: SectionId, kind: SectionKind, start: u32) -> Vec<backend::Section> {
+        let (section, exports) = (self.section(id), &self.units[id.object].exports);
+        let is_cut =
+            |(label, _): &(&Symbol, u32)| kind == SectionKind::Routine && exports.contains(*label);
+        let cuts = section.labels().filter(is_cut).collect_vec();
+        let routines = self.lines(id, start).into_iter().chunk_by(|line| {
+            let cut = cuts.iter().rfind(|(_, offset)| start + offset <= line.address);
+            cut.map_or(section.name.clone(), |(label, _)| label.to_string())
+        });
+        let routines = routines.into_iter();
+        routines
+            .map(|(name, lines)| backend::Section { name, kind, lines: lines.collect() })
+            .collect()
     }
 
     fn section(&self, id: SectionId) -> &'a Section {
@@ -113,7 +136,14 @@ impl<'a> Printer<'a> {
                 _ => None,
             };
             for (text, bytes) in self.rows(id, &item.statement) {
-                lines.push(Line { address, bytes, cycles, text, span: item.span });
+                lines.push(Line {
+                    address,
+                    bytes,
+                    cycles,
+                    other_cycles: None,
+                    text,
+                    span: item.span,
+                });
                 address += bytes;
             }
         }

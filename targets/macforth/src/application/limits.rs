@@ -4,7 +4,7 @@ use super::{Depths, data};
 use crate::kernel::globals;
 use crate::kernel::memory::{APPLICATION_BYTES, ROM_STACK_BYTES, STACK_BYTES};
 use crate::threaded::{Body, Threaded};
-use terzet_backend::{BuildError, Section, SectionKind, Usage, largest};
+use terzet_backend::{BuildError, Part, PartKind, Region, Section, SectionKind, Usage, largest};
 
 /// What a token, and likewise an address, can reach.
 const SPACE_BYTES: u32 = 0x1_0000;
@@ -42,4 +42,30 @@ pub fn check(
     let stack =
         usage("stack", depths.data_bytes, STACK_BYTES - ROM_STACK_BYTES).checked(Vec::new)?;
     Ok(vec![code, ram, stack])
+}
+
+/// What makes up the figures for code and for RAM, which holds the code too.
+pub fn regions(
+    threaded: &Threaded,
+    sections: &[Section],
+    data: &data::Data,
+    code_bytes: u32,
+    depths: &Depths,
+) -> Vec<Region> {
+    let code = sections.iter().filter_map(|section| match section.kind {
+        SectionKind::Data => None,
+        SectionKind::System => Some(Part { name: "kernel and start-up".into(), ..section.part() }),
+        _ => Some(section.part()),
+    });
+    let mut ram = vec![Part::new("the code", PartKind::Code, Some(0), code_bytes)];
+    for (word, it) in threaded.words.iter().filter(|(_, it)| data::bytes(&it.body) > 0) {
+        let is_variable = matches!(it.body, Body::Variable { .. });
+        let kind = if is_variable { PartKind::Variable } else { PartKind::Table };
+        let address = code_bytes + data.offsets[word];
+        ram.push(Part::new(&it.name, kind, Some(address), data::bytes(&it.body)));
+    }
+    let stack = Some(code_bytes + data.bytes);
+    ram.push(Part::new("return stack", PartKind::System, stack, return_stack_bytes(depths)));
+    ram.push(Part::new("canvas and kernel's variables", PartKind::System, None, globals::BYTES));
+    vec![Region { resource: "code", parts: code.collect() }, Region { resource: "RAM", parts: ram }]
 }

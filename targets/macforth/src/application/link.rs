@@ -83,6 +83,7 @@ impl<'a> Linker<'a> {
         for token in &colon.tokens {
             offsets.push(offsets[offsets.len() - 1] + self.encode(token, |_| 0).len() as u32);
         }
+        let indents = indents(steps);
         let starts = [0].into_iter().chain(colon.ends.iter().copied());
         for (index, (token, (start, &end))) in
             colon.tokens.iter().zip(starts.zip(&colon.ends)).enumerate()
@@ -91,7 +92,9 @@ impl<'a> Linker<'a> {
             let bytes = self.encode(token, |target| offsets[target].wrapping_sub(branch) as u16);
             let step = |n: usize| steps.get(n).copied().unwrap_or((Step::Exit, *span));
             let text = (start..end).map(|n| step_text(threaded, step(n).0)).join(" ");
-            self.lay(bytes, self.entry(token).cycles, text, step(end - 1).1);
+            let indent = "  ".repeat(indents.get(start).copied().unwrap_or(0));
+            let line = self.lay(bytes, self.entry(token).cycles, indent + &text, step(end - 1).1);
+            line.other_cycles = (start..end).map(|n| macforth_cycles(threaded, step(n).0)).sum();
         }
     }
 
@@ -153,16 +156,48 @@ impl<'a> Linker<'a> {
         self.sections.push(Section { name: name.to_string(), kind, lines: Vec::new() });
     }
 
-    fn lay(&mut self, bytes: Vec<u8>, cycles: Option<u32>, text: String, span: Span) {
-        let line = Line { address: self.here(), bytes: bytes.len() as u32, cycles, text, span };
-        self.sections.last_mut().expect("a section has begun").lines.push(line);
+    fn lay(&mut self, bytes: Vec<u8>, cycles: Option<u32>, text: String, span: Span) -> &mut Line {
+        let line = Line {
+            address: self.here(),
+            bytes: bytes.len() as u32,
+            cycles,
+            other_cycles: None,
+            text,
+            span,
+        };
         self.bytes.extend(bytes);
+        self.sections.last_mut().expect("a section has begun").lines.push_mut(line)
     }
 }
 
 impl Entry {
     fn token(self) -> u16 {
         self.offset.wrapping_sub(TOKEN_BIAS) as u16
+    }
+}
+
+/// How many control structures enclose each step.
+fn indents(steps: &[(Step, Span)]) -> Vec<usize> {
+    use Step::*;
+    let indents = steps.iter().scan(0, |depth: &mut usize, (step, _)| {
+        let closes =
+            matches!(step, Then | Until | Repeat | Again | Loop | PlusLoop | EndOf | EndCase);
+        let opens = matches!(step, If | Begin | Do | Case | Of);
+        *depth -= usize::from(closes);
+        let indent = *depth - usize::from(matches!(step, Else | While));
+        *depth += usize::from(opens);
+        Some(indent)
+    });
+    indents.collect()
+}
+
+/// What the real MacForth takes. A callee's exit is listed with the callee, and an intrinsic is
+/// different code there.
+fn macforth_cycles(threaded: &Threaded, step: Step) -> Option<u32> {
+    match step {
+        Step::Call(word) => matches!(threaded.words[word].body, Body::Colon { .. })
+            .then(|| step.cycles() - Step::Exit.cycles()),
+        _ => Some(step.cycles()),
     }
 }
 

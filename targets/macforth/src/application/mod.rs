@@ -94,10 +94,11 @@ pub fn build(
         (*b"CODE", vec![&startup::jump_table(), &loader]),
         (PIECE, linker.bytes.chunks(PIECE_BYTES).collect()),
     ]);
+    let regions = limits::regions(threaded, &linker.sections, &data, data_start, &depths);
     linker.sections.extend(loader_sections);
     Ok(Application {
         resource_fork,
-        listing: Listing { sections: linker.sections },
+        listing: Listing { sections: linker.sections, regions, other_system: Some("MacForth") },
         usage,
         landmarks,
     })

@@ -181,6 +181,10 @@ impl Machine for Macintosh<'_> {
         Duration::from_secs_f64(self.work.cycles as f64 / CLOCK_HERTZ as f64)
     }
 
+    fn frame_cycles(&self) -> Option<u64> {
+        Some(FRAME_CYCLES)
+    }
+
     fn set_keys(&mut self, keys: Keys) {
         self.keys = keys;
     }

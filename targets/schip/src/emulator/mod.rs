@@ -183,6 +183,10 @@ impl Machine for Calculator {
         Duration::from_secs_f64(self.work.cycles as f64 / (FRAME_CYCLES * FRAME_RATE) as f64)
     }
 
+    fn frame_cycles(&self) -> Option<u64> {
+        Some(FRAME_CYCLES)
+    }
+
     fn set_keys(&mut self, keys: Keys) {
         let held = Key::ALL.into_iter().filter(|&key| keys.holds(key));
         self.keypad = held.map(|key| 1 << KEYPAD[key as usize]).sum();

@@ -12,7 +12,7 @@ use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 use std::collections::{BTreeMap, BTreeSet};
 use terzet_backend::frames::{Slot, overlay};
-use terzet_backend::{BuildError, SectionKind, Usage, largest};
+use terzet_backend::{BuildError, Part, PartKind, SectionKind, Usage, largest};
 use terzet_ir::Func;
 
 pub struct Linked {
@@ -213,6 +213,27 @@ impl Linked {
             }
         }
         rom
+    }
+
+    /// The variables, then the locals, which overlap, and what is lost between them.
+    pub fn ram(&self) -> Vec<Part> {
+        let (mut parts, mut locals) = (Vec::new(), None);
+        for (symbol, &address) in self.variables.iter().sorted_by_key(|(_, address)| **address) {
+            let Symbol::Area(area) = *symbol else { continue };
+            let AreaData { name, bytes, contents, .. } = &self.code.areas[area];
+            if matches!(contents, Contents::Local(_)) {
+                let all = locals.get_or_insert(address..address);
+                all.end = all.end.max(address + bytes);
+            } else {
+                parts.push(Part::new(name, PartKind::Variable, Some(address), *bytes));
+            }
+        }
+        let locals = locals.map(|all| (Some(all.start), all.len() as u32));
+        parts.extend(locals.map(|(at, bytes)| Part::new("locals", PartKind::Variable, at, bytes)));
+        let lost =
+            self.ram_bytes.iter().sum::<u32>() - parts.iter().map(|it| it.bytes).sum::<u32>();
+        parts.push(Part::new("padding", PartKind::System, None, lost));
+        parts
     }
 
     pub fn usage(&self, survey: &Survey) -> Result<Vec<Usage>, BuildError> {

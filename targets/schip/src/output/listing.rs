@@ -12,7 +12,7 @@ pub fn listing(labels: &Labels) -> Listing {
         kind: piece.kind,
         lines: piece.placed().flat_map(|(address, item)| lines(labels, address, item)).collect(),
     };
-    Listing { sections: labels.linked.pieces.iter().map(section).collect() }
+    Listing::of_rom_and_ram(labels.linked.pieces.iter().map(section).collect(), labels.linked.ram())
 }
 
 fn lines(labels: &Labels, address: u32, item: &Item) -> Vec<Line> {
@@ -26,8 +26,14 @@ fn lines(labels: &Labels, address: u32, item: &Item) -> Vec<Line> {
             let text = labels.spell(instruction, address) + &remark(*mark);
             let site =
                 if let Some(Mark::Site(site)) = mark { label(Symbol::Site(*site)) } else { None };
-            let line =
-                Line { address, bytes: 2, cycles: Some(instruction.cycles()), text, span: *span };
+            let line = Line {
+                address,
+                bytes: 2,
+                cycles: Some(instruction.cycles()),
+                other_cycles: None,
+                text,
+                span: *span,
+            };
             site.into_iter().chain([line]).collect()
         }
         Item::Data(symbol, bytes) => {

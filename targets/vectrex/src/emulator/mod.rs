@@ -158,7 +158,12 @@ impl<'a> Console<'a> {
 impl Machine for Console<'_> {
     fn step(&mut self) -> Option<Stop> {
         if self.cpu.cycles >= self.board.interrupt_due || self.cpu.sleep.is_some() {
+            let was_redrawing = self.is_redrawing();
             self.attend_to_interrupt();
+            // Entering the handler is a step of its own, so that `address` names each instruction.
+            if !was_redrawing && self.is_redrawing() && self.board.crash.is_none() {
+                return None;
+            }
         }
         let pc = self.cpu.pc;
         if self.board.crash.is_none() {
@@ -199,6 +204,14 @@ impl Machine for Console<'_> {
 
     fn elapsed(&self) -> Duration {
         Duration::from_micros(self.cpu.cycles * 1_000_000 / CLOCK_HERTZ)
+    }
+
+    fn frame_cycles(&self) -> Option<u64> {
+        Some(FRAME_CYCLES)
+    }
+
+    fn is_redrawing(&self) -> bool {
+        self.interruption.is_some()
     }
 
     fn set_keys(&mut self, keys: Keys) {
