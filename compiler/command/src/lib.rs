@@ -18,6 +18,7 @@ mod targets;
 mod trace;
 
 pub use built::Built;
+pub use inspect::{Page, Profile, Subject, page};
 pub use loaded::{Checks, Loaded};
 pub use measure::Measurement;
 pub use play::{DEFAULT_SEED, Play, Progress};

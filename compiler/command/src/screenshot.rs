@@ -13,7 +13,10 @@ pub fn colour(screen: &Screen, level: u8) -> [u8; 3] {
 }
 
 pub fn screenshot(screen: &Screen) -> Vec<u8> {
-    let scale = LEAST_WIDTH.div_ceil(screen.width);
+    png(screen, LEAST_WIDTH.div_ceil(screen.width))
+}
+
+pub(crate) fn png(screen: &Screen, scale: usize) -> Vec<u8> {
     let (width, height) = (screen.width * scale, screen.height * scale);
     let row =
         |y: usize| (0..width).map(move |x| screen.levels[y / scale * screen.width + x / scale]);

@@ -81,6 +81,10 @@ impl Modules {
         &self.artwork
     }
 
+    pub fn has_main(&self) -> bool {
+        self.function(Modules::ROOT, "main").is_some()
+    }
+
     /// The names and places of the game's tests. [`Goal::Test`](crate::Goal::Test) counts in these.
     pub fn tests(&self) -> Vec<(String, Span)> {
         let names = self.test_items().map(|item| &self.item(item).name);

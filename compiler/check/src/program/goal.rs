@@ -36,6 +36,8 @@ pub enum Goal {
         function: String,
         args: Vec<String>,
     },
+    /// Like a call, for reading the function's code: any arguments will do.
+    Alone(String),
 }
 
 #[derive(Default)]
@@ -130,7 +132,8 @@ impl<'a> Context<'a> {
     fn entry(&mut self) -> Checked<(Func, Option<Field>)> {
         let span = Span::default();
         let callee = match &self.request.goal {
-            Goal::Call { function, args } => return self.measured_call(function, args),
+            Goal::Call { function, args } => return self.measured_call(function, Some(args)),
+            Goal::Alone(function) => return self.measured_call(function, None),
             Goal::Test(number) => {
                 self.modules.test_items().nth(*number).expect("the request names a test")
             }
@@ -179,9 +182,17 @@ impl<'a> Context<'a> {
         })
     }
 
-    fn measured_call(&mut self, path: &str, args: &[String]) -> Checked<(Func, Option<Field>)> {
+    fn measured_call(
+        &mut self,
+        path: &str,
+        args: Option<&[String]>,
+    ) -> Checked<(Func, Option<Field>)> {
         let item = self.find_function(path)?;
         let (declared, span) = (self.declared_function(item), self.modules.item(item).name.span);
+        // Zero is a value of every type that can be typed.
+        let zeros = vec!["0".to_string(); declared.params.len()];
+        let is_alone = args.is_none();
+        let args = args.unwrap_or(&zeros);
         if declared.params.len() != args.len() {
             let (name, wanted) = (path.to_string(), declared.params.len());
             return self.fail(span, Problem::Arguments { name, wanted, given: args.len() });
@@ -192,7 +203,7 @@ impl<'a> Context<'a> {
         let mut body = Body::new(self, scope.clone(), entry, checks);
         let mut arguments = Vec::new();
         for (ast::Param { name, ty, constant }, text) in declared.params.iter().zip(args) {
-            if matches!(ty.kind, TypeKind::Reference { .. }) {
+            if matches!(ty.kind, TypeKind::Reference { .. }) || (is_alone && *constant) {
                 return body.cx.fail(ty.span, Rule::NotMeasurable);
             }
             let ty = body.cx.resolve(&scope, ty)?;

@@ -15,6 +15,9 @@ pub struct Build {
     /// Write under this folder [default: `build` beside the game]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Say what fills the ROM and the RAM, largest first
+    #[arg(long)]
+    sizes: bool,
     #[command(flatten)]
     checking: Checking,
 }
@@ -29,7 +32,7 @@ impl Build {
         {
             if let Some((warnings, summary)) = console.attempt(outcome) {
                 console.warn(warnings);
-                console.say(summary);
+                console.show(summary);
             }
         }
         Ok(())
@@ -57,7 +60,10 @@ impl Build {
         let paths =
             files.iter().map(|file| folder.join(format!("{}.{}", project.name, file.extension)));
         let paths = paths.map(|path| path.display().to_string()).join(" ");
-        let summary = format!("{:9} {}\n{:9} {paths}", target.name(), usage.join(", "), "");
+        let mut summary = format!("{:9} {}\n{:9} {paths}", target.name(), usage.join(", "), "");
+        if self.sizes {
+            summary += &format!("\n{}", built.sizes_text());
+        }
         Ok((built.warnings, summary))
     }
 }

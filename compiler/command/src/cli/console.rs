@@ -12,7 +12,16 @@ pub struct Console {
 
 impl Console {
     pub fn say(&mut self, line: impl std::fmt::Display) {
-        match writeln!(std::io::stdout(), "{line}") {
+        self.write(std::io::stdout(), line);
+    }
+
+    /// Says text that has ANSI colours, which only a terminal gets.
+    pub fn show(&mut self, styled: impl std::fmt::Display) {
+        self.write(anstream::stdout(), styled);
+    }
+
+    fn write(&mut self, mut stream: impl Write, line: impl std::fmt::Display) {
+        match writeln!(stream, "{line}") {
             Ok(()) => {}
             // The reader, such as `head`, has had enough.
             Err(error) if error.kind() == ErrorKind::BrokenPipe => {

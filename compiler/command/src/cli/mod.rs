@@ -8,6 +8,7 @@ mod console;
 mod flash;
 mod inspect;
 mod new;
+mod profile;
 mod run;
 mod test;
 mod window;
@@ -26,6 +27,7 @@ pub enum Command {
     Test(test::Test),
     Call(call::Call),
     Inspect(inspect::Inspect),
+    Profile(profile::Profile),
     Flash(flash::Flash),
 }
 
@@ -39,6 +41,7 @@ impl Command {
             Command::Test(test) => test.run(console),
             Command::Call(call) => call.run(console),
             Command::Inspect(inspect) => inspect.run(console),
+            Command::Profile(profile) => profile.run(console),
             Command::Flash(flash) => flash.run(console),
         }
     }

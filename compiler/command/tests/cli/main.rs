@@ -2,10 +2,11 @@
 
 mod flash;
 mod folder;
+mod inspect;
 
 use folder::Folder;
 use std::path::Path;
-use terzet::{MACHINES, TARGETS};
+use terzet::TARGETS;
 
 const GAME: &str = r###"
 // A dot that walks.
@@ -136,17 +137,6 @@ fn call_prints_the_result_and_the_cost_of_the_function_alone() {
         }
     }
     folder.fails("call sums.terz less 200 0", &["200"]);
-}
-
-#[test]
-fn inspect_shows_code_under_its_source() {
-    let folder = Folder::with(&[("dot.terz", GAME)]);
-    for target in MACHINES.iter().map(|target| target.name()) {
-        let listing = folder.succeeds(&format!("inspect --target {target}"));
-        assert!(listing.contains("dot.terz:10: if held(Key.Right)"), "{listing}");
-    }
-    assert!(folder.succeeds("inspect --target schip --ir").contains("fn entry"));
-    folder.fails("inspect --target schip --fn nothing", &["no function `nothing`"]);
 }
 
 #[test]
