@@ -5,8 +5,8 @@ use codespan_reporting::files::Files as _;
 use std::rc::Rc;
 use terzet_backend::{AssemblyFile, Job, SourceLine, SourceLines, Target};
 use terzet_check::{Files, Goal, Lowered, Modules, Request, Sources};
-use terzet_ir::Span;
 use terzet_ir::art::Converted;
+use terzet_ir::{InlinedCalls, Span};
 
 /// Which faults the generated code looks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +81,7 @@ impl Loaded {
             name: &self.name,
             program: lowered.program.clone(),
             assembly: &assembly,
-            sources: &Lines(&self.sources),
+            sources: &Lines { sources: &self.sources, inlined: &lowered.program.inlined },
         };
         let image = (self.target.build(job))
             .map_err(|error| Report::of_build(&self.sources, self.target.name(), error))?;
@@ -105,10 +105,19 @@ impl Loaded {
     }
 }
 
-struct Lines<'a>(&'a Sources);
+/// Library code that was inlined in the game is given the game's line.
+struct Lines<'a> {
+    sources: &'a Sources,
+    inlined: &'a InlinedCalls,
+}
 
 impl SourceLines for Lines<'_> {
     fn line(&self, span: Span) -> Option<SourceLine<'_>> {
-        self.0.line(span).map(|(file, number, text)| SourceLine { file, number, text })
+        let own = self.inlined.path(span).into_iter().rfind(|it| !self.sources.is_library(it.file));
+        self.sources.line(own.unwrap_or(span)).map(|(file, number, text)| SourceLine {
+            file,
+            number,
+            text,
+        })
     }
 }

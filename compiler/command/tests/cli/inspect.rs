@@ -62,6 +62,14 @@ fn inlined_library_code_stands_under_the_line_that_called_it() {
         assert!(code.any(|it| it.starts_with("  ") && it.contains(" actor.terz:")), "{listing}");
         assert!(!listing.contains("\nactor.terz:"), "{listing}");
     }
+    folder.succeeds("build");
+    for file in ["build/schip/dot.8o", "build/vectrex/dot.s"] {
+        let assembly = String::from_utf8(folder.read(file).unwrap()).unwrap();
+        assert!(
+            assembly.contains("dot.show(DOT") && !assembly.contains("actor.terz"),
+            "{assembly}"
+        );
+    }
     assert!(folder.succeeds("inspect --target schip --ir").contains("fn entry"));
     folder.fails("inspect --target schip --fn nothing", &["no function `nothing`", "main"]);
     assert_eq!(folder.terzet("inspect").code, 2);
