@@ -88,6 +88,13 @@ impl terzet_check::Files for ProjectFiles<'_> {
         }
     }
 
+    fn read_image(&self, path: &Path) -> io::Result<Vec<u8>> {
+        match self.project.text {
+            Some(_) => Err(io::ErrorKind::NotFound.into()),
+            None => std::fs::read(path),
+        }
+    }
+
     fn library(&self, file_name: &str) -> Option<&'static str> {
         terzet_runtime::file(self.target.name(), file_name)
     }

@@ -41,11 +41,21 @@ pub enum ItemKind {
     Enum(Enum),
     Art {
         symbol: Option<(u8, Span)>,
+        /// Empty until the `image` has been read, if there is one.
         rows: Vec<Name>,
+        image: Option<Image>,
     },
     Room {
         rows: Vec<Name>,
     },
+}
+
+/// `"file.png"`, or `"file.png"(x, y, width, height)` for a part of it.
+#[derive(Debug)]
+pub struct Image {
+    pub file: Name,
+    pub part: Option<[u64; 4]>,
+    pub span: Span,
 }
 
 #[derive(Debug)]

@@ -59,6 +59,10 @@ fn words(problem: &Problem) -> Words {
     match problem {
         Problem::Syntax(error) => syntax::words(error),
         Problem::Unreadable { path, reason } => say(format!("cannot read {path}: {reason}")),
+        Problem::OutsideImage([width, height]) => {
+            say(format!("this part reaches outside the image, which is {width}x{height}"))
+                .help("give its left, top, width and height in pixels, counting from 0")
+        }
         Problem::FileTooLarge { path } => {
             Words { label: String::new(), ..limit(Limit::FileBytes) }.help(format!("split up {path}"))
         }
@@ -229,6 +233,14 @@ fn rule(rule: Rule) -> (&'static str, &'static str) {
         Rule::StrokesNeedArt => {
             ("this module has no art of this name", "`strokes NAME` goes with an `art NAME`")
         }
+        Rule::WholeSheet => (
+            "this image is larger than a picture's 16x16 pixels",
+            "name a part of it, as in `\"sheet.png\"(x, y, width, height)`",
+        ),
+        Rule::NothingLit => (
+            "no pixel of this picture is lit",
+            "draw in a light colour, on a dark or transparent ground",
+        ),
         Rule::BlankSymbol => ("`.` and space stand for the blank", "choose another symbol"),
         Rule::EmptyGrid => ("this has no cells", "give it a string for each row"),
         Rule::EmptyArray => ("an array must hold something", "give it at least one element"),

@@ -1,5 +1,6 @@
 //! Reads and parses the root file and all that it uses.
 
+use super::sheet::Sheet;
 use super::{Entry, ItemId, Module, ModuleId, Modules, artwork, names};
 use crate::errors::{Error, MAX_REPORTS, Problem};
 use crate::{Limit, Sources};
@@ -9,10 +10,12 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use terzet_ir::Span;
-use terzet_syntax::ast::{Item, ItemKind, Name};
+use terzet_syntax::ast::{Image, Item, ItemKind, Name};
 
 pub trait Files {
     fn read(&self, path: &Path) -> io::Result<String>;
+
+    fn read_image(&self, path: &Path) -> io::Result<Vec<u8>>;
 
     /// A file of the machine's layer, or else of the portable library.
     fn library(&self, file_name: &str) -> Option<&'static str>;
@@ -26,6 +29,7 @@ pub fn load(root: &Path, files: &dyn Files, sources: &mut Sources) -> Result<Mod
         sources,
         modules: Modules::default(),
         game: IndexMap::new(),
+        sheets: IndexMap::new(),
         pending: VecDeque::new(),
         errors: Vec::new(),
     };
@@ -60,6 +64,8 @@ struct Loader<'a> {
     modules: Modules,
     /// The game's own modules, by name.
     game: IndexMap<Arc<str>, ModuleId>,
+    /// The image files so far, by name. One that could not be read has been reported.
+    sheets: IndexMap<Arc<str>, Option<Sheet>>,
     pending: VecDeque<(ModuleId, Vec<Item>)>,
     errors: Vec<Error>,
 }
@@ -139,7 +145,30 @@ impl Loader<'_> {
         }
     }
 
-    fn declare(&mut self, module: ModuleId, item: Item) {
+    /// The rows of a picture from a file, or none after an error.
+    fn cut_out(&mut self, &Image { ref file, part, span }: &Image) -> Vec<Name> {
+        let sheet = self.sheets.entry(file.text.clone()).or_insert_with(|| {
+            let path = self.folder.join(&*file.text);
+            let bytes = self.files.read_image(&path);
+            let sheet = bytes.and_then(|bytes| Sheet::decode(&bytes).map_err(io::Error::other));
+            sheet.map_err(|error| self.errors.push(unreadable(file.span, &path, &error))).ok()
+        });
+        match sheet.as_ref().map(|sheet| sheet.cut(part)) {
+            Some(Ok(rows)) => {
+                return rows.into_iter().map(|row| Name { text: row.into(), span }).collect();
+            }
+            Some(Err(problem)) if self.errors.len() < MAX_REPORTS => {
+                self.errors.push(Error::new(span, problem))
+            }
+            _ => {}
+        }
+        Vec::new()
+    }
+
+    fn declare(&mut self, module: ModuleId, mut item: Item) {
+        if let ItemKind::Art { rows, image: Some(image), .. } = &mut item.kind {
+            *rows = self.cut_out(image);
+        }
         let name = item.name.clone();
         let source = match &item.kind {
             ItemKind::Use { from } => self.find(module, from.as_ref().unwrap_or(&name)),

@@ -3,6 +3,7 @@
 mod artwork;
 mod load;
 mod names;
+mod sheet;
 mod strokes;
 
 pub use load::{Files, load};

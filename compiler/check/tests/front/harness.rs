@@ -30,12 +30,18 @@ static LIBRARY: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
     ["runtime/library", "runtime/machines/host"].into_iter().flat_map(files_in).collect()
 });
 
-struct Folder<'a>(&'a [(&'a str, &'a str)]);
+/// Text files, and the contents of `sheet.png`.
+struct Folder<'a>(&'a [(&'a str, &'a str)], Option<&'a [u8]>);
 
 impl Files for Folder<'_> {
     fn read(&self, path: &Path) -> io::Result<String> {
         let file = self.0.iter().find(|(name, _)| Path::new(name) == path);
         file.map(|(_, text)| text.to_string()).ok_or(io::ErrorKind::NotFound.into())
+    }
+
+    fn read_image(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let image = self.1.filter(|_| path == Path::new("sheet.png"));
+        image.map(Vec::from).ok_or(io::ErrorKind::NotFound.into())
     }
 
     fn library(&self, file_name: &str) -> Option<&'static str> {
@@ -56,8 +62,16 @@ impl Game {
 
     /// One of the files is `main.terz`.
     pub fn of(files: &[(&str, &str)]) -> Game {
+        Game::in_folder(&Folder(files, None))
+    }
+
+    pub fn with_sheet(text: &str, png: &[u8]) -> Game {
+        Game::in_folder(&Folder(&[("main.terz", text)], Some(png)))
+    }
+
+    fn in_folder(folder: &Folder<'_>) -> Game {
         let mut sources = Sources::default();
-        let modules = load(Path::new("main.terz"), &Folder(files), &mut sources);
+        let modules = load(Path::new("main.terz"), folder, &mut sources);
         Game { sources, modules, options: Vec::new() }
     }
 

@@ -2,5 +2,6 @@
 
 mod diagnostics;
 mod harness;
+mod images;
 mod input;
 mod programs;
