@@ -14,7 +14,7 @@ pub struct Listing {
 /// What fills one of the machine's memories.
 #[derive(Clone, Debug)]
 pub struct Region {
-    /// Names the [`Usage`](crate::Usage) that the parts add up to.
+    /// Names the [`Usage`](crate::Usage) that the parts add up to, with any gaps between them.
     pub resource: &'static str,
     pub parts: Vec<Part>,
 }

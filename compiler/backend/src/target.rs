@@ -104,7 +104,7 @@ impl Usage {
         if self.used <= self.limit {
             return Ok(self);
         }
-        Err(BuildError::OverLimit { usage: self, culprits: culprits() })
+        Err(BuildError::OverLimit { usage: self, culprits: culprits(), listing: None })
     }
 }
 
@@ -114,8 +114,18 @@ pub enum BuildError {
         "the program needs {} {} of {}, which is {} over the limit of {}",
         usage.used, usage.unit, usage.resource, usage.used - usage.limit, usage.limit
     )]
-    OverLimit { usage: Usage, culprits: Vec<String> },
+    OverLimit { usage: Usage, culprits: Vec<String>, listing: Option<Box<Listing>> },
     /// Something in the source, or in linked assembly, that this machine cannot do.
     #[error("{message}")]
     At { span: Span, message: String, help: Option<String> },
+}
+
+impl BuildError {
+    /// Lets the command charge the room of a program that does not fit to the source's functions.
+    pub fn listed(mut self, list: impl FnOnce() -> Listing) -> BuildError {
+        if let BuildError::OverLimit { listing, .. } = &mut self {
+            *listing = Some(Box::new(list()));
+        }
+        self
+    }
 }

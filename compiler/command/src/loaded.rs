@@ -83,8 +83,8 @@ impl Loaded {
             assembly: &assembly,
             sources: &Lines { sources: &self.sources, inlined: &lowered.program.inlined },
         };
-        let image = (self.target.build(job))
-            .map_err(|error| Report::of_build(&self.sources, self.target.name(), error))?;
+        let image =
+            (self.target.build(job)).map_err(|error| self.refusal(&lowered.program, error))?;
         let warnings = self.warnings(&lowered);
         Ok(Built {
             image,

@@ -17,6 +17,8 @@ pub struct Report {
     pub styled: String,
     /// The program is right, but too big for the machine.
     pub over_limit: bool,
+    /// All that fills the memory which overflowed, with ANSI colours.
+    pub sizes: Option<String>,
 }
 
 impl Report {
@@ -91,7 +93,11 @@ impl Report {
             term::emit_to_write_style(&mut styled, &term::Config::default(), files, &diagnostic)
                 .expect("spans lie within their files");
         }
-        Report { styled: String::from_utf8_lossy(styled.get_ref()).into_owned(), over_limit: false }
+        Report {
+            styled: String::from_utf8_lossy(styled.get_ref()).into_owned(),
+            over_limit: false,
+            sizes: None,
+        }
     }
 }
 

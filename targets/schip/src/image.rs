@@ -26,8 +26,9 @@ impl Rom {
         })?;
         let mut survey = Survey::of(&job.program, entry);
         let linked = crate::compile::compile(&mut survey)?;
-        let usage = linked.usage(&survey)?;
-        let (bytes, labels) = (linked.rom(), Labels::new(&linked, &job.program, job.sources));
+        let labels = Labels::new(&linked, &job.program, job.sources);
+        let usage = linked.usage(&survey).map_err(|error| error.listed(|| listing(&labels)))?;
+        let bytes = linked.rom();
         let files = [
             ("8o", octo_source(&labels, job.name, job.sources).into_bytes()),
             ("ch8", bytes.clone()),

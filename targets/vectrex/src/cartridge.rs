@@ -47,10 +47,14 @@ impl Cartridge {
         let read = |bytes: &Vec<u8>| ObjectFile::read(bytes).map_err(too_large);
         let objects: Vec<_> = elf_files.iter().map(read).collect::<Result<_, _>>()?;
         let layout = Layout::new(&objects).map_err(|error| locate(error, &units))?;
-        let usage = usage(&units, &layout, &generated)?;
+        let printer = Printer::new(&units, &layout);
+        let usage = usage(&units, &layout, &generated).map_err(|error| match &error {
+            // Past the address space, there are no addresses to list.
+            BuildError::OverLimit { usage, .. } if usage.used > u16::MAX.into() => error,
+            _ => error.listed(|| printer.listing()),
+        })?;
         let rom = layout.rom().map_err(|error| locate(error, &units))?;
 
-        let printer = Printer::new(&units, &layout);
         let files = [
             OutputFile { extension: "s", bytes: printer.assembly(job.name, job.sources).into() },
             OutputFile { extension: "o", bytes: elf_files.swap_remove(GAME) },

@@ -116,7 +116,9 @@ fn limits_name_their_culprits() {
     for (area, bytes, resource) in cases {
         let built =
             build(&format!("pshs d,x,y| ldx #big| puls d,x,y,pc| section {area}|big: rmb {bytes}"));
-        let Err(BuildError::OverLimit { usage, culprits }) = built else { panic!("{resource}") };
+        let Err(BuildError::OverLimit { usage, culprits, .. }) = built else {
+            panic!("{resource}")
+        };
         assert_eq!(usage.resource, resource);
         assert!(culprits.contains(&format!("big: {bytes} bytes")), "{culprits:?}");
     }

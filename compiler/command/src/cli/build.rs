@@ -28,11 +28,21 @@ impl Build {
         let project = self.game.open()?;
         let out = self.out.clone().unwrap_or_else(|| project.root.with_file_name("build"));
         let targets = args::chosen(&self.target, MACHINES);
-        for outcome in terzet::for_each_target(targets, |target| self.build(&project, target, &out))
-        {
-            if let Some((warnings, summary)) = console.attempt(outcome) {
-                console.warn(warnings);
-                console.show(summary);
+        let outcomes =
+            terzet::for_each_target(targets, |target| self.build(&project, target, &out));
+        for (target, outcome) in targets.iter().zip(outcomes) {
+            match outcome {
+                Ok((warnings, summary)) => {
+                    console.warn(warnings);
+                    console.show(summary);
+                }
+                Err(report) => {
+                    let sizes = report.sizes.clone().filter(|_| self.sizes);
+                    console.fail(report);
+                    if let Some(sizes) = sizes {
+                        console.show(format!("{:9} does not fit\n{sizes}", target.name()));
+                    }
+                }
             }
         }
         Ok(())

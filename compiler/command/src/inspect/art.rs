@@ -4,7 +4,7 @@ use crate::{Checks, DEFAULT_SEED, Goal, Loaded, Project, Report};
 use itertools::Itertools;
 use std::ops::RangeInclusive;
 use terzet_backend::{Keys, Screen};
-use terzet_ir::art::Picture;
+use terzet_ir::art::{Picture, STROKE_STEPS};
 
 /// So few fit the smallest machine.
 const PICTURES_IN_A_PROGRAM: usize = 48;
@@ -28,10 +28,7 @@ impl Loaded {
 }
 
 fn slide_show(pictures: &[Picture]) -> String {
-    let art = pictures.iter().enumerate().map(|(n, picture)| {
-        let row = |row: &Vec<bool>| row.iter().map(|&lit| if lit { '#' } else { '.' }).join("");
-        format!("art P{n} {{ \"{}\" }}\n", picture.rows.iter().map(row).join("\" \""))
-    });
+    let art = pictures.iter().enumerate().map(|(n, picture)| declaration(n, picture));
     let shows: String = (0..pictures.len()).map(|n| format!("show(P{n}); ")).collect();
     format!(
         "{}var slide: Actor;
@@ -39,6 +36,19 @@ fn slide_show(pictures: &[Picture]) -> String {
         fn main() {{ {shows} }}",
         art.format("")
     )
+}
+
+fn declaration(n: usize, picture: &Picture) -> String {
+    let row = |row: &Vec<bool>| row.iter().map(|&lit| if lit { '#' } else { '.' }).join("");
+    let pixels = |steps: &u8| f32::from(*steps) / f32::from(STROKE_STEPS);
+    let path =
+        |path: &Vec<[u8; 2]>| path.iter().map(|xy| xy.iter().map(pixels).join(",")).join(" ");
+    let item = |keyword: &str, strings: Vec<String>| {
+        format!("{keyword} P{n} {{ {} }}\n", strings.iter().map(|it| format!("\"{it}\"")).join(" "))
+    };
+    let strokes =
+        picture.strokes.as_ref().map(|all| item("strokes", all.iter().map(path).collect()));
+    item("art", picture.rows.iter().map(row).collect()) + &strokes.unwrap_or_default()
 }
 
 /// The columns and rows in which any screen has ink.

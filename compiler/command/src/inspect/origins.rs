@@ -6,13 +6,15 @@ use itertools::Itertools;
 use std::collections::BTreeMap;
 use std::fmt;
 use terzet_backend::{Line, Listing, Section, SectionKind};
-use terzet_ir::Span;
+use terzet_check::Sources;
+use terzet_ir::{Program, Span};
 
 /// The module that holds `main` is read first.
 const ROOT_FILE: u32 = 0;
 
 pub struct Origins<'a> {
-    built: &'a Built,
+    program: &'a Program,
+    sources: &'a Sources,
     /// By the file and offset of the name. Functions do not nest, so code belongs to the last one
     /// that starts before it.
     functions: BTreeMap<(u32, u32), FunctionName<'a>>,
@@ -52,27 +54,31 @@ pub struct Cost {
 
 impl<'a> Origins<'a> {
     pub fn of(built: &'a Built) -> Origins<'a> {
-        let spans = built.program.functions.values().map(|it| it.span).filter(|it| it.is_known());
+        Origins::new(&built.program, &built.sources)
+    }
+
+    pub fn new(program: &'a Program, sources: &'a Sources) -> Origins<'a> {
+        let spans = program.functions.values().map(|it| it.span).filter(|it| it.is_known());
         let functions = spans.map(|Span { file, start, end, .. }| {
-            let name = &built.sources.text(file)[start as usize..end as usize];
-            let module = built.sources.file_name(file).trim_end_matches(".terz");
+            let name = &sources.text(file)[start as usize..end as usize];
+            let module = sources.file_name(file).trim_end_matches(".terz");
             ((file, start), FunctionName { module: (file != ROOT_FILE).then_some(module), name })
         });
-        Origins { built, functions: functions.collect() }
+        Origins { program, sources, functions: functions.collect() }
     }
 
     pub fn place(&self, span: Span) -> Option<Place<'a>> {
-        let (file_name, number, text) = self.built.sources.line(span)?;
+        let (file_name, number, text) = self.sources.line(span)?;
         let file = span.file;
         let function = self.functions.range((file, 0)..=(file, span.start)).next_back();
-        let in_game = !self.built.sources.is_library(file);
+        let in_game = !self.sources.is_library(file);
         Some(Place { file, number, file_name, text, function: function.map(|it| *it.1), in_game })
     }
 
     /// Where a section's function is declared.
     pub fn declaration(&self, section: &Section) -> Option<Place<'a>> {
         let SectionKind::Function(func) = section.kind else { return None };
-        self.place(self.built.program.functions[func].span)
+        self.place(self.program.functions[func].span)
     }
 
     /// The game's code comes first, and what every program carries comes last.
@@ -92,7 +98,7 @@ impl<'a> Origins<'a> {
         let (mut span, mut after_code) = (Span::default(), 0);
         for (index, line) in lines.iter().enumerate().filter(|(_, line)| line.bytes > 0) {
             if line.span.is_known() && std::mem::replace(&mut span, line.span) != line.span {
-                let spans = self.built.program.inlined.path(span);
+                let spans = self.program.inlined.path(span);
                 let path = spans.into_iter().filter_map(|span| self.place(span)).collect_vec();
                 match starts.last() {
                     None => starts.push((0, path)),

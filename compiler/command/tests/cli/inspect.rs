@@ -134,6 +134,33 @@ fn sizes_come_largest_first_and_add_up_to_the_totals() {
 }
 
 #[test]
+fn sizes_explain_a_game_that_does_not_fit() {
+    for (target, room) in [("schip", 3580), ("vectrex", 32_760)] {
+        let big = format!("const BIG: [u8; {room}] = [1, {}];", "2,".repeat(room - 1));
+        let game = STUTTER.replace("nudge(1)", "nudge(BIG[opaque(3000)])") + &big;
+        let outcome =
+            Folder::with(&[("big.terz", &game)]).terzet(&format!("build --sizes -t {target}"));
+        let total: u64 = first_column(&table(&outcome.out, "  ROM: ")).iter().sum();
+        assert!(outcome.code == 1 && outcome.err.contains(&format!("needs {total} bytes")));
+        row(&outcome.out, "code      nudge");
+        row(&outcome.err, &format!("BIG: {room} bytes"));
+    }
+}
+
+#[test]
+fn the_page_draws_a_pictures_own_strokes() {
+    let pictures = ["", "strokes DOT { \"0.5,0\" }"].map(|strokes| {
+        let folder = Folder::with(&[("dot.terz", &format!("{GAME}{strokes}"))]);
+        folder.succeeds("inspect --html page.html");
+        let page = String::from_utf8(folder.read("page.html").unwrap()).unwrap();
+        let images = page.split("<img alt=\"DOT\"").skip(1);
+        images.map(|rest| rest.split('>').next().unwrap().to_string()).collect::<Vec<_>>()
+    });
+    let same: Vec<_> = pictures[0].iter().zip(&pictures[1]).map(|(a, b)| a == b).collect();
+    assert_eq!(same, [true, false, true]);
+}
+
+#[test]
 fn a_profile_finds_the_late_tick_and_what_it_was_spent_on() {
     let folder = Folder::with(&[("game.terz", STUTTER)]);
     for (target, budget) in [("schip", 43_800), ("vectrex", 60_000), ("macforth", 260_480)] {

@@ -116,7 +116,7 @@ fn too_deep_a_chain_of_calls_is_named() {
     let links: String = (0..60).map(link).collect();
     let text =
         format!("{links}fn f60 {{\nb0:\nreturn\n}}\nfn entry main {{\nb0:\ncall f0()\nreturn\n}}");
-    let Err(BuildError::OverLimit { usage, culprits }) =
+    let Err(BuildError::OverLimit { usage, culprits, .. }) =
         build(&terzet_ir::text::parse(&text).unwrap())
     else {
         panic!("it should not fit");

@@ -215,7 +215,7 @@ impl Linked {
         rom
     }
 
-    /// The variables, then the locals, which overlap, and what is lost between them.
+    /// The variables, and then the locals, which overlap.
     pub fn ram(&self) -> Vec<Part> {
         let (mut parts, mut locals) = (Vec::new(), None);
         for (symbol, &address) in self.variables.iter().sorted_by_key(|(_, address)| **address) {
@@ -230,9 +230,6 @@ impl Linked {
         }
         let locals = locals.map(|all| (Some(all.start), all.len() as u32));
         parts.extend(locals.map(|(at, bytes)| Part::new("locals", PartKind::Variable, at, bytes)));
-        let lost =
-            self.ram_bytes.iter().sum::<u32>() - parts.iter().map(|it| it.bytes).sum::<u32>();
-        parts.push(Part::new("padding", PartKind::System, None, lost));
         parts
     }
 

@@ -12,8 +12,8 @@ use terzet_check::Sources;
 
 /// A line and its code share one of this many tints.
 const TINTS: usize = 6;
-const KEYWORDS: &str = "art as break const continue else enum export extern false fn for if in \
-    intrinsic let link loop match option return room struct table test true unroll use var while";
+const KEYWORDS: &str = "art as asm break const continue else enum export extern false fn for if in \
+    intrinsic let link loop match option return room strokes struct table test true unroll use var while";
 
 /// A file as one target sees it.
 pub struct File {

@@ -149,7 +149,8 @@ fn a_program_may_have_over_32_kb_of_data() {
 
 #[test]
 fn a_program_that_is_too_large_is_refused() {
-    let Err(BuildError::OverLimit { usage, culprits }) = Fixture::with_memory(65_000).build(&[])
+    let Err(BuildError::OverLimit { usage, culprits, .. }) =
+        Fixture::with_memory(65_000).build(&[])
     else {
         panic!("it should not fit");
     };
