@@ -1,5 +1,6 @@
 //! A listing, in which each run of code names the source lines that it came through.
 
+use super::CHUNK;
 use super::source::{File, mention, tint};
 use crate::Built;
 use crate::inspect::origins::{Cost, Origins, Run, is_compiled};
@@ -48,15 +49,19 @@ impl Writer<'_> {
     }
 
     fn section(&mut self, section: &Section, runs: &[Run<'_>]) -> Markup {
+        let passages = runs.chunk_by(|a, b| a.home() == b.home()).collect_vec();
         html! {
-            section style={ "--rows:" (section.lines.len()) } {
-                h3 {
-                    (section.name)
-                    @if self.widths.is_some() { small { (count(section.bytes(), "byte")) } }
-                }
-                @for passage in runs.chunk_by(|a, b| a.home() == b.home()) {
-                    @for (n, run) in passage.iter().enumerate() {
-                        (self.run(run, passage[..n].last(), is_compiled(section)))
+            h3 {
+                (section.name)
+                @if self.widths.is_some() { small { (count(section.bytes(), "byte")) } }
+            }
+            @for passages in passages.chunks(CHUNK) {
+                @let lines: usize = passages.iter().copied().flatten().map(|it| it.lines.len()).sum();
+                .chunk style={ "--rows:" (lines + passages.len()) } {
+                    @for passage in passages {
+                        @for (n, run) in passage.iter().enumerate() {
+                            (self.run(run, passage[..n].last(), is_compiled(section)))
+                        }
                     }
                 }
             }

@@ -14,6 +14,8 @@ use terzet_backend::Target;
 /// The page fetches nothing.
 const POLICY: &str =
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+/// Lines and passages come in chunks of this many, which the browser lays out only when they show.
+const CHUNK: usize = 32;
 const VIEWS: [(&str, &str); 4] =
     [("code", "Code"), ("ir", "IR"), ("memory", "Memory"), ("art", "Art")];
 
@@ -109,7 +111,8 @@ fn document(name: &str, columns: &[Column]) -> Markup {
                         label { input type="checkbox" value=(target) checked; (target) }
                     }
                 }
-                main {
+                noscript { "This page needs JavaScript." }
+                main hidden {
                     .view #source data-views="code ir" { (source::pane(columns)) }
                     .view #code data-views="code" { @for it in columns { (it.pane(|it| &it.code)) } }
                     .view #ir data-views="ir" hidden { @for it in columns { (it.pane(|it| &it.ir)) } }

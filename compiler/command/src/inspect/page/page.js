@@ -42,9 +42,10 @@ function describe(runs, places) {
 // Brings the chosen line's code into view, in every pane but the one that was clicked.
 function followChoice(clicked) {
     for (const pane of all("#code:not([hidden]) .pane, #ir:not([hidden]) .pane")) {
-        const runs = all(".chosen", pane);
-        const places = runs.filter(run => !run.previousElementSibling.matches(".chosen"));
-        pane.querySelector("output").value = describe(runs, places);
+        const runs = all(".run", pane);
+        const isChosen = run => run?.classList.contains("chosen");
+        const places = runs.filter((run, n) => isChosen(run) && !isChosen(runs[n - 1]));
+        pane.querySelector("output").value = runs.length ? describe(runs.filter(isChosen), places) : "";
         if (places.length > 0 && !pane.contains(clicked)) {
             reveal(places[turn % places.length]);
         }
@@ -55,7 +56,7 @@ function choose(id, clicked = null) {
     const line = document.getElementById(id);
     turn = id === chosen ? turn + 1 : 0;
     chosen = id;
-    showFile(line.parentElement.id);
+    showFile(line.closest(".file").id);
     mark("chosen", [line, ...all(`[data-from~="${id}"]`)]);
     history.replaceState(null, "", `#${id}`);
     if (line !== clicked) {
@@ -103,6 +104,9 @@ all(".map").forEach(map => map.addEventListener("mouseover", event => {
     const name = event.target.closest("[data-part]")?.dataset.part;
     mark("pointed", all("[data-part]", map).filter(part => part.dataset.part === name));
 }));
+
+// Laying out a large page again and again as it arrives would take longer than reading it.
+document.querySelector("main").hidden = false;
 
 if (document.getElementById(location.hash.slice(1))?.matches(".line")) {
     choose(location.hash.slice(1));

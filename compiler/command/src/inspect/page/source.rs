@@ -1,6 +1,6 @@
 //! The source files, with what each line costs on each machine.
 
-use super::Column;
+use super::{CHUNK, Column};
 use crate::inspect::origins::{Cost, Place};
 use codespan_reporting::files::Files;
 use itertools::Itertools;
@@ -90,24 +90,30 @@ fn title(file: &File, columns: &[Column]) -> String {
 
 fn lines(file: &File, columns: &[Column]) -> Markup {
     let seen = columns.iter().map(|column| as_seen(file, column)).collect_vec();
-    html! {
-        @for (text, number) in file.text.lines().zip(1..) {
-            @let costs = seen.iter().map(|it| it.and_then(|it| it.costs.get(&number))).collect_vec();
-            @if costs.iter().any(Option::is_some) {
-                .line.(tint(number)) id=(file.id(number)) data-number=(number) {
-                    code { (highlighted(text)) }
-                    .costs {
-                        @for (column, cost) in columns.iter().zip(costs) {
-                            span data-target=(column.target) {
-                                @if let Some(cost) = cost.filter(|cost| cost.bytes > 0) {
-                                    b { (cost.bytes) } i { (cost.cycles) }
-                                }
+    let line = |text: &str, number: usize| {
+        let costs = seen.iter().map(|it| it.and_then(|it| it.costs.get(&number))).collect_vec();
+        if costs.iter().all(Option::is_none) {
+            return html! { .line data-number=(number) { code { (highlighted(text)) } } };
+        }
+        html! {
+            .line.(tint(number)) id=(file.id(number)) data-number=(number) {
+                code { (highlighted(text)) }
+                .costs {
+                    @for (column, cost) in columns.iter().zip(costs) {
+                        span data-target=(column.target) {
+                            @if let Some(cost) = cost.filter(|cost| cost.bytes > 0) {
+                                b { (cost.bytes) } i { (cost.cycles) }
                             }
                         }
                     }
                 }
-            } @else {
-                .line data-number=(number) { code { (highlighted(text)) } }
+            }
+        }
+    };
+    html! {
+        @for lines in file.text.lines().zip(1..).collect_vec().chunks(CHUNK) {
+            .chunk style={ "--rows:" (lines.len()) } {
+                @for &(text, number) in lines { (line(text, number)) }
             }
         }
     }
