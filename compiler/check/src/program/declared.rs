@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use std::rc::Rc;
 use std::sync::Arc;
 use terzet_ir::Span;
-use terzet_syntax::ast::{self, Expr, ItemKind, Name, TypeKind};
+use terzet_syntax::ast::{self, Expr, ExprKind, ItemKind, Name, TypeKind};
 
 /// A member of an enum's state, with the variants that declare it.
 struct State<'a> {
@@ -183,7 +183,11 @@ impl<'a> Context<'a> {
         let mut values = Vec::new();
         for ((param, default), given) in declared.params.iter().zip(given) {
             let value = match (given, default) {
-                (Some(given), _) => self.argument(scope, given)?,
+                (Some(given), Some(default)) if self.names_art(&inner, default) => {
+                    let value = self.evaluate(scope, given, Some(&Type::Art))?;
+                    self.argument(&value, given.span)?
+                }
+                (Some(given), _) => Argument::Integer(self.constant_integer(scope, given)?),
                 (None, Some(default)) => self.default_argument(item, &inner, default)?,
                 (None, None) => {
                     let (owner, name) = (format!("`{}`", name.text), param.text.to_string());
@@ -199,15 +203,21 @@ impl<'a> Context<'a> {
         Ok(ty)
     }
 
-    fn argument(&mut self, scope: &Scope, expr: &'a Expr) -> Checked<Argument> {
-        match self.evaluate(scope, expr, None)? {
+    /// Whether a parameter's default is the name of a picture, which makes it take pictures.
+    fn names_art(&mut self, scope: &Scope, default: &'a Expr) -> bool {
+        matches!(default.kind, ExprKind::Name(_) | ExprKind::Member(..))
+            && self.evaluate(scope, default, None).is_ok_and(|it| it.ty() == Some(Type::Art))
+    }
+
+    fn argument(&mut self, value: &Operand, span: Span) -> Checked<Argument> {
+        match value {
             Operand::Integer(integer) => Ok(Argument::Integer(integer.range.low)),
             art if let (Some(Type::Art), Some(number)) = (art.ty(), art.known()) => {
                 let item = self.modules.pictures.iter().find(|&&item| self.art(item) == number);
                 let name = item.map(|&item| self.modules.item(item).name.text.clone());
                 Ok(Argument::Art { number, name: name.unwrap_or_else(|| "BLANK".into()) })
             }
-            other => self.mismatch(expr.span, "an integer or a picture", &other),
+            other => self.mismatch(span, "an integer or a picture", other),
         }
     }
 
@@ -220,9 +230,9 @@ impl<'a> Context<'a> {
     ) -> Checked<Argument> {
         self.within_budget(Limit::Definitions, self.defining.len(), default.span)?;
         self.defining.push(Definition::Struct(item, Vec::new()));
-        let value = self.argument(scope, default);
+        let value = self.evaluate(scope, default, None);
         self.defining.pop();
-        value
+        self.argument(&value?, default.span)
     }
 
     fn structure(

@@ -150,7 +150,7 @@ impl<'a> Context<'a> {
         }
         if let Some(value) = &definition.value {
             // A wrong value is no reason to doubt the variable's uses.
-            if ty.holds_sealed() && !self.modules.in_library(id) {
+            if ty.holds_sealed() && !ty.is_screen() && !self.modules.in_library(id) {
                 self.report(value.span, Rule::Sealed);
             } else if let Ok(constant) = self.evaluate(&scope, value, Some(&ty)) {
                 self.spend(ty.size() / 16, value.span)?;
