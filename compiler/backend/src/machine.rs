@@ -1,5 +1,6 @@
 //! An emulated machine. It has no window, clock or file in it.
 
+use std::num::NonZeroU32;
 use std::time::Duration;
 use terzet_ir::{Fault, Field};
 
@@ -39,8 +40,9 @@ pub trait Machine {
     /// the game sees until the next one.
     fn set_keys(&mut self, keys: Keys);
 
-    /// Reads an element of a traced field from the machine's memory or registers, at a tick or
-    /// after a halt. `None` means that the field has no place, so it has its initial value.
+    /// Reads an element from the machine's memory or registers: of a traced field at a tick or after
+    /// a halt, or of a volatile field at any time. `None` means that the field has no place, so it
+    /// has its initial value.
     fn read(&self, field: Field, element: u32) -> Option<u32>;
 
     /// The state of the random generator, if the machine runs it in place of the runtime and has
@@ -52,8 +54,16 @@ pub trait Machine {
     /// What the player sees once the last tick is on screen. It does not disturb the run.
     fn screen(&self) -> Screen;
 
-    /// The pitch that is sounding, in hertz.
-    fn tone(&self) -> Option<u32>;
+    fn sound(&self) -> Option<Sound>;
+
+    /// The pitch in hertz, if a tone is sounding.
+    fn tone(&self) -> Option<u32> {
+        self.sound().filter(|sound| sound.wave == Wave::Square).map(|sound| sound.hertz)
+    }
+
+    /// Before the first step, makes a SCHIP machine run as Octo does: so many instructions in each
+    /// of 60 frames a second. Other machines have only their own speed.
+    fn set_octo_rate(&mut self, _instructions: NonZeroU32) {}
 
     /// Something in the run so far that a player would notice, though the machine survives it.
     fn warning(&self) -> Option<String> {
@@ -70,6 +80,21 @@ pub enum Stop {
     Fault(Fault),
     /// The program did something that the real machine would not survive.
     Crash(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sound {
+    pub wave: Wave,
+    /// A tone's pitch, or how many times a second noise takes a new level.
+    pub hertz: u32,
+    /// When it stops, as [`Machine::elapsed`] counts, if it does so without the program's help.
+    pub ends: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wave {
+    Square,
+    Noise,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -113,11 +138,15 @@ impl Key {
 
 /// A set of keys. A joystick cannot point both ways, so it never holds opposite directions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Keys(u8);
+pub struct Keys {
+    named: u8,
+    /// Keys of the CHIP-8 keypad by number, a bit for each. Only SCHIP has them.
+    pub keypad: u16,
+}
 
 impl Keys {
     pub fn holds(self, key: Key) -> bool {
-        self.0 & (1 << key as u8) != 0
+        self.named & (1 << key as u8) != 0
     }
 }
 
@@ -130,7 +159,7 @@ impl FromIterator<Key> for Keys {
                 bits &= !axis;
             }
         }
-        Keys(bits)
+        Keys { named: bits, keypad: 0 }
     }
 }
 

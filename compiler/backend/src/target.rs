@@ -12,6 +12,8 @@ pub trait Target: Sync {
 
     fn description(&self) -> Description;
 
+    fn appearance(&self) -> Appearance;
+
     /// Turns art into the constant tables that this machine's layer draws from.
     fn convert(&self, artwork: &Artwork) -> Result<Converted, BuildError>;
 
@@ -24,6 +26,25 @@ pub trait Target: Sync {
         files: &[OutputFile],
         route: Route<'_>,
     ) -> Result<Delivery, Refusal>;
+}
+
+/// How a window presents the machine.
+#[derive(Clone, Copy, Debug)]
+pub struct Appearance {
+    pub name: &'static str,
+    pub display: Display,
+    /// What the real machine has for each of [`Key::ALL`](crate::Key::ALL).
+    pub keys: [&'static str; 8],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Display {
+    /// Large cells that are slow to change.
+    Lcd,
+    /// An upright tube.
+    Vectors,
+    /// A window on a desktop.
+    Desktop,
 }
 
 pub struct Job<'a> {

@@ -9,7 +9,9 @@ pub use listing::ir_listing;
 use listing::Addresses;
 use machine::{HostMachine, Intrinsic};
 use terzet_backend::delivery::{Delivery, Refusal, Route};
-use terzet_backend::{BuildError, Image, Job, Listing, Machine, OutputFile, Target, Usage};
+use terzet_backend::{
+    Appearance, BuildError, Display, Image, Job, Listing, Machine, OutputFile, Target, Usage,
+};
 use terzet_ir::analysis::CallGraph;
 use terzet_ir::art::{Artwork, Constant, ConstantValue, Converted, MAX_PICTURE_SIDE, Picture};
 use terzet_ir::{Foreign, Op, Program, Type};
@@ -20,6 +22,10 @@ pub struct Host;
 impl Target for Host {
     fn name(&self) -> &'static str {
         "host"
+    }
+
+    fn appearance(&self) -> Appearance {
+        Appearance { name: "the host", display: Display::Lcd, keys: [""; 8] }
     }
 
     fn description(&self) -> Description {

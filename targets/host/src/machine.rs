@@ -3,12 +3,13 @@
 use crate::HostImage;
 use crate::canvas::Canvas;
 use std::time::Duration;
-use terzet_backend::{Key, Keys, Machine, Screen, Stop, Work, font};
+use terzet_backend::{Key, Keys, Machine, Screen, Sound, Stop, Wave, Work, font};
 use terzet_ir::art::MAX_PICTURE_SIDE;
 use terzet_ir::interpret::{ForeignArg, Interpreter, Pause};
 use terzet_ir::{Field, ForeignData, ForeignKind, Param, Type};
 
 const FRAME_RATE: u32 = 60;
+const NOISE_HERTZ: u32 = 6_000;
 
 #[derive(Clone, Copy)]
 pub enum Intrinsic {
@@ -49,8 +50,9 @@ pub struct HostMachine<'a> {
     canvas: Canvas,
     keys: Keys,
     frames: u32,
-    hertz: u32,
-    tone_ends: u32,
+    /// The last sound with its hertz, and the frame at which it ends.
+    sound: (Wave, u32),
+    sound_ends: u32,
 }
 
 impl<'a> HostMachine<'a> {
@@ -63,8 +65,8 @@ impl<'a> HostMachine<'a> {
             canvas: Canvas::blank(),
             keys: Keys::default(),
             frames: 0,
-            hertz: 0,
-            tone_ends: 0,
+            sound: (Wave::Square, 0),
+            sound_ends: 0,
         }
     }
 
@@ -106,8 +108,12 @@ impl<'a> HostMachine<'a> {
                 );
             }
             Intrinsic::Entropy => return Some(self.seed.into()),
-            Intrinsic::Tone => (self.hertz, self.tone_ends) = (arg(0), self.frames + arg(1)),
-            Intrinsic::Noise => (self.hertz, self.tone_ends) = (0, self.frames + arg(0)),
+            Intrinsic::Tone => {
+                (self.sound, self.sound_ends) = ((Wave::Square, arg(0)), self.frames + arg(1))
+            }
+            Intrinsic::Noise => {
+                (self.sound, self.sound_ends) = ((Wave::Noise, NOISE_HERTZ), self.frames + arg(0))
+            }
             Intrinsic::Wait => self.frames += arg(0),
         }
         None
@@ -157,7 +163,9 @@ impl Machine for HostMachine<'_> {
         self.canvas.screen()
     }
 
-    fn tone(&self) -> Option<u32> {
-        (self.frames <= self.tone_ends && self.hertz > 0).then_some(self.hertz)
+    fn sound(&self) -> Option<Sound> {
+        let ends = Some(Duration::from_secs(self.sound_ends.into()) / FRAME_RATE);
+        let (wave, hertz) = self.sound;
+        (self.frames <= self.sound_ends && hertz > 0).then_some(Sound { wave, hertz, ends })
     }
 }

@@ -5,7 +5,9 @@ use crate::emulator::Macintosh;
 use crate::formats::{self, File, disk, macbinary};
 use crate::{art, generate, source};
 use terzet_backend::delivery::{Delivery, Refusal, Route};
-use terzet_backend::{BuildError, Image, Job, Listing, Machine, OutputFile, Target, Usage};
+use terzet_backend::{
+    Appearance, BuildError, Display, Image, Job, Listing, Machine, OutputFile, Target, Usage,
+};
 use terzet_ir::Span;
 use terzet_ir::art::{Artwork, Converted};
 use terzet_passes::Description;
@@ -21,6 +23,11 @@ struct Built {
 impl Target for MacForth {
     fn name(&self) -> &'static str {
         "macforth"
+    }
+
+    fn appearance(&self) -> Appearance {
+        let keys = ["W", "S", "A", "D", "J Z", "K X", "L C", "; V"];
+        Appearance { name: "Macintosh", display: Display::Desktop, keys }
     }
 
     fn description(&self) -> Description {

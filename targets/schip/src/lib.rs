@@ -8,6 +8,7 @@ mod code;
 mod compile;
 mod delivery;
 mod emulator;
+mod foreign;
 mod image;
 mod improve;
 mod instruction;
@@ -21,11 +22,12 @@ mod storage;
 mod survey;
 mod widen;
 
-pub use emulator::{Calculator, KEYPAD};
+pub use emulator::{Calculator, KEYPAD, Quirks};
+pub use foreign::ForeignRom;
 pub use image::Rom;
 
 use terzet_backend::delivery::{Delivery, Refusal, Route};
-use terzet_backend::{BuildError, Image, Job, OutputFile, Target};
+use terzet_backend::{Appearance, BuildError, Display, Image, Job, OutputFile, Target};
 use terzet_ir::art::{Artwork, Converted};
 use terzet_ir::{BinaryOp, Const, Type};
 use terzet_passes::{Cost, Description};
@@ -43,6 +45,11 @@ pub struct Schip;
 impl Target for Schip {
     fn name(&self) -> &'static str {
         "schip"
+    }
+
+    fn appearance(&self) -> Appearance {
+        let keys = ["5", "2", "1", "3", "6", "4", "0", "."];
+        Appearance { name: "HP-48", display: Display::Lcd, keys }
     }
 
     fn description(&self) -> Description {

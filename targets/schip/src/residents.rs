@@ -41,7 +41,8 @@ impl Candidates {
             let (data, Home::Memory { start, .. }) = (&program.fields[field], home) else {
                 return None;
             };
-            let fits = data.len == 1 && program.storage(field) == Storage::Ram && !exposed[&field];
+            let is_seen = exposed[&field] || program.is_volatile(field);
+            let fits = data.len == 1 && program.storage(field) == Storage::Ram && !is_seen;
             let bytes = data.ty.bytes() as i32;
             let saving = (0..bytes).filter_map(|byte| savings.get(&start.plus(byte))).sum();
             fits.then_some((Resident::Global(field), bytes as usize, saving))

@@ -23,7 +23,7 @@ pub mod unit;
 pub use cartridge::Cartridge;
 
 use terzet_backend::delivery::{Delivery, Refusal, Route};
-use terzet_backend::{BuildError, Image, Job, OutputFile, Target};
+use terzet_backend::{Appearance, BuildError, Display, Image, Job, OutputFile, Target};
 use terzet_ir::art::{Artwork, Converted};
 use terzet_passes::Description;
 
@@ -32,6 +32,11 @@ pub struct Vectrex;
 impl Target for Vectrex {
     fn name(&self) -> &'static str {
         "vectrex"
+    }
+
+    fn appearance(&self) -> Appearance {
+        let keys = ["stick", "stick", "stick", "stick", "1", "2", "3", "4"];
+        Appearance { name: "Vectrex", display: Display::Vectors, keys }
     }
 
     fn description(&self) -> Description {

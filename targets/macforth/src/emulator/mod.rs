@@ -15,7 +15,7 @@ use m68k::{AddressBus, CpuCore, CpuType, StepResult};
 use memory::{Memory, junk};
 use quickdraw::Window;
 use std::time::Duration;
-use terzet_backend::{Keys, Machine, Screen, Stop, Work};
+use terzet_backend::{Keys, Machine, Screen, Sound, Stop, Wave, Work};
 use terzet_ir::{Fault, Field, Type};
 
 const CLOCK_HERTZ: u64 = 7_833_600;
@@ -153,6 +153,10 @@ impl<'a> Macintosh<'a> {
     }
 }
 
+fn time_of(cycles: u64) -> Duration {
+    Duration::from_secs_f64(cycles as f64 / CLOCK_HERTZ as f64)
+}
+
 impl Machine for Macintosh<'_> {
     fn step(&mut self) -> Option<Stop> {
         if self.end.is_none() {
@@ -178,7 +182,7 @@ impl Machine for Macintosh<'_> {
     }
 
     fn elapsed(&self) -> Duration {
-        Duration::from_secs_f64(self.work.cycles as f64 / CLOCK_HERTZ as f64)
+        time_of(self.work.cycles)
     }
 
     fn frame_cycles(&self) -> Option<u64> {
@@ -201,7 +205,8 @@ impl Machine for Macintosh<'_> {
         self.window.as_ref().map_or_else(|| Window::usual().screen(), Window::screen)
     }
 
-    fn tone(&self) -> Option<u32> {
-        self.tone.filter(|&(_, end)| self.work.cycles < end).map(|(hertz, _)| hertz)
+    fn sound(&self) -> Option<Sound> {
+        let (hertz, end) = self.tone.filter(|&(_, end)| self.work.cycles < end)?;
+        Some(Sound { wave: Wave::Square, hertz, ends: Some(time_of(end)) })
     }
 }

@@ -40,6 +40,27 @@ impl Display {
         if self.hires { colliding + below } else { colliding.min(1) }
     }
 
+    /// Like `flip`, but the body wraps too unless it is clipped, and any collision is just true.
+    pub fn flip_as_octo(
+        &mut self,
+        x: u8,
+        y: u8,
+        sprite: impl Iterator<Item = u16>,
+        clip: bool,
+    ) -> bool {
+        let scale = if self.hires { 1 } else { 2 };
+        let (left, top) = (usize::from(x) * scale % WIDTH, usize::from(y) * scale % HEIGHT);
+        let lines = sprite.flat_map(|bits| std::iter::repeat_n(bits, scale));
+        let mut collided = false;
+        for (line, bits) in (top..if clip { HEIGHT } else { 2 * HEIGHT }).zip(lines) {
+            let pixels = if self.hires { u128::from(bits) << 112 } else { doubled(bits) };
+            let pixels = if clip { pixels >> left } else { pixels.rotate_right(left as u32) };
+            collided |= self.rows[line % HEIGHT] & pixels != 0;
+            self.rows[line % HEIGHT] ^= pixels;
+        }
+        collided
+    }
+
     pub fn scroll_down(&mut self, lines: usize) {
         self.rows.rotate_right(lines);
         self.rows[..lines].fill(0);

@@ -1,6 +1,6 @@
 //! What each instruction does.
 
-use super::{BIG_FONT, Calculator, FRAME_CYCLES};
+use super::{BIG_FONT, Calculator};
 use crate::MEMORY_BYTES;
 use crate::instruction::{Instruction, Opcode, sprite_cycles};
 use cranelift_entity::EntityRef;
@@ -21,9 +21,7 @@ impl Calculator {
         let (x, address) = (instruction.x.index(), instruction.address.unwrap_or(0));
         let (vx, vy) = (self.v[x], self.v[instruction.y.index()]);
         let (here, before) = (self.pc, self.work);
-        self.pc += 2;
-        self.work.instructions += 1;
-        self.work.cycles += u64::from(instruction.cycles());
+        self.begin(instruction);
         match opcode {
             Set => self.v[x] = n,
             AddConst | AddPage => self.v[x] = vx.wrapping_add(n),
@@ -80,6 +78,12 @@ impl Calculator {
         Ok(())
     }
 
+    pub(super) fn begin(&mut self, instruction: Instruction<u16>) {
+        self.pc += 2;
+        self.work.instructions += 1;
+        self.work.cycles += if self.octo_rate.is_some() { 1 } else { instruction.cycles().into() };
+    }
+
     /// The flag wins when VF is the destination.
     fn set_with_flag(&mut self, x: usize, (value, flag): (u8, bool)) {
         self.v[x] = value;
@@ -89,7 +93,9 @@ impl Calculator {
     fn skip_unless(&mut self, opcode: Opcode, holds: bool) {
         if !holds {
             self.pc += 2;
-            self.work.cycles += u64::from(opcode.skipping_cycles());
+            if self.octo_rate.is_none() {
+                self.work.cycles += u64::from(opcode.skipping_cycles());
+            }
         }
     }
 
@@ -138,19 +144,24 @@ impl Calculator {
     }
 
     fn draw(&mut self, x: u8, y: u8, rows: u8, before: Work) {
-        let wide = rows == 0 && self.display.hires;
+        let wide = rows == 0 && (self.display.hires || self.octo.is_some());
         let height = if rows == 0 { 16 } else { rows };
         let sprite: [u16; 16] = std::array::from_fn(|row| match wide {
             true => u16::from_be_bytes([self.byte_at_i(2 * row), self.byte_at_i(2 * row + 1)]),
             false => u16::from_be_bytes([self.byte_at_i(row), 0]),
         });
-        self.v[15] = self.display.flip(x, y, sprite.into_iter().take(height.into()));
+        let sprite = sprite.into_iter().take(height.into());
+        self.v[15] = match self.octo {
+            Some(quirks) => self.display.flip_as_octo(x, y, sprite, quirks.clip).into(),
+            None => self.display.flip(x, y, sprite),
+        };
+        if self.octo_rate.is_some() {
+            return;
+        }
         let cycles = sprite_cycles(if wide { 0 } else { height }, x);
         self.work.cycles = before.cycles + u64::from(cycles);
         if !self.display.hires {
-            let cycles = FRAME_CYCLES - before.cycles % FRAME_CYCLES;
-            self.work.cycles += cycles;
-            self.count_as_waiting(Work { instructions: 0, cycles });
+            self.wait_for_frame(before);
         }
     }
 }

@@ -2,19 +2,26 @@
 
 mod display;
 mod execute;
+mod octo;
 #[cfg(test)]
 mod tests;
+
+pub use octo::Quirks;
 
 use crate::instruction::{Instruction, Reg};
 use crate::{MEMORY_BYTES, ROM_LIMIT, ROM_START};
 use cranelift_entity::EntityRef;
 use display::Display;
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::time::Duration;
-use terzet_backend::{BuildError, Generator, Key, Keys, Machine, Screen, Stop, Usage, Work};
+use terzet_backend::{
+    BuildError, Generator, Key, Keys, Machine, Screen, Sound, Stop, Usage, Wave, Work,
+};
 use terzet_ir::Field;
 
 const FRAME_RATE: u64 = 64;
+const OCTO_FRAME_RATE: u64 = 60;
 const FRAME_CYCLES: u64 = 21_900;
 /// The buzzer has one pitch. This one is the emulator's choice.
 const BUZZER_HERTZ: u32 = 880;
@@ -48,7 +55,7 @@ pub struct Calculator {
     i: u16,
     pc: u16,
     stack: Vec<u16>,
-    flags: [u8; 8],
+    flags: [u8; 16],
     display: Display,
     /// The frames at which the timers reach zero.
     delay_ends: u64,
@@ -64,6 +71,10 @@ pub struct Calculator {
     last_poll: Option<(u16, Work)>,
     /// Without these, each frame counts as a tick.
     probes: Option<Probes>,
+    /// Instructions a frame, if time is Octo's. Each then counts as one cycle.
+    octo_rate: Option<NonZeroU32>,
+    /// Set if instructions mean what they do in Octo.
+    octo: Option<Quirks>,
 }
 
 impl Calculator {
@@ -96,7 +107,7 @@ impl Calculator {
             i: 0,
             pc: ROM_START,
             stack: Vec::new(),
-            flags: [0; 8],
+            flags: [0; 16],
             display: Display::new(),
             delay_ends: 0,
             buzzer_ends: 0,
@@ -108,6 +119,8 @@ impl Calculator {
             waiting: Work::default(),
             last_poll: None,
             probes: None,
+            octo_rate: None,
+            octo: None,
         }
     }
 
@@ -136,7 +149,22 @@ impl Calculator {
     }
 
     fn frame(&self) -> u64 {
-        self.work.cycles / FRAME_CYCLES
+        self.work.cycles / self.frame_cycles()
+    }
+
+    fn frame_cycles(&self) -> u64 {
+        self.octo_rate.map_or(FRAME_CYCLES, |rate| rate.get().into())
+    }
+
+    fn time_of(&self, cycles: u64) -> Duration {
+        let frame_rate = if self.octo_rate.is_some() { OCTO_FRAME_RATE } else { FRAME_RATE };
+        Duration::from_secs_f64(cycles as f64 / (self.frame_cycles() * frame_rate) as f64)
+    }
+
+    fn wait_for_frame(&mut self, since: Work) {
+        let cycles = self.frame_cycles() - since.cycles % self.frame_cycles();
+        self.work.cycles += cycles;
+        self.waiting.cycles += cycles;
     }
 
     fn fetch(&self) -> Result<Instruction<u16>, Stop> {
@@ -153,7 +181,10 @@ impl Calculator {
 impl Machine for Calculator {
     fn step(&mut self) -> Option<Stop> {
         let (address, frame) = (self.pc, self.frame());
-        let outcome = self.fetch().and_then(|instruction| self.execute(instruction));
+        let outcome = self.fetch().and_then(|instruction| match self.octo {
+            Some(quirks) => self.execute_as_octo(instruction, quirks),
+            None => self.execute(instruction),
+        });
         let probed = match &self.probes {
             Some(probes) => probes.stops.get(&address).cloned(),
             None => (self.frame() != frame).then_some(Stop::Tick),
@@ -180,7 +211,7 @@ impl Machine for Calculator {
     }
 
     fn elapsed(&self) -> Duration {
-        Duration::from_secs_f64(self.work.cycles as f64 / (FRAME_CYCLES * FRAME_RATE) as f64)
+        self.time_of(self.work.cycles)
     }
 
     fn frame_cycles(&self) -> Option<u64> {
@@ -189,7 +220,7 @@ impl Machine for Calculator {
 
     fn set_keys(&mut self, keys: Keys) {
         let held = Key::ALL.into_iter().filter(|&key| keys.holds(key));
-        self.keypad = held.map(|key| 1 << KEYPAD[key as usize]).sum();
+        self.keypad = held.fold(keys.keypad, |keypad, key| keypad | 1 << KEYPAD[key as usize]);
     }
 
     fn read(&self, field: Field, element: u32) -> Option<u32> {
@@ -211,7 +242,14 @@ impl Machine for Calculator {
         self.display.screen()
     }
 
-    fn tone(&self) -> Option<u32> {
-        (self.frame() < self.buzzer_ends).then_some(BUZZER_HERTZ)
+    fn sound(&self) -> Option<Sound> {
+        (self.frame() < self.buzzer_ends).then(|| {
+            let ends = Some(self.time_of(self.buzzer_ends * self.frame_cycles()));
+            Sound { wave: Wave::Square, hertz: BUZZER_HERTZ, ends }
+        })
+    }
+
+    fn set_octo_rate(&mut self, instructions: NonZeroU32) {
+        self.octo_rate = Some(instructions);
     }
 }

@@ -51,7 +51,7 @@ pub struct Generated {
     /// Below the entry's own return address. An `extern` counts as its return address alone.
     pub stack: StackUse,
     pub interrupt_stack: StackUse,
-    /// A traced field that no code mentions is left out.
+    /// A traced or volatile field that no code mentions is left out.
     pub traced: BTreeMap<Field, Home>,
 }
 
@@ -117,8 +117,9 @@ pub fn generate(mut program: Program) -> Result<Generated, BuildError> {
 
     let mut memory = storage::Memory::lay_out(&context, &compiled);
     compiled.iter().rev().for_each(|function| emit::emit(program, function, &mut memory));
+    let is_seen = |field| program.fields[field].traced || program.is_volatile(field);
     let traced =
-        program.fields.iter().filter(|(_, data)| data.traced).filter_map(|(field, data)| {
+        program.fields.iter().filter(|&(field, _)| is_seen(field)).filter_map(|(field, data)| {
             let address = memory.labels.get(&Label::Field(field))?.address.clone();
             Some((field, Home { address, stride: data.ty.bytes() as u16 }))
         });

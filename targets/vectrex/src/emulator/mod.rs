@@ -17,7 +17,7 @@ use analogue::{Counts, Recording};
 use board::Board;
 use std::collections::BTreeMap;
 use std::time::Duration;
-use terzet_backend::{Keys, Machine, Screen, Stop, Work};
+use terzet_backend::{Keys, Machine, Screen, Sound, Stop, Work};
 use terzet_ir::Field;
 
 /// The layer delays the next frame if this one leaves the game less than 1,024 cycles.
@@ -235,8 +235,8 @@ impl Machine for Console<'_> {
         tube::screen(&ahead.board.via.analogue.recording.unwrap_or_default())
     }
 
-    fn tone(&self) -> Option<u32> {
-        self.board.via.sound.tone()
+    fn sound(&self) -> Option<Sound> {
+        self.board.via.sound.sound()
     }
 
     fn warning(&self) -> Option<String> {

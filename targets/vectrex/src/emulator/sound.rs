@@ -1,7 +1,9 @@
 //! The AY-3-8912's registers.
 
 use crate::memory_map::CLOCK_HERTZ;
+use terzet_backend::{Sound, Wave};
 
+const NOISE_PERIOD: usize = 6;
 const MIXER: usize = 7;
 const VOLUMES: usize = 8;
 const PORT: u8 = 14;
@@ -30,12 +32,19 @@ impl SoundChip {
         }
     }
 
-    /// The pitch of the first voice that sounds a tone.
-    pub fn tone(&self) -> Option<u32> {
-        let voice = (0..3).find(|voice| {
-            self.registers[MIXER] >> voice & 1 == 0 && self.registers[VOLUMES + voice] & 0x1F != 0
+    /// The first voice that sounds. One that mixes noise with its tone counts as noise.
+    pub fn sound(&self) -> Option<Sound> {
+        let mixes = |bit: usize| self.registers[MIXER] >> bit & 1 == 0;
+        let voice = (0..3).find(|&voice| {
+            self.registers[VOLUMES + voice] & 0x1F != 0 && (mixes(voice) || mixes(3 + voice))
         })?;
-        let period = [self.registers[2 * voice], self.registers[2 * voice + 1] & 0x0F];
-        Some(CLOCK_HERTZ as u32 / 16 / u32::from(u16::from_le_bytes(period).max(1)))
+        let (wave, period) = match mixes(3 + voice) {
+            true => (Wave::Noise, [self.registers[NOISE_PERIOD] & 0x1F, 0]),
+            false => {
+                (Wave::Square, [self.registers[2 * voice], self.registers[2 * voice + 1] & 0x0F])
+            }
+        };
+        let hertz = CLOCK_HERTZ as u32 / 16 / u32::from(u16::from_le_bytes(period).max(1));
+        Some(Sound { wave, hertz, ends: None })
     }
 }
