@@ -101,6 +101,12 @@ impl Builder {
         Position { block: self.current, order: self.clock }
     }
 
+    /// The instructions that have been emitted since a mark.
+    pub fn since(&self, start: Position) -> Vec<Inst> {
+        let later = self.insts.values().flatten().filter(|(order, _)| *order > start.order);
+        later.map(|(_, inst)| inst.clone()).collect()
+    }
+
     pub fn emit_at(
         &mut self,
         at: Position,

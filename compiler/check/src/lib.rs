@@ -8,6 +8,7 @@
 //! - `exact` holds integer expressions with their ranges, and picks the widths that compute them.
 //! - `program` holds what functions share: types, globals, constants, instances and the goal.
 //! - `body` lowers statements and expressions, through the SSA `builder`.
+//! - `probes` describes what `log` and the debugger can see of a build.
 //! - `errors` lists what can go wrong, and words it.
 
 mod body;
@@ -17,6 +18,7 @@ mod exact;
 mod limits;
 mod modules;
 mod operand;
+pub mod probes;
 mod program;
 mod sources;
 mod types;
@@ -24,5 +26,5 @@ mod types;
 pub use errors::Error;
 pub use limits::Limit;
 pub use modules::{Files, Modules, load};
-pub use program::{Goal, Lowered, Request, lower};
+pub use program::{Goal, Lowered, Profile, Request, lower};
 pub use sources::Sources;

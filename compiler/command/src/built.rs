@@ -3,18 +3,21 @@
 use crate::{Play, Progress, Report};
 use std::path::Path;
 use std::rc::Rc;
-use terzet_backend::Image;
+use terzet_backend::{Image, Target};
 use terzet_check::Sources;
+use terzet_check::probes::Probes;
 use terzet_ir::{Field, Program};
 
 pub struct Built {
     pub image: Box<dyn Image>,
+    pub target: &'static dyn Target,
     /// As the back end received it.
     pub program: Program,
     pub warnings: Report,
     /// Where a measured function's result is kept.
     pub(crate) result: Option<Field>,
     pub(crate) sources: Rc<Sources>,
+    pub(crate) probes: Probes,
 }
 
 impl Built {
@@ -25,6 +28,7 @@ impl Built {
     /// Plays with no key down until the program returns, as a test does.
     pub fn run_to_end(&self, seed: u16) -> Result<Play<'_>, Report> {
         let mut play = self.play(seed);
+        play.follower.prefix = format!("[{}] ", self.target.name());
         play.finish(|play| play.advance(Play::SLICE).map(|progress| progress == Progress::Ended))?;
         Ok(play)
     }

@@ -4,7 +4,7 @@ use crate::{Built, Project, Report};
 use codespan_reporting::files::Files as _;
 use std::rc::Rc;
 use terzet_backend::{AssemblyFile, Job, SourceLine, SourceLines, Target};
-use terzet_check::{Files, Goal, Lowered, Modules, Request, Sources};
+use terzet_check::{Files, Goal, Lowered, Modules, Profile, Request, Sources};
 use terzet_ir::art::Converted;
 use terzet_ir::{InlinedCalls, Span};
 
@@ -13,7 +13,10 @@ use terzet_ir::{InlinedCalls, Span};
 pub enum Checks {
     /// A release build. Only a test keeps its assertions.
     Assertions,
+    /// A checked build, in which `log` prints too.
     All,
+    /// A checked build that a debugger can follow.
+    Debug,
 }
 
 /// A project, parsed for one target.
@@ -60,8 +63,12 @@ impl Loaded {
     }
 
     pub fn lower(&self, goal: Goal, checks: Checks) -> Result<Lowered, Report> {
-        let checked = checks == Checks::All;
-        let request = Request { goal, checked, options: &self.options, art: &self.art };
+        let profile = match checks {
+            Checks::Assertions => Profile::Release,
+            Checks::All => Profile::Checked,
+            Checks::Debug => Profile::Debug,
+        };
+        let request = Request { goal, profile, options: &self.options, art: &self.art };
         terzet_check::lower(&self.modules, &request)
             .map_err(|errors| Report::of_source(&self.sources, &errors))
     }
@@ -88,6 +95,8 @@ impl Loaded {
         let warnings = self.warnings(&lowered);
         Ok(Built {
             image,
+            target: self.target,
+            probes: lowered.probes,
             warnings,
             program: lowered.program,
             result: lowered.result,

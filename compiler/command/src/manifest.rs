@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use toml::Spanned;
 
+pub const FILE_NAME: &str = "terzet.toml";
 const SHAPE: &str = "`[editions.small]` holds `OPTION = value` lines, and `[defaults]` holds lines such as `schip = \"small\"`";
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -20,7 +21,7 @@ pub struct Manifest {
 impl Manifest {
     /// A game needs no manifest.
     pub fn beside(root: &Path) -> Result<Manifest, Report> {
-        let path = root.with_file_name("terzet.toml");
+        let path = root.with_file_name(FILE_NAME);
         if !path.exists() {
             return Ok(Manifest::default());
         }

@@ -1,6 +1,7 @@
 //! A built program running in its emulator.
 
-use crate::{Built, Report};
+use crate::follow::Follower;
+use crate::{Built, Report, Soundtrack};
 use terzet_backend::{Generator, Keys, Machine, Stop};
 use terzet_ir::Span;
 
@@ -13,10 +14,13 @@ pub struct Play<'a> {
     pub machine: Box<dyn Machine + 'a>,
     /// How many ticks have ended.
     pub ticks: u64,
+    /// Set it to have every change of sound noted.
+    pub soundtrack: Option<Soundtrack>,
     pub(crate) built: &'a Built,
     /// Follows the game's generator, to count its draws.
     pub(crate) generator: Generator,
     pub(crate) draws: u64,
+    pub(crate) follower: Follower,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,16 +31,18 @@ pub enum Progress {
 }
 
 impl<'a> Play<'a> {
-    /// Few enough instructions that a window stays responsive.
+    /// Enough instructions that what is done between slices costs nothing.
     pub const SLICE: u64 = 10_000;
 
     pub(crate) fn new(built: &'a Built, seed: u16) -> Play<'a> {
         Play {
             machine: built.image.boot(seed),
             ticks: 0,
+            soundtrack: None,
             built,
             generator: Generator::new(seed),
             draws: 0,
+            follower: Follower::of(built),
         }
     }
 
@@ -52,7 +58,11 @@ impl<'a> Play<'a> {
 
     /// Runs until a tick or the end, or for `instructions` at most.
     pub fn advance(&mut self, instructions: u64) -> Result<Progress, Report> {
-        match self.machine.run(instructions) {
+        let stop = match self.soundtrack.is_some() || self.follower.has_probes() {
+            true => (0..instructions).find_map(|_| self.step_closely()),
+            false => self.machine.run(instructions),
+        };
+        match stop {
             None => Ok(Progress::Running),
             Some(Stop::Tick) => {
                 self.ticks += 1;
@@ -62,10 +72,23 @@ impl<'a> Play<'a> {
             Some(Stop::Halt) => Ok(Progress::Ended),
             Some(Stop::Fault(fault)) => Err(self.stopped(&fault.to_string(), None)),
             Some(Stop::Crash(cause)) => {
-                let help = "build with `--checked` to stop at a fault before it does damage";
+                let help = match self.built.program.entry() {
+                    Some(_) => "build with `--checked` to stop at a fault before it does damage",
+                    None => "it may be for XO-CHIP, or need `--calculator` or other Octo options",
+                };
                 Err(self.stopped(&format!("the machine crashed: {cause}"), Some(help)))
             }
         }
+    }
+
+    fn step_closely(&mut self) -> Option<Stop> {
+        let address = self.machine.address();
+        let stop = self.machine.step();
+        if let Some(soundtrack) = &mut self.soundtrack {
+            soundtrack.listen(&*self.machine);
+        }
+        self.follow(address);
+        stop
     }
 
     /// Repeats `step` until it is true, and gives up on a program that is stuck.
@@ -73,18 +96,21 @@ impl<'a> Play<'a> {
         &mut self,
         mut step: impl FnMut(&mut Self) -> Result<bool, Report>,
     ) -> Result<(), Report> {
-        let limit = self.machine.work().instructions + INSTRUCTION_LIMIT;
+        let start = self.machine.work().instructions;
         while !step(self)? {
-            if self.machine.work().instructions > limit {
-                let message =
-                    format!("the program is still running after {INSTRUCTION_LIMIT} instructions");
-                return Err(self.stopped(
-                    &message,
-                    Some("a game's loop must call `tick()`, and a test must end"),
-                ));
-            }
+            self.must_not_be_stuck(start)?;
         }
         Ok(())
+    }
+
+    /// `start` is how many instructions had run when the tick began.
+    pub fn must_not_be_stuck(&self, start: u64) -> Result<(), Report> {
+        if self.machine.work().instructions - start <= INSTRUCTION_LIMIT {
+            return Ok(());
+        }
+        let message =
+            format!("the program is still running after {INSTRUCTION_LIMIT} instructions");
+        Err(self.stopped(&message, Some("a game's loop must call `tick()`, and a test must end")))
     }
 
     fn stopped(&self, message: &str, help: Option<&str>) -> Report {

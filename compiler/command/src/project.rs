@@ -1,7 +1,7 @@
 //! A game's files and settings.
 
-use crate::manifest::Manifest;
-use crate::{Loaded, Report};
+use crate::manifest::{self, Manifest};
+use crate::{Loaded, Reads, Report};
 use std::io;
 use std::path::{Path, PathBuf};
 use terzet_backend::Target;
@@ -21,19 +21,35 @@ pub struct Project {
     manifest: Manifest,
     /// The root's text, for a project that is not on disk.
     text: Option<String>,
+    reads: Reads,
 }
 
 impl Project {
     /// Opens a `.terz` file, or a folder that holds `main.terz` or only one `.terz` file.
     pub fn open(path: impl AsRef<Path>) -> Result<Project, Report> {
-        let path = path.as_ref();
-        let root = if path.is_dir() { root_of_folder(path)? } else { path.to_owned() };
+        Project::open_noting(path.as_ref(), &Reads::default())
+    }
+
+    /// Also notes every file that this or a later build looks for.
+    pub fn open_noting(path: &Path, reads: &Reads) -> Result<Project, Report> {
+        let root = if path.is_dir() { root_of_folder(path) } else { Ok(path.to_owned()) };
+        let root = root.inspect_err(|_| reads.note(path))?;
+        reads.note(&root);
+        reads.note(&root.with_file_name(manifest::FILE_NAME));
         let whole = root.canonicalize().map_err(|error| Report::io("read", &root, error))?;
         let folder_name = whole.parent().and_then(Path::file_name).filter(|_| root.ends_with(MAIN));
         let name =
             folder_name.or(root.file_stem()).unwrap_or_default().to_string_lossy().into_owned();
         let manifest = Manifest::beside(&root)?;
-        Ok(Project { name, root, edition: None, settings: Vec::new(), manifest, text: None })
+        Ok(Project {
+            name,
+            root,
+            edition: None,
+            settings: Vec::new(),
+            manifest,
+            text: None,
+            reads: reads.clone(),
+        })
     }
 
     pub fn from_source(name: &str, text: impl Into<String>) -> Project {
@@ -44,6 +60,7 @@ impl Project {
             settings: Vec::new(),
             manifest: Manifest::default(),
             text: Some(text.into()),
+            reads: Reads::default(),
         }
     }
 
@@ -84,11 +101,15 @@ impl terzet_check::Files for ProjectFiles<'_> {
         match &self.project.text {
             Some(text) if path == self.project.root => Ok(text.clone()),
             Some(_) => Err(io::ErrorKind::NotFound.into()),
-            None => std::fs::read_to_string(path),
+            None => {
+                self.project.reads.note(path);
+                std::fs::read_to_string(path)
+            }
         }
     }
 
     fn read_image(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.project.reads.note(path);
         match self.project.text {
             Some(_) => Err(io::ErrorKind::NotFound.into()),
             None => std::fs::read(path),

@@ -13,15 +13,25 @@ pub fn colour(screen: &Screen, level: u8) -> [u8; 3] {
 }
 
 pub fn screenshot(screen: &Screen) -> Vec<u8> {
-    png(screen, LEAST_WIDTH.div_ceil(screen.width))
+    png(screen, usual_scale(screen))
+}
+
+pub(crate) fn usual_scale(screen: &Screen) -> usize {
+    LEAST_WIDTH.div_ceil(screen.width)
+}
+
+pub(crate) fn enlarged(screen: &Screen, scale: usize) -> Screen {
+    let (width, height) = (screen.width * scale, screen.height * scale);
+    let mut levels = Vec::with_capacity(width * height);
+    for row in screen.levels.chunks(screen.width) {
+        let wide: Vec<u8> = (0..width).map(|x| row[x / scale]).collect();
+        (0..scale).for_each(|_| levels.extend_from_slice(&wide));
+    }
+    Screen { width, height, levels, palette: screen.palette }
 }
 
 pub(crate) fn png(screen: &Screen, scale: usize) -> Vec<u8> {
-    let (width, height) = (screen.width * scale, screen.height * scale);
-    let row =
-        |y: usize| (0..width).map(move |x| screen.levels[y / scale * screen.width + x / scale]);
-    let levels: Vec<u8> = (0..height).flat_map(row).collect();
-
+    let Screen { width, height, levels, .. } = enlarged(screen, scale);
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, width as u32, height as u32);
     encoder.set_color(png::ColorType::Indexed);

@@ -17,7 +17,8 @@ pub enum Linkage {
     Export,
     /// The machine's timer calls it, at any point in any other function.
     Interrupt,
-    /// `terzet call` times it. It is never inlined, and assumes nothing about its arguments.
+    /// It is watched from outside: `terzet call` times it, or it is a debugger's probe. It is never
+    /// inlined, and assumes nothing about its arguments.
     Measured,
 }
 

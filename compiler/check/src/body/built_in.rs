@@ -16,6 +16,9 @@ impl<'a> Body<'_, 'a> {
         args: &'a [Expr],
         span: Span,
     ) -> Checked<Operand> {
+        if name == "log" {
+            return self.log(args, span);
+        }
         let [arg] = args else {
             let name = name.to_string();
             return self.cx.fail(span, Problem::Arguments { name, wanted: 1, given: args.len() });

@@ -92,6 +92,7 @@ impl<'a> Body<'_, 'a> {
         let slots = self.assigned_in(&code, span)?;
         let (inside, exit) = (self.builder.label(), self.builder.label());
         let header = self.builder.enter_loop(slots, span);
+        self.announce_line(span);
         match condition {
             Some(condition) => drop(self.branch(condition, inside, exit)),
             None => self.builder.jump(inside, span),

@@ -13,6 +13,7 @@ mod loops;
 mod matching;
 mod memory;
 mod operator;
+mod probing;
 mod statement;
 
 pub use call::Argument;
@@ -41,6 +42,10 @@ pub struct Body<'c, 'a> {
     referenced: FxHashSet<&'a str>,
     /// This copy of the code is one of several, so what its constants decide is no surprise.
     specialised: bool,
+    /// Its number among the functions that a debugger follows, if it is one.
+    debugged: Option<usize>,
+    /// The last local in scope that a debugger can read.
+    innermost: Option<usize>,
     /// An error has been reported, and lowering has gone on only to find more.
     pub failed: bool,
 }
@@ -56,6 +61,8 @@ impl<'c, 'a> Body<'c, 'a> {
             loops: Vec::new(),
             referenced: FxHashSet::default(),
             specialised: false,
+            debugged: None,
+            innermost: None,
             failed: false,
         }
     }
@@ -73,6 +80,13 @@ impl<'c, 'a> Body<'c, 'a> {
             _ => unreachable!("only code has instances"),
         };
         self.call = Some(call.clone());
+        if self.checks == Checks::Debug
+            && !self.in_library()
+            && !self.cx.modules.has_attribute(item, "interrupt")
+        {
+            self.debugged = Some(self.cx.probes.functions.len());
+            self.cx.probes.functions.push(self.cx.modules.path(item));
+        }
         self.note_references(Node::Block(block));
         let mut values = self.builder.params().into_iter();
         for (param, shape) in params.iter().zip(&call.params) {
@@ -87,16 +101,26 @@ impl<'c, 'a> Body<'c, 'a> {
             self.cx.report(name.span, Rule::NeedsReturn);
             self.failed = true;
         }
+        if !block.statements.is_empty() || block.tail.is_some() {
+            self.announce_return(end);
+        }
         self.builder.leave(None, end);
         (self.builder.finish(), !self.failed)
     }
 
     pub fn note_references(&mut self, code: Node<'a>) {
-        code.each(&mut |node| {
-            if let Node::Expr(Expr { kind: ExprKind::Reference(target), .. }) = node {
+        match code {
+            Node::Expr(Expr { kind: ExprKind::Reference(target), .. }) => {
                 self.referenced.extend(target.as_name());
             }
-        });
+            Node::Expr(expr)
+                if self.checks < Checks::Logged && self.cx.modules.logs.contains(&expr.span) =>
+            {
+                return;
+            }
+            _ => {}
+        }
+        code.children(&mut |child| self.note_references(child));
     }
 
     fn parameter(
@@ -144,6 +168,10 @@ impl<'c, 'a> Body<'c, 'a> {
     /// Brings a name into scope even if its declaration was wrong, so that its uses stay quiet.
     fn bind(&mut self, name: &Name, binding: Checked<Binding>) {
         let binding = self.recover(binding).unwrap_or(Binding::Failed);
+        if let (Some(_), Binding::Operand(operand)) = (self.debugged, &binding) {
+            let exposed = self.expose_local(name, operand);
+            self.recover(exposed);
+        }
         self.scope.locals.push((name.text.clone(), binding));
     }
 
@@ -156,7 +184,9 @@ impl<'c, 'a> Body<'c, 'a> {
     /// Forgets the names that `inside` declares.
     fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
         let (locals, variables) = (self.scope.locals.len(), self.builder.in_scope());
+        let innermost = self.innermost;
         let outcome = inside(self);
+        self.innermost = innermost;
         self.scope.locals.truncate(locals);
         self.builder.leave_scope(variables);
         outcome
@@ -177,7 +207,7 @@ impl<'c, 'a> Body<'c, 'a> {
     }
 
     fn is_checked(&self) -> bool {
-        self.checks == Checks::All
+        self.checks >= Checks::All
     }
 
     fn check(&mut self, fault: Fault, ok: Value, span: Span) {

@@ -24,7 +24,12 @@ impl<'a> Body<'_, 'a> {
                 }
             }
             match &block.tail {
-                Some(tail) => this.tail(tail, want),
+                Some(tail) => {
+                    if !matches!(want, Want::Value(_)) {
+                        this.announce_line(tail.span);
+                    }
+                    this.tail(tail, want)
+                }
                 None if this.failed && matches!(want, Want::Value(_)) => Err(Stop::Failed),
                 None => Ok(Operand::Nothing),
             }
@@ -56,6 +61,10 @@ impl<'a> Body<'_, 'a> {
     fn statement(&mut self, statement: &'a Statement) -> Checked<()> {
         let span = statement.span;
         self.cx.spend(1 + self.builder.in_scope() / 64, span)?;
+        // A `while` announces itself at each test.
+        if !matches!(statement.kind, StatementKind::While(..)) {
+            self.announce_line(span);
+        }
         match &statement.kind {
             StatementKind::Declare(keyword, name, definition) => {
                 let binding = match keyword {
@@ -104,6 +113,7 @@ impl<'a> Body<'_, 'a> {
                 None
             }
         };
+        self.announce_return(span);
         self.builder.leave(result, span);
         Ok(())
     }
@@ -157,7 +167,7 @@ impl<'a> Body<'_, 'a> {
                 self.value(expr, Some(&ty)).and_then(|value| self.convert(value, &ty, span));
             self.recover(value)
         });
-        if ty.is_scalar() && !self.referenced.contains(&*name.text) {
+        if ty.is_scalar() && self.debugged.is_none() && !self.referenced.contains(&*name.text) {
             let zero = Value::int(ty.width(), 0);
             let bits = value.map_or(Ok(zero), |value| self.bits(value, &ty, span))?;
             return Ok(Binding::Variable(self.builder.declare(&name.text, bits), ty));

@@ -142,6 +142,8 @@ fn words(problem: &Problem) -> Words {
         Problem::Cycle(names) => say(format!("`{}` is defined in terms of itself", names[0]))
             .label(names.join(" -> "))
             .help("give one of them a value of its own; a struct can hold another's index"),
+        Problem::LogHasEffect(effect) => say(format!("this argument of `log` {effect}"))
+            .help("a release build leaves `log` out: work the value out in a `let` before it"),
         Problem::Recursion { cycle, by_value } => {
             say(format!("`{}` calls itself", cycle[0])).label(cycle.join(" -> ")).help(if *by_value {
                 "a function value may be any function of its type that is used as a value; \
@@ -292,6 +294,10 @@ fn rule(rule: Rule) -> (&'static str, &'static str) {
         Rule::NeedsConstant => {
             ("this must be a constant", "use literals, `const`s and the variables of `unroll for`")
         }
+        Rule::OnlyLogged => (
+            "only a `log` uses this, so it is not in the game",
+            "give a string as an argument of its own, and log art that the game uses",
+        ),
         Rule::EveryNeedsUnroll => {
             ("`every` works only in an `unroll for`", "write `unroll for actor in every(Actor)`")
         }

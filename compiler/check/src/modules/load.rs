@@ -2,9 +2,10 @@
 
 use super::sheet::Sheet;
 use super::{Entry, ItemId, Module, ModuleId, Modules, artwork, names};
-use crate::errors::{Error, MAX_REPORTS, Problem};
+use crate::errors::{Error, MAX_REPORTS, Problem, Rule};
 use crate::{Limit, Sources};
 use indexmap::IndexMap;
+use itertools::Itertools;
 use std::collections::VecDeque;
 use std::io;
 use std::path::Path;
@@ -48,7 +49,14 @@ pub fn load(root: &Path, files: &dyn Files, sources: &mut Sources) -> Result<Mod
     let survey = names::survey(&modules);
     modules.findings.extend(survey.findings);
     modules.texts = survey.texts;
-    artwork::gather(&mut modules, survey.used)?;
+    modules.logs = survey.logs;
+    artwork::gather(&mut modules, survey.used.clone())?;
+    let is_kept = |art| survey.used.contains(art) || modules.pictures.contains(art);
+    let art = survey.logged_art.iter().filter(|(art, _)| !is_kept(art)).map(|it| it.1);
+    let texts = survey.logged_texts.iter();
+    let texts = texts.filter(|(text, _)| !text.is_empty() && !modules.texts.contains(text));
+    let missing = art.chain(texts.map(|it| it.1)).dedup().take(MAX_REPORTS);
+    modules.findings.extend(missing.map(|span| Error::new(span, Rule::OnlyLogged)));
     Ok(modules)
 }
 

@@ -11,6 +11,7 @@ pub use load::{Files, load};
 use crate::errors::{Error, Problem, nearest};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::sync::Arc;
 use terzet_ir::Span;
@@ -26,9 +27,9 @@ pub struct ItemId(u32);
 entity_impl!(ItemId, "item");
 
 /// The names that need no declaration.
-pub const BUILT_IN: [&str; 14] = [
+pub const BUILT_IN: [&str; 15] = [
     "u8", "i8", "u16", "i16", "u32", "i32", "bool", "f40", "str", "Art", "len", "assert", "opaque",
-    "every",
+    "every", "log",
 ];
 
 #[derive(Default)]
@@ -42,6 +43,8 @@ pub struct Modules {
     pub(crate) pictures: IndexSet<ItemId>,
     /// Every distinct string but the empty one.
     pub(crate) texts: IndexSet<Arc<str>>,
+    /// Every call of `log`.
+    pub(crate) logs: FxHashSet<Span>,
     /// Linked files, and the modules that name them.
     pub(crate) links: Vec<(u32, ModuleId)>,
     /// Errors and warnings that hold whatever is lowered.

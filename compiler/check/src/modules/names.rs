@@ -16,6 +16,10 @@ pub struct Survey {
     pub findings: Vec<Error>,
     pub used: FxHashSet<ItemId>,
     pub texts: IndexSet<Arc<str>>,
+    pub logs: FxHashSet<Span>,
+    /// What the arguments of logs mention. It does not count as used, or it would take up ROM.
+    pub logged_texts: Vec<(Arc<str>, Span)>,
+    pub logged_art: Vec<(ItemId, Span)>,
 }
 
 pub fn survey(modules: &Modules) -> Survey {
@@ -26,6 +30,7 @@ pub fn survey(modules: &Modules) -> Survey {
         innermost: FxHashMap::default(),
         members: FxHashSet::default(),
         text_bytes: 0,
+        logging: None,
         errors: 0,
         survey: Survey::default(),
     };
@@ -46,6 +51,8 @@ struct Walker<'a> {
     /// Every name that follows a dot. Without types, any of them may be a method.
     members: FxHashSet<&'a str>,
     text_bytes: usize,
+    /// The innermost `log` has this argument.
+    logging: Option<Span>,
     errors: usize,
     survey: Survey,
 }
@@ -230,12 +237,34 @@ impl<'a> Walker<'a> {
                 let base = self.expr(base)?;
                 return self.member(base, name);
             }
+            ExprKind::Text(text) if self.logging.is_some() => {
+                self.survey.logged_texts.push((text.clone(), expr.span));
+            }
             ExprKind::Text(text) => self.text(text, expr.span),
+            ExprKind::Call(callee, args) if self.is_log(callee) => {
+                self.log(args, expr.span);
+                return None;
+            }
             ExprKind::Record(_, cells) => self.distinct(cells.iter().map(|cell| &cell.0)),
             _ => {}
         }
         Node::Expr(expr).children(&mut |child| self.node(child));
         None
+    }
+
+    fn is_log(&self, callee: &Expr) -> bool {
+        callee.as_name() == Some("log")
+            && !self.innermost.contains_key("log")
+            && self.modules.lookup(self.module, "log").is_none()
+    }
+
+    fn log(&mut self, args: &'a [Expr], span: Span) {
+        self.survey.logs.insert(span);
+        for arg in args.iter().filter(|arg| !matches!(arg.kind, ExprKind::Text(_))) {
+            let outer = self.logging.replace(arg.span);
+            self.expr(arg);
+            self.logging = outer;
+        }
     }
 
     fn text(&mut self, text: &Arc<str>, span: Span) {
@@ -291,9 +320,14 @@ impl<'a> Walker<'a> {
 
     fn mark_used(&mut self, module: ModuleId, name: &str, meaning: Option<Meaning>) {
         let entry = self.modules.modules[module].names.get(name);
-        self.survey.used.extend(entry.map(|entry| entry.item));
-        if let Some(Meaning::Item(item)) = meaning {
-            self.survey.used.insert(item);
+        let meant = if let Some(Meaning::Item(item)) = meaning { Some(item) } else { None };
+        for item in entry.map(|entry| entry.item).into_iter().chain(meant) {
+            match (self.logging, &self.modules.item(item).kind) {
+                (Some(span), ItemKind::Art { .. } | ItemKind::Room { .. }) => {
+                    self.survey.logged_art.push((item, span));
+                }
+                _ => drop(self.survey.used.insert(item)),
+            }
         }
     }
 

@@ -9,7 +9,7 @@ use terzet_ir::{
 };
 
 pub struct Extractor<'c, 'a> {
-    cx: &'c Context<'a>,
+    pub cx: &'c Context<'a>,
     pub program: Program,
     funcs: FxHashMap<Func, Func>,
     objects: SecondaryMap<Object, Option<Object>>,
@@ -52,6 +52,10 @@ impl<'c, 'a> Extractor<'c, 'a> {
         self.fields[old].expect("an object brings its fields")
     }
 
+    pub fn style(&mut self, ty: &Type) -> Style {
+        self.styles.entry(ty.clone()).or_insert_with(|| self.cx.style(ty)).clone()
+    }
+
     fn renumber(&mut self, op: &mut Op) {
         for place in op.places_mut() {
             place.field = self.field(place.field);
@@ -86,7 +90,7 @@ impl<'c, 'a> Extractor<'c, 'a> {
         let (object, data) = (self.program.objects.next_key(), &cx.program.objects[old]);
         let fields = data.fields.iter().map(|&field| {
             let ty = cx.field_types[field].as_ref().expect("`allocate` makes every field");
-            let style = self.styles.entry(ty.clone()).or_insert_with(|| cx.style(ty)).clone();
+            let style = self.style(ty);
             let data = FieldData { object, style, ..cx.program.fields[field].clone() };
             *self.fields[field].insert(self.program.fields.push(data))
         });

@@ -6,6 +6,7 @@ use crate::body::{Argument, Body};
 use crate::errors::{Checked, Error, MAX_REPORTS, Problem, Rule};
 use crate::modules::{ItemId, Meaning, Modules};
 use crate::operand::{Operand, Scope};
+use crate::probes::Probes;
 use crate::types::Type;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -17,11 +18,19 @@ use terzet_syntax::ast::{self, ItemKind, TypeKind};
 
 pub struct Request<'a> {
     pub goal: Goal,
-    /// Whether faults stop the program.
-    pub checked: bool,
+    pub profile: Profile,
     /// Names of options, and their values as they would be typed.
     pub options: &'a [(String, String)],
     pub art: &'a Converted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Profile {
+    Release,
+    /// Faults stop the program, and `log` prints.
+    Checked,
+    /// Checked, and the game's own lines and variables can be followed from outside.
+    Debug,
 }
 
 /// Every goal but `Test` also checks the game's functions that it does not reach.
@@ -46,18 +55,24 @@ pub struct Lowered {
     pub warnings: Vec<Error>,
     /// Where [`Goal::Call`] leaves the function's result.
     pub result: Option<Field>,
+    pub probes: Probes,
     /// The linked files that this program needs: the library's only if it reaches the machine.
     pub assembly: Vec<u32>,
 }
 
 /// On failure, returns the errors in source order, without the warnings.
 pub fn lower(modules: &Modules, request: &Request<'_>) -> Result<Lowered, Vec<Error>> {
+    if request.profile == Profile::Release && !modules.logs.is_empty() {
+        // Even checking a log's arguments would leave marks on this build, so another does it.
+        lower(modules, &Request { goal: Goal::Check, profile: Profile::Checked, ..*request })?;
+    }
     let mut cx = Context::new(modules, request);
     cx.check_settings();
     let lowered = if request.goal == Goal::Check { Ok(Lowered::default()) } else { cx.goal() };
     if !matches!(request.goal, Goal::Test(_)) {
         cx.check_everything();
     }
+    cx.check_logs();
     cx.reports.sort_by_key(|report| report.span);
     let (mut warnings, mut errors): (Vec<_>, Vec<_>) =
         cx.reports.into_iter().partition(Error::is_warning);
@@ -94,10 +109,12 @@ fn rank(op: BinaryOp) -> u8 {
 
 impl<'a> Context<'a> {
     pub(super) fn checks(&self) -> Checks {
-        match self.request.goal {
-            _ if self.request.checked => Checks::All,
-            Goal::Test(_) => Checks::Assertions,
-            _ => Checks::None,
+        match (self.request.profile, &self.request.goal) {
+            (Profile::Debug, _) => Checks::Debug,
+            (Profile::Checked, _) if self.modules.logs.is_empty() => Checks::All,
+            (Profile::Checked, _) => Checks::Logged,
+            (Profile::Release, Goal::Test(_)) => Checks::Assertions,
+            (Profile::Release, _) => Checks::None,
         }
     }
 
@@ -105,6 +122,7 @@ impl<'a> Context<'a> {
         let globals = self.counted_globals();
         let fields = globals.iter().flat_map(|global| global.region.fields.iter().copied());
         let mut kept: Vec<_> = fields.filter(|&field| self.program.fields[field].traced).collect();
+        self.expose_globals();
         let (entry, result) = self.entry()?;
         let mut roots = vec![entry];
         self.add_outside_roots(false, &mut roots, &mut kept)?;
@@ -122,6 +140,7 @@ impl<'a> Context<'a> {
         let links = links.filter(|(_, module)| uses_machine || !self.modules.is_library(*module));
         Ok(Lowered {
             result: result.map(|field| extractor.field(field)),
+            probes: extractor.probes(),
             program: extractor.program,
             warnings: Vec::new(),
             assembly: links.map(|&(file, _)| file).collect(),

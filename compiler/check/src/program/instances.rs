@@ -17,12 +17,14 @@ use terzet_ir::{
 };
 use terzet_syntax::ast::{self, ItemKind};
 
-/// Which faults stop the program.
+/// Which faults stop the program, and what it tells of itself. Each includes those before it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Checks {
     None,
     Assertions,
     All,
+    Logged,
+    Debug,
 }
 
 /// How a parameter or a result is passed.

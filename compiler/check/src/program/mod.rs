@@ -7,23 +7,26 @@ mod globals;
 mod goal;
 mod instances;
 mod options;
+mod probing;
 mod reach;
 mod text;
 mod unreached;
 
-pub use goal::{Goal, Lowered, Request, lower};
+pub use goal::{Goal, Lowered, Profile, Request, lower};
 pub use instances::{Call, Callees, Checks, Shape};
+pub use probing::Seen;
 pub use text::TextTables;
 
 use crate::Limit;
 use crate::errors::{Checked, Error, MAX_REPORTS, Problem, Stop};
 use crate::modules::{ItemId, Modules};
 use crate::operand::{Access, Location, Operand, Region};
+use crate::probes::Probes;
 use crate::types::Argument;
 use crate::types::Type;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
-use terzet_ir::{Field, Object, Program, Span, Storage};
+use terzet_ir::{Field, Inst, Object, Program, Span, Storage};
 
 pub struct Context<'a> {
     pub modules: &'a Modules,
@@ -38,6 +41,9 @@ pub struct Context<'a> {
     defining: Vec<Definition>,
     instances: instances::Instances,
     texts: text::Texts,
+    pub probes: Probes<Seen>,
+    /// Each argument of a `log`, with its code.
+    pub logged: Vec<(Span, Vec<Inst>)>,
     reports: Vec<Error>,
     /// The game's call that led to the instance being lowered.
     pub caller: Option<Span>,
@@ -70,6 +76,8 @@ impl<'a> Context<'a> {
             defining: Vec::new(),
             instances: Default::default(),
             texts: text::Texts::new(modules),
+            probes: Probes::default(),
+            logged: Vec::new(),
             reports: modules.findings.clone(),
             caller: None,
             depth: 0,

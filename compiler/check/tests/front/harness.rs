@@ -79,7 +79,9 @@ impl Game {
     pub fn try_lower(&self, goal: Goal, checked: bool) -> Result<Lowered, Vec<Error>> {
         let modules = self.modules.as_ref().map_err(Vec::clone)?;
         let art = &Host.convert(modules.artwork()).unwrap();
-        let lowered = lower(modules, &Request { goal, checked, options: &self.options, art });
+        let profile =
+            if checked { terzet_check::Profile::Checked } else { terzet_check::Profile::Release };
+        let lowered = lower(modules, &Request { goal, profile, options: &self.options, art });
         match &lowered {
             Ok(lowered) => verify(&lowered.program).unwrap(),
             Err(errors) => assert!(!errors.is_empty(), "a failure has no error"),

@@ -2,7 +2,7 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::path::{Path, PathBuf};
-use terzet::{Checks, Project, Report, TARGETS};
+use terzet::{Checks, Project, Reads, Report, TARGETS};
 use terzet_backend::Target;
 
 pub type TargetArg = &'static dyn Target;
@@ -28,7 +28,7 @@ pub struct Options {
 
 #[derive(clap::Args)]
 pub struct Checking {
-    /// Stop at an index out of range, a division by zero or a failed assertion
+    /// Stop at an index out of range, a division by zero or a failed assertion, and print logs
     #[arg(long)]
     checked: bool,
 }
@@ -37,14 +37,21 @@ impl Game {
     pub fn open(&self) -> Result<Project, Report> {
         self.options.open(&self.path)
     }
+
+    pub fn open_noting(&self, reads: &Reads) -> Result<Project, Report> {
+        Project::open_noting(&self.path, reads).map(|project| self.options.apply(project))
+    }
 }
 
 impl Options {
     pub fn open(&self, path: &Path) -> Result<Project, Report> {
-        let mut project = Project::open(path)?;
+        Project::open(path).map(|project| self.apply(project))
+    }
+
+    fn apply(&self, mut project: Project) -> Project {
         project.edition.clone_from(&self.edition);
         project.settings.clone_from(&self.set);
-        Ok(project)
+        project
     }
 }
 

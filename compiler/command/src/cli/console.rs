@@ -38,6 +38,16 @@ impl Console {
         }
     }
 
+    /// Tells the user something, apart from the output.
+    pub fn note(&mut self, line: impl std::fmt::Display) {
+        anstream::eprintln!("{line}");
+    }
+
+    /// Lets what has been shown be shown again.
+    pub fn forget(&mut self) {
+        self.shown.clear();
+    }
+
     pub fn fail(&mut self, report: Report) {
         self.warn(report);
         self.failed = true;

@@ -5,15 +5,20 @@ mod build;
 mod call;
 mod check;
 mod console;
+mod debug;
 mod flash;
 mod inspect;
+mod interrupt;
 mod new;
+mod output;
 mod profile;
 mod run;
+mod session;
 mod test;
 mod window;
 
 pub use console::Console;
+use interrupt::Interrupt;
 use terzet::Report;
 
 /// One game source for the HP-48 (SCHIP), the Vectrex and the 1984 Macintosh.
@@ -24,6 +29,7 @@ pub enum Command {
     Check(check::Check),
     Build(build::Build),
     Run(run::Run),
+    Debug(debug::Debug),
     Test(test::Test),
     Call(call::Call),
     Inspect(inspect::Inspect),
@@ -38,6 +44,7 @@ impl Command {
             Command::Check(check) => check.run(console),
             Command::Build(build) => build.run(console),
             Command::Run(run) => run.run(console),
+            Command::Debug(debug) => debug.run(console),
             Command::Test(test) => test.run(console),
             Command::Call(call) => call.run(console),
             Command::Inspect(inspect) => inspect.run(console),

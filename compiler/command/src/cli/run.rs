@@ -1,10 +1,17 @@
 use super::args::{self, Checking, Game, TargetArg};
-use super::{Console, window};
-use std::path::PathBuf;
-use terzet::{DEFAULT_SEED, Goal, Play, Replay, Report};
-use terzet_backend::Keys;
+use super::session::{Outputs, Session};
+use super::window::{Controls, Window};
+use super::{Console, Interrupt};
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use terzet::{Built, DEFAULT_SEED, Goal, Play, Reads, Replay, Report};
+use terzet_backend::{Keys, Target};
 
-/// Play the built binary in the bundled emulator
+/// How long an editor may take between the steps of saving a file.
+const SETTLING: Duration = Duration::from_millis(50);
+
+/// Play the built binary, or anyone's `.ch8`, in the bundled emulator
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("length").args(["ticks", "input"]).multiple(true))]
 pub struct Run {
@@ -13,63 +20,196 @@ pub struct Run {
     /// Play on this target
     #[arg(long, short, value_parser = args::target(), default_value = "schip")]
     target: TargetArg,
+    /// Build and start again whenever a file is saved, and race through the input
+    #[arg(long)]
+    watch: bool,
     /// Open no window, and run as fast as possible
     #[arg(long, requires = "length")]
     headless: bool,
     /// Stop after this many ticks [default when headless: the length of the input]
     #[arg(long, value_name = "N")]
     ticks: Option<u64>,
-    /// Start the random generator here [default: 1 when headless or given input, else by chance]
+    /// Start the random generator here [default: the input's seed; 1 when headless or given
+    /// input; else by chance]
     #[arg(long, value_name = "N")]
     seed: Option<u16>,
     /// Take the keys from this file, in which a line is a number of ticks and the keys held
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
-    /// Save the last screen
-    #[arg(long, value_name = "PNG")]
-    screenshot: Option<PathBuf>,
-    /// Print the game's state after each tick
+    /// On SCHIP, run this many instructions a frame, as Octo does
+    #[arg(long, value_name = "N")]
+    rate: Option<NonZeroU32>,
+    /// Run a `.ch8` as the HP-48 would, not as Octo would
     #[arg(long)]
-    trace: bool,
+    calculator: bool,
+    /// Play no sound
+    #[arg(long)]
+    mute: bool,
+    #[command(flatten)]
+    outputs: Outputs,
     #[command(flatten)]
     checking: Checking,
 }
 
+/// What lasts from one play to the next.
+struct Stage {
+    /// It opens when it is first needed.
+    window: Option<Window>,
+    interrupt: Option<Interrupt>,
+    /// What the present play was made from.
+    reads: Reads,
+    chance_seed: u16,
+}
+
+impl Stage {
+    fn is_over(&self) -> bool {
+        self.interrupt.as_ref().is_some_and(Interrupt::has_come)
+            || self.window.as_ref().is_some_and(Window::is_closed)
+    }
+}
+
 impl Run {
     pub fn run(self, console: &mut Console) -> Result<(), Report> {
-        let replay = self.input.as_ref().map(Replay::read).transpose()?.unwrap_or_default();
-        let project = self.game.open()?;
-        let built =
-            project.load(self.target)?.build(Goal::Game, self.checking.checks(self.target))?;
+        self.check()?;
+        let mut stage = Stage {
+            window: None,
+            interrupt: (self.watch || !self.headless).then(Interrupt::catch),
+            reads: Reads::default(),
+            chance_seed: fastrand::u16(..),
+        };
+        if !self.watch {
+            return self.play(&mut stage, console);
+        }
+        self.open_window(&mut stage.window)?;
+        loop {
+            if let Err(report) = self.play(&mut stage, console) {
+                stage.window.iter_mut().for_each(|window| window.show_error(&report));
+                console.warn(report);
+            }
+            while !stage.is_over() && !stage.reads.have_changed() {
+                stage.window.as_mut().map_or_else(|| std::thread::sleep(SETTLING), Window::idle);
+            }
+            if stage.is_over() {
+                return Ok(());
+            }
+            std::thread::sleep(SETTLING);
+            stage.reads = Reads::default();
+            console.forget();
+            console.note("a file has changed: starting again");
+        }
+    }
+
+    fn check(&self) -> Result<(), Report> {
+        let needs_schip = [(self.is_rom(), "a `.ch8` file"), (self.rate.is_some(), "`--rate`")];
+        if let Some((_, what)) = needs_schip.iter().find(|it| it.0)
+            && self.target.name() != terzet_schip::Schip.name()
+        {
+            return Err(Report::with_help(format!("{what} is for SCHIP"), "leave `--target` out"));
+        }
+        let path = &self.game.path;
+        path.metadata().map_err(|error| Report::io("read", path, error))?;
+        self.outputs.check()
+    }
+
+    fn is_rom(&self) -> bool {
+        let extension = self.game.path.extension().unwrap_or_default();
+        ["ch8", "sc8", "c8"].iter().any(|it| extension.eq_ignore_ascii_case(it))
+            && !self.game.path.is_dir()
+    }
+
+    /// Whether the play is recorded into the file that it starts from.
+    fn extends_input(&self) -> bool {
+        let whole = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        let both = self.input.as_deref().zip(self.outputs.record.as_deref());
+        both.is_some_and(|(input, record)| whole(input) == whole(record))
+    }
+
+    fn script(&self, reads: &Reads) -> Result<Replay, Report> {
+        match &self.input {
+            Some(path) if !self.extends_input() => {
+                reads.note(path);
+                Replay::read(path)
+            }
+            Some(path) if path.exists() => Replay::read(path),
+            _ => Ok(Replay::default()),
+        }
+    }
+
+    fn build(&self, reads: &Reads) -> Result<Built, Report> {
+        if self.is_rom() {
+            return Built::of_rom(&self.game.path, self.calculator, reads);
+        }
+        let project = self.game.open_noting(reads)?;
+        project.load(self.target)?.build(Goal::Game, self.checking.checks(self.target))
+    }
+
+    fn open_window(&self, window: &mut Option<Window>) -> Result<(), Report> {
+        if self.headless || window.is_some() {
+            return Ok(());
+        }
+        let appearance = self.target.appearance();
+        let (name, controls) = match self.is_rom() {
+            true => {
+                (self.game.path.file_name().map(|it| it.display().to_string()), Controls::Keypad)
+            }
+            false => (self.game.open().ok().map(|project| project.name), Controls::Named),
+        };
+        let name = name.unwrap_or_else(|| self.game.path.display().to_string());
+        let title = match self.rate {
+            Some(rate) => format!("{name} at {rate} instructions a frame"),
+            None if self.is_rom() && !self.calculator => format!("{name} as in Octo"),
+            None => format!("{name} on {}", appearance.name),
+        };
+        *window = Some(Window::open(&title, &name, appearance, controls, self.mute)?);
+        Ok(())
+    }
+
+    fn play(&self, stage: &mut Stage, console: &mut Console) -> Result<(), Report> {
+        let built = self.build(&stage.reads)?;
+        let script = self.script(&stage.reads)?;
         console.warn(built.warnings.clone());
+        self.open_window(&mut stage.window)?;
 
         let is_repeatable = self.headless || self.input.is_some();
-        let mut play = built.play(self.seed.unwrap_or(if is_repeatable {
-            DEFAULT_SEED
-        } else {
-            fastrand::u16(..)
-        }));
-        let last_tick = self.ticks.unwrap_or(if self.headless { replay.ticks() } else { u64::MAX });
-        let mut after_tick = |play: &Play<'_>| {
-            if self.trace {
-                console.say(play.trace());
+        let usual_seed = if is_repeatable { DEFAULT_SEED } else { stage.chance_seed };
+        let seed = self.seed.or(script.seed).unwrap_or(usual_seed);
+        let mut play = built.play(seed);
+        self.rate.into_iter().for_each(|rate| play.machine.set_octo_rate(rate));
+        let last_tick = self.ticks.unwrap_or(if self.headless { script.ticks() } else { u64::MAX });
+        let mut session = Session::new(play, seed, &script, last_tick, &self.outputs);
+
+        if let Err(mut report) = self.drive(&mut session, stage, console) {
+            match session.save_fault(self.extends_input()) {
+                Ok(None) => {}
+                Ok(Some(path)) => {
+                    console.note(format!("the keys so far are in `{}`", path.display()))
+                }
+                Err(another) => report.styled += &another.styled,
             }
-        };
-        if self.headless {
-            let mut keys = replay.keys();
-            while play.ticks < last_tick && play.tick(keys.next().unwrap_or(Keys::default()))? {
-                after_tick(&play);
-            }
-        } else {
-            let title = format!("{} on {}", project.name, self.target.name());
-            window::play(&title, &mut play, &replay, last_tick, &mut after_tick)?;
+            return Err(report);
         }
-        if let Some(warning) = play.machine.warning() {
+        if let Some(warning) = session.play.machine.warning() {
             console.warn(Report::warning(warning));
         }
-        if let Some(path) = &self.screenshot {
-            let png = terzet::screenshot(&play.machine.screen());
-            std::fs::write(path, png).map_err(|error| Report::io("write", path, error))?;
+        session.save(self.extends_input())
+    }
+
+    fn drive(
+        &self,
+        session: &mut Session<'_>,
+        Stage { window, interrupt, reads, .. }: &mut Stage,
+        console: &mut Console,
+    ) -> Result<(), Report> {
+        let must_stop = || {
+            interrupt.as_ref().is_some_and(Interrupt::has_come)
+                || self.watch && reads.have_changed()
+        };
+        if let Some(window) = window {
+            let hurried_ticks = if self.watch { session.script.ticks() } else { 0 };
+            return window.play(session, hurried_ticks, must_stop, console);
+        }
+        while session.can_go_on() && !must_stop() {
+            session.advance(Play::SLICE, Keys::default, console)?;
         }
         Ok(())
     }

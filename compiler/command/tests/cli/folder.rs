@@ -1,6 +1,7 @@
 //! A scratch folder to run the command in.
 
 use std::collections::BTreeMap;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -19,7 +20,7 @@ impl Folder {
         folder
     }
 
-    pub fn write(&self, name: &str, text: &str) {
+    pub fn write(&self, name: &str, text: impl AsRef<[u8]>) {
         let path = self.0.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, text).unwrap();
@@ -30,15 +31,24 @@ impl Folder {
     }
 
     /// Runs with no display, and with only the programs in the folder's `bin`.
-    pub fn terzet(&self, args: &str) -> Outcome {
+    pub fn command(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_terzet"));
-        let output = command
+        command
             .args(args.split(' '))
             .current_dir(&self.0)
             .env_remove("DISPLAY")
-            .env("PATH", self.0.path().join("bin"))
-            .output()
-            .unwrap();
+            .env("PATH", self.0.path().join("bin"));
+        command
+    }
+
+    pub fn terzet(&self, args: &str) -> Outcome {
+        self.typing("", args)
+    }
+
+    pub fn typing(&self, input: &str, args: &str) -> Outcome {
+        let mut typed = tempfile::tempfile().unwrap();
+        typed.write_all(input.as_bytes()).and_then(|()| typed.rewind()).unwrap();
+        let output = self.command(args).stdin(typed).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Outcome {
             code: output.status.code().unwrap(),

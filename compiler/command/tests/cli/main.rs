@@ -1,8 +1,11 @@
 //! The command, as a user runs it.
 
+mod debug;
 mod flash;
 mod folder;
 mod inspect;
+mod log;
+mod play;
 
 use folder::Folder;
 use std::path::Path;

@@ -1,0 +1,189 @@
+//! Plays a game in a window, at the machine's own speed.
+
+mod canvas;
+mod face;
+mod keyboard;
+mod speaker;
+
+pub use keyboard::Controls;
+
+use super::Console;
+use super::session::Session;
+use face::Face;
+use keyboard::Keyboard;
+use minifb::{ScaleMode, WindowOptions};
+use speaker::Speaker;
+use std::time::{Duration, Instant};
+use terzet::{Play, Progress, Report, Synthesiser};
+use terzet_backend::{Appearance, Keys};
+
+const REFRESHES_A_SECOND: usize = 120;
+/// So few instructions that even the calculator runs them within a refresh.
+const SLICE: u64 = 10;
+/// After a longer stall the game resumes, rather than racing to catch up.
+const LONGEST_LAG: Duration = Duration::from_millis(250);
+/// The screen is taken at each tick, and this often while a tick drags on.
+const LONGEST_STILL: Duration = Duration::from_millis(80);
+/// How often the window is drawn though nothing has changed, in case it was covered or resized.
+const LONGEST_UNDRAWN: Duration = Duration::from_millis(250);
+/// Losing a smaller share of the time to stalls is not worth a warning.
+const NOTICED_LOSS: f64 = 0.1;
+
+pub struct Window {
+    window: minifb::Window,
+    face: Face,
+    keyboard: Keyboard,
+    speaker: Option<Speaker>,
+    drawn_at: Instant,
+}
+
+/// Ties the machine's time to the wall's.
+struct Clock {
+    start: Instant,
+    /// The machine's time at the start.
+    head_start: Duration,
+    lost: Duration,
+}
+
+impl Clock {
+    /// The time that a machine now at `elapsed` should reach.
+    fn due(&mut self, elapsed: Duration) -> Duration {
+        let due = self.head_start + self.start.elapsed() - self.lost;
+        let excess = due.saturating_sub(elapsed + LONGEST_LAG);
+        self.lost += excess;
+        due - excess
+    }
+
+    fn warning(&self) -> Option<Report> {
+        let loss = self.lost.div_duration_f64(self.start.elapsed());
+        (loss > NOTICED_LOSS).then(|| {
+            let speed = 100.0 * (1.0 - loss);
+            Report::warning(format!("this computer ran the machine at {speed:.0}% of its speed"))
+        })
+    }
+}
+
+impl Window {
+    pub fn open(
+        title: &str,
+        name: &str,
+        appearance: Appearance,
+        controls: Controls,
+        is_mute: bool,
+    ) -> Result<Window, Report> {
+        let face = Face::new(name, appearance, controls);
+        let options = WindowOptions {
+            resize: true,
+            scale_mode: ScaleMode::AspectRatioStretch,
+            ..WindowOptions::default()
+        };
+        let canvas = &face.canvas;
+        let mut window =
+            minifb::Window::new(title, canvas.width, canvas.height, options).map_err(|error| {
+                Report::with_help(
+                    format!("cannot open a window: {error}"),
+                    "`--headless --ticks N` plays without one",
+                )
+            })?;
+        window.set_target_fps(REFRESHES_A_SECOND);
+        let keyboard = Keyboard::attach(&mut window, controls);
+        let speaker = if is_mute { None } else { Speaker::open() };
+        Ok(Window { window, face, keyboard, speaker, drawn_at: Instant::now() })
+    }
+
+    pub fn is_closed(&self) -> bool {
+        !self.window.is_open() || self.keyboard.has_quit()
+    }
+
+    pub fn show_error(&mut self, report: &Report) {
+        self.face.show_error(&report.to_string());
+    }
+
+    /// Takes events and shows what has changed. It lasts a refresh.
+    pub fn idle(&mut self) {
+        if self.face.take_change() || self.drawn_at.elapsed() > LONGEST_UNDRAWN {
+            self.drawn_at = Instant::now();
+            let canvas = &self.face.canvas;
+            let drawn = self.window.update_with_buffer(&canvas.pixels, canvas.width, canvas.height);
+            drawn.expect("the canvas has the size that it states");
+        } else {
+            self.window.update();
+        }
+    }
+
+    /// The first `hurried_ticks` pass at once, unseen and unheard.
+    pub fn play(
+        &mut self,
+        session: &mut Session<'_>,
+        hurried_ticks: u64,
+        must_stop: impl Fn() -> bool,
+        console: &mut Console,
+    ) -> Result<(), Report> {
+        self.face.reset();
+        let goes_on = |window: &Window| !window.is_closed() && !must_stop();
+        while session.play.ticks < hurried_ticks && session.can_go_on() && goes_on(self) {
+            session.advance(Play::SLICE, Keys::default, console)?;
+            if self.drawn_at.elapsed() > LONGEST_UNDRAWN {
+                self.face.show_status("Catching up with the input", Keys::default());
+                self.idle();
+            }
+        }
+        self.keyboard.forget_taps();
+        if self.speaker.is_some() {
+            session.play.soundtrack.get_or_insert_default();
+        }
+        let head_start = session.play.machine.elapsed();
+        let mut clock = Clock { start: Instant::now(), head_start, lost: Duration::ZERO };
+        let mut synthesiser = Synthesiser::starting_at(head_start);
+        let mut seen = None;
+        while goes_on(self) && !session.has_had_its_ticks() {
+            self.catch_up(session, &mut clock, console)?;
+            if let Some((speaker, track)) =
+                self.speaker.as_ref().zip(session.play.soundtrack.as_ref())
+            {
+                speaker.queue(synthesiser.until(track, session.sound_length()));
+            }
+            self.show(session, &mut seen);
+            self.idle();
+        }
+        clock.warning().into_iter().for_each(|warning| console.warn(warning));
+        Ok(())
+    }
+
+    fn catch_up(
+        &mut self,
+        session: &mut Session<'_>,
+        clock: &mut Clock,
+        console: &mut Console,
+    ) -> Result<(), Report> {
+        if !session.can_go_on() {
+            return Ok(());
+        }
+        let (start, due) = (Instant::now(), clock.due(session.play.machine.elapsed()));
+        while session.can_go_on()
+            && session.play.machine.elapsed() < due
+            && start.elapsed() < LONGEST_STILL
+        {
+            session.advance(SLICE, || self.keyboard.keys_for_tick(), console)?;
+        }
+        Ok(())
+    }
+
+    /// `seen` is how far the play had got when its screen was last taken.
+    fn show(&mut self, session: &Session<'_>, seen: &mut Option<(u64, Duration, bool)>) {
+        let Play { ticks, machine, .. } = &session.play;
+        let has_ended = session.progress == Progress::Ended;
+        if seen.is_none_or(|(tick, time, had_ended)| {
+            (tick, had_ended) != (*ticks, has_ended) || machine.elapsed() > time + LONGEST_STILL
+        }) {
+            *seen = Some((*ticks, machine.elapsed(), has_ended));
+            self.face.set_screen(machine.screen());
+        }
+        match session.script.keys_in(*ticks) {
+            _ if has_ended => self.face.show_status("The program has ended", Keys::default()),
+            Some(keys) => self.face.show_status("Replaying the input", keys),
+            None => self.face.show_status("", self.keyboard.held()),
+        }
+        self.face.draw_screen();
+    }
+}
