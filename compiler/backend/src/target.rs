@@ -97,6 +97,11 @@ pub trait Image {
 
     fn listing(&self) -> &Listing;
 
+    /// Something that may go wrong on the machine, though the program fits.
+    fn warning(&self) -> Option<String> {
+        None
+    }
+
     /// Loads the file that a user would flash into a machine that has just been switched on. The
     /// machine's source of entropy yields `seed`.
     fn boot(&self, seed: u16) -> Box<dyn Machine + '_>;

@@ -92,7 +92,8 @@ impl Loaded {
         };
         let image =
             (self.target.build(job)).map_err(|error| self.refusal(&lowered.program, error))?;
-        let warnings = self.warnings(&lowered);
+        let mut warnings = self.warnings(&lowered);
+        warnings.styled.extend(image.warning().map(|message| Report::warning(message).styled));
         Ok(Built {
             image,
             target: self.target,

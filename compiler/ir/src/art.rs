@@ -40,6 +40,8 @@ pub struct Artwork {
     pub pictures: Vec<Picture>,
     /// The printable ASCII characters in the game's strings.
     pub characters: BTreeSet<u8>,
+    /// The length of the longest of those strings.
+    pub longest_text: usize,
 }
 
 /// Art in the form that one machine's layer draws.

@@ -1,5 +1,5 @@
 ; The frame timer, the sound chip and the controller. Once `via_start` has run, only the interrupt
-; handler touches the VIA.
+; handler touches the VIA, or a game that holds frames back.
 
 PORT_B          equ     $D000
 PORT_A          equ     $D001
@@ -25,17 +25,13 @@ FRAME           equ     30000-36        ; the rest passes before the handler res
 SHORTEST_TURN   equ     1024
 LATE_TURN       equ     4096
 
-                export  via_start, via_begin_frame, via_end_frame
+                export  via_start, via_reset, via_begin_frame, via_end_frame
                 export  via_hold_frames, via_release_frames, via_await_frames, via_tick
                 export  via_write_sound, via_read_buttons, via_read_stick, via_entropy
+                export  via_frames_passed
 
                 section code
-via_start:      ldd     #$9FFF
-                std     DIRECTION_B
-                ldd     #IDLE<<8
-                std     PORT_B
-                ldd     #$80CC          ; timer 1 drives the ramp; the beam is dark and zeroed
-                std     AUXILIARY
+via_start:      bsr     via_reset
                 lda     #$7E            ; jmp
                 ldx     #interrupt
                 sta     IRQ_SLOT
@@ -48,14 +44,22 @@ via_begin_frame:
                 std     TIMER_2
                 rts
 
+via_reset:      ldd     #$80CC          ; timer 1 drives the ramp; the beam is dark and zeroed
+                std     AUXILIARY
+                ldd     #$9FFF
+                std     DIRECTION_B
+                lda     #IDLE
+                sta     PORT_B
+                rts
+
 interrupt:      lda     #RAM_PAGE       ; the game's own assembly may have moved it
                 tfr     a,dp
                 jmp     terzet_interrupt
 
 ; A scene that takes the whole frame would starve the game, so it delays the next frame instead.
-via_end_frame:  inc     frames_passed
+via_end_frame:  inc     via_frames_passed
                 bne     .counted
-                dec     frames_passed
+                dec     via_frames_passed
 .counted:       lda     TIMER_2+1
                 cmpa    #SHORTEST_TURN>>8
                 blo     .late
@@ -77,12 +81,13 @@ via_release_frames:
 ; Sleeps until B frames have passed since it last returned, and for one at least.
 via_await_frames:
                 cwai    #$FF-IRQ_MASK
-                cmpb    frames_passed
+                cmpb    via_frames_passed
                 bhi     via_await_frames
-.due:           clr     frames_passed
+.due:           clr     via_frames_passed
                 rts
 
-; The emulator reads the trace here.
+; The emulator reads the trace here, and sees whether a tick of B frames is late. A is set if the
+; tick has listed new walls.
 via_tick:       rts
 
 ; Writes A to the sound chip's register B.
@@ -148,7 +153,8 @@ stick_exceeds:  sta     PORT_A
                 rts
 
                 section ram
-frames_passed:  rmb     1
+via_frames_passed:
+                rmb     1
 
                 section code
 via_entropy:    ldd     terzet_entropy

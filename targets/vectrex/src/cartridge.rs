@@ -3,8 +3,8 @@
 use crate::assembler::{self, error};
 use crate::codegen::{Generated, StackUse};
 use crate::elf::ObjectFile;
-use crate::emulator::{Console, Landmarks, Traced};
-use crate::link::{Layout, LinkError, VARIABLES_END};
+use crate::emulator::{Console, DisplayMarks, Landmarks, Traced};
+use crate::link::{LIST_END, Layout, LinkError, VARIABLES_END};
 use crate::memory_map::{RAM, RAM_BYTES};
 use crate::print::Printer;
 use crate::unit::{INTERRUPT, Unit, fault_label};
@@ -22,7 +22,9 @@ const RETURN_ADDRESS: u32 = 2;
 const INTERRUPT_FRAME: u32 = 12;
 
 const SCENE_OVERFLOW: &str = "the scene outgrew its display list, so a console would leave part of \
-    it out; show less, or raise the option SCENE_BYTES (to 255 at most)";
+    it out; show less, or leave the list more RAM";
+/// What the list can use beyond two copies of the scene, for pictures clipped at the edge.
+const CLIPPING_BYTES: u32 = 256;
 
 pub struct Cartridge {
     /// `.s`, `.o` and `.bin`.
@@ -30,6 +32,7 @@ pub struct Cartridge {
     usage: Vec<Usage>,
     listing: Listing,
     landmarks: Landmarks,
+    warning: Option<String>,
 }
 
 impl Cartridge {
@@ -46,13 +49,19 @@ impl Cartridge {
         let mut elf_files: Vec<_> = units.iter_mut().map(assemble).collect::<Result<_, _>>()?;
         let read = |bytes: &Vec<u8>| ObjectFile::read(bytes).map_err(too_large);
         let objects: Vec<_> = elf_files.iter().map(read).collect::<Result<_, _>>()?;
-        let layout = Layout::new(&objects).map_err(|error| locate(error, &units))?;
-        let printer = Printer::new(&units, &layout);
-        let usage = usage(&units, &layout, &generated).map_err(|error| match &error {
+        let mut layout = Layout::new(&objects).map_err(|error| locate(error, &units))?;
+        let list = outline.list.filter(|_| layout.address(GAME, "via_draw_list").is_some());
+        let list = list.unwrap_or_default();
+        let usage = usage(&units, &layout, &generated, list.required);
+        let usage = usage.map_err(|error| match &error {
             // Past the address space, there are no addresses to list.
             BuildError::OverLimit { usage, .. } if usage.used > u16::MAX.into() => error,
-            _ => error.listed(|| printer.listing()),
+            _ => error.listed(|| Printer::new(&units, &layout).listing()),
         })?;
+        let [.., stack] = &usage;
+        let room = list.required + stack.limit - stack.used;
+        layout.reserve_list(list.bytes(room));
+        let printer = Printer::new(&units, &layout);
         let rom = layout.rom().map_err(|error| locate(error, &units))?;
 
         let files = [
@@ -61,7 +70,8 @@ impl Cartridge {
             OutputFile { extension: "bin", bytes: rom },
         ];
         let landmarks = outline.landmarks(&layout, &generated);
-        Ok(Cartridge { files, usage, listing: printer.listing(), landmarks })
+        let (listing, warning) = (printer.listing(), list.warning(room));
+        Ok(Cartridge { files, usage: usage.into(), listing, landmarks, warning })
     }
 
     pub fn console(&self, seed: u16) -> Console<'_> {
@@ -83,15 +93,53 @@ impl Image for Cartridge {
         &self.listing
     }
 
+    fn warning(&self) -> Option<String> {
+        self.warning.clone()
+    }
+
     fn boot(&self, seed: u16) -> Box<dyn Machine + '_> {
         Box::new(self.console(seed))
     }
 }
 
-/// What the emulator needs from the IR, which the code generator consumes.
+/// What the layer's `budget.terz` asks for the display list.
+#[derive(Clone, Copy, Default)]
+struct ListSize {
+    required: u32,
+    wanted: u32,
+}
+
+impl ListSize {
+    fn of(program: &Program) -> Option<ListSize> {
+        let value =
+            |name| program.fields.values().find(|it| it.name == name)?.init.first().copied();
+        Some(ListSize {
+            required: value("scene_bytes_required")?,
+            wanted: value("scene_bytes_wanted")?,
+        })
+    }
+
+    fn bytes(self, room: u32) -> u32 {
+        if self.wanted == 0 { 0 } else { room.min(2 * self.wanted + CLIPPING_BYTES) }
+    }
+
+    fn warning(self, room: u32) -> Option<String> {
+        let wanted = self.wanted;
+        (room < wanted).then(|| {
+            format!(
+                "on vectrex, the display list has {room} bytes, but a crowded scene could need \
+                {wanted} and would lose tiles; free some RAM, or set the option SCENE_BYTES to {room} \
+                if `terzet run` shows that the game's scenes fit"
+            )
+        })
+    }
+}
+
+/// What the emulator and the linker need from the IR, which the code generator consumes.
 struct Outline {
     tick: Option<String>,
     field_bytes: Vec<u32>,
+    list: Option<ListSize>,
 }
 
 impl Outline {
@@ -99,6 +147,7 @@ impl Outline {
         Outline {
             tick: program.foreigns.values().find(|it| it.ends_tick).map(|it| it.name.clone()),
             field_bytes: program.fields.values().map(|field| field.ty.bytes()).collect(),
+            list: ListSize::of(program),
         }
     }
 
@@ -113,10 +162,18 @@ impl Outline {
         let faults = Fault::ALL.map(|fault| (fault_label(fault), Stop::Fault(fault)));
         let overflow = ("terzet_scene_overflow", Stop::Crash(SCENE_OVERFLOW.into()));
         let stops = faults.into_iter().chain([("terzet_halt", Stop::Halt), overflow]);
+        let display = || {
+            Some(DisplayMarks {
+                part_begins: address("via_part_begins")?,
+                list_ends: address("via_list_ends")?,
+                frames_passed: address("via_frames_passed")?,
+            })
+        };
         Landmarks {
             tick: self.tick.as_deref().and_then(address),
             stops: stops.filter_map(|(label, stop)| Some((address(label)?, stop))).collect(),
-            variables_end: layout.bound(VARIABLES_END) as u16,
+            variables_end: layout.bound(LIST_END) as u16,
+            display: display(),
             traced: traced.collect(),
         }
     }
@@ -154,11 +211,15 @@ fn usage(
     units: &[Unit],
     layout: &Layout<'_>,
     generated: &Generated,
-) -> Result<Vec<Usage>, BuildError> {
+    list_bytes: u32,
+) -> Result<[Usage; 3], BuildError> {
     let rom = layout.rom_usage()?;
     layout.direct_page_usage()?;
-    let variables = layout.bound(VARIABLES_END) - u32::from(RAM.start);
-    let largest_variables = || layout.largest(|section| section.area.is_ram());
+    let variables = layout.bound(VARIABLES_END) - u32::from(RAM.start) + list_bytes;
+    let largest_variables = || {
+        let list = (list_bytes > 0).then(|| format!("the display list: {list_bytes} bytes"));
+        list.into_iter().chain(layout.largest(|section| section.area.is_ram())).collect::<Vec<_>>()
+    };
     let ram = Usage { resource: "RAM", used: variables, limit: RAM_BYTES, unit: "bytes" }
         .checked(largest_variables)?;
 
@@ -175,5 +236,5 @@ fn usage(
             roots.iter().map(|it| format!("{}: {} bytes", it.0.chain.join(" > "), depth(it)));
         chains.chain(largest_variables()).collect()
     })?;
-    Ok(vec![rom, ram, stack])
+    Ok([rom, ram, stack])
 }

@@ -13,7 +13,10 @@ pub const INITIALISED: &str = "terzet_initialised";
 pub const INITIALISED_END: &str = "terzet_initialised_end";
 pub const VARIABLES_END: &str = "terzet_variables_end";
 pub const INITIAL_VALUES: &str = "terzet_initial_values";
-pub const BOUNDS: [&str; 4] = [INITIALISED, INITIALISED_END, VARIABLES_END, INITIAL_VALUES];
+/// The display list lies from the variables' end up to this.
+pub const LIST_END: &str = "terzet_list_end";
+pub const BOUNDS: [&str; 5] =
+    [INITIALISED, INITIALISED_END, VARIABLES_END, INITIAL_VALUES, LIST_END];
 
 /// The first section of the first object, which stands at address 0.
 const HEADER: SectionId = SectionId { object: 0, section: 0 };
@@ -41,13 +44,13 @@ pub struct Layout<'a> {
     pub kept: Vec<SectionId>,
     addresses: FxHashMap<SectionId, u32>,
     /// The values of [`BOUNDS`].
-    bounds: [u32; 4],
+    bounds: [u32; 5],
 }
 
 impl<'a> Layout<'a> {
     pub fn new(objects: &'a [ObjectFile]) -> Result<Layout<'a>, LinkError> {
         let (labels, addresses) = Default::default();
-        let mut layout = Layout { objects, labels, kept: Vec::new(), addresses, bounds: [0; 4] };
+        let mut layout = Layout { objects, labels, kept: Vec::new(), addresses, bounds: [0; 5] };
         layout.collect_labels()?;
         layout.keep_reachable()?;
         layout.place();
@@ -77,6 +80,11 @@ impl<'a> Layout<'a> {
 
     pub fn bound(&self, name: &str) -> u32 {
         self.address(0, name).expect("the linker defines it")
+    }
+
+    pub fn reserve_list(&mut self, bytes: u32) {
+        let [.., list_end] = &mut self.bounds;
+        *list_end += bytes;
     }
 
     pub fn rom_bytes(&self) -> u32 {
@@ -184,7 +192,7 @@ impl<'a> Layout<'a> {
             }
             *end = address;
         }
-        self.bounds = [ends[2], ends[3], ends[4], ends[1]];
+        self.bounds = [ends[2], ends[3], ends[4], ends[1], ends[4]];
         self.kept = kept;
     }
 }

@@ -65,7 +65,8 @@ impl<'a> Printer<'a> {
             self.write_variables(id, &mut text);
         }
         text.push('\n');
-        for bound in [link::INITIALISED, link::INITIALISED_END, link::VARIABLES_END] {
+        for bound in [link::INITIALISED, link::INITIALISED_END, link::VARIABLES_END, link::LIST_END]
+        {
             _ = writeln!(text, "{bound:<23} equ     ${:04X}", self.layout.bound(bound));
         }
         _ = writeln!(text, "\n        org     0\n        setdp   ${RAM_PAGE:02X}");

@@ -54,18 +54,20 @@ fn a_crowded_frame_is_reported_and_the_game_goes_on() {
 
 #[test]
 fn a_scene_too_large_for_its_list_is_reported() {
-    let source =
-        format!("var line: Label(x: 0, y: 0); fn main() {{ line.show(\"{}\"); }}", "I".repeat(70));
+    let source = format!(
+        "const SCENE_BYTES = 60; var line: Label(x: 0, y: 0); fn main() {{ line.show(\"{}\"); }}",
+        "I".repeat(200)
+    );
     let Err(report) = game(&source).run_to_end(DEFAULT_SEED).map(drop) else { panic!("it fits") };
-    assert!(report.to_string().contains("SCENE_BYTES"), "{report}");
+    assert!(report.to_string().contains("outgrew its display list"), "{report}");
 }
 
 #[test]
 fn a_continued_vector_takes_35_cycles() {
     let built = game("fn main() { tick(); }");
     let lines = built.image.listing().sections.iter().flat_map(|section| &section.lines);
-    let from_label: Vec<_> = lines.skip_while(|line| line.text != "via_draw_shape_line:").collect();
-    let closing = from_label.iter().position(|line| line.text.ends_with(" via_draw_shape_line"));
+    let from_label: Vec<_> = lines.skip_while(|line| line.text != "via_draw_list_line:").collect();
+    let closing = from_label.iter().position(|line| line.text.ends_with(" via_draw_list_line"));
     assert_eq!(
         from_label[..=closing.unwrap()].iter().filter_map(|line| line.cycles).sum::<u32>(),
         35

@@ -18,12 +18,13 @@ pub struct Found {
 }
 
 impl<'a> Body<'_, 'a> {
-    /// The `T` of `every(T)`.
-    pub(super) fn every(&self, expr: &'a Expr) -> Option<&'a Expr> {
+    /// The `T` of `every(T)` or `declared(T)`, and whether only the current screen's count.
+    pub(super) fn every(&self, expr: &'a Expr) -> Option<(&'a Expr, bool)> {
         let ExprKind::Call(callee, args) = &expr.kind else { return None };
-        let is_hidden = self.scope.local("every").is_some()
-            || self.cx.modules.lookup(self.scope.module, "every").is_some();
-        args.first().filter(|_| args.len() == 1 && callee.as_name() == Some("every") && !is_hidden)
+        let word = callee.as_name().filter(|word| matches!(*word, "every" | "declared"))?;
+        let is_hidden = self.scope.local(word).is_some()
+            || self.cx.modules.lookup(self.scope.module, word).is_some();
+        args.first().filter(|_| args.len() == 1 && !is_hidden).map(|name| (name, word == "every"))
     }
 
     /// Each global of the named struct, also inside arrays and other structs.

@@ -106,13 +106,17 @@ impl<'a> Body<'_, 'a> {
     }
 
     pub(super) fn for_loop(&mut self, each: &'a For, span: Span) -> Checked<()> {
-        if let Some(name) = self.every(&each.over.start).filter(|_| each.over.end.is_none()) {
+        if let Some((name, only_current)) =
+            self.every(&each.over.start).filter(|_| each.over.end.is_none())
+        {
             if !each.unrolled {
                 return self.cx.fail(each.over.span, Rule::EveryNeedsUnroll);
             }
             let found = self.globals_of(name)?;
             return self.unroll(each, found.len(), |this, turn, skip| {
-                this.go_on_if_current(&found[turn], skip, span)?;
+                if only_current {
+                    this.go_on_if_current(&found[turn], skip, span)?;
+                }
                 Ok(Operand::Place(found[turn].location.clone()))
             });
         }

@@ -48,6 +48,7 @@ pub fn gather(modules: &mut Modules, mut used: FxHashSet<ItemId>) -> Result<(), 
     strokes::attach(modules, &mut errors);
     let characters = modules.texts.iter().flat_map(|text| text.bytes());
     modules.artwork.characters = characters.filter(|byte| (b' '..=b'~').contains(byte)).collect();
+    modules.artwork.longest_text = modules.texts.iter().map(|text| text.len()).max().unwrap_or(0);
     if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 

@@ -27,9 +27,9 @@ pub struct ItemId(u32);
 entity_impl!(ItemId, "item");
 
 /// The names that need no declaration.
-pub const BUILT_IN: [&str; 15] = [
+pub const BUILT_IN: [&str; 16] = [
     "u8", "i8", "u16", "i16", "u32", "i32", "bool", "f40", "str", "Art", "len", "assert", "opaque",
-    "every", "log",
+    "every", "declared", "log",
 ];
 
 #[derive(Default)]

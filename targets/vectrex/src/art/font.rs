@@ -14,7 +14,7 @@ fn strokes(character: u8) -> &'static str {
         b'3' => "00404808 1444",
         b'4' => "000545 3038",
         b'5' => "400004444808",
-        b'6' => "0008484404",
+        b'6' => "300008484404",
         b'7' => "004018",
         b'8' => "0040480800 0444",
         b'9' => "4404004048",
@@ -80,8 +80,11 @@ fn strokes(character: u8) -> &'static str {
     }
 }
 
-pub fn glyph(character: u8) -> Vec<Path> {
-    let point = |digits: &[u8; 2]| [0, 1].map(|axis| f32::from(digits[axis] - b'0') * STEP[axis]);
+pub fn glyph(character: u8, scale: f32) -> Vec<Path> {
+    let point = |digits: &[u8; 2]| {
+        // A doubled glyph's lines run through the middles of its doubled pixels.
+        [0, 1].map(|axis| (f32::from(digits[axis] - b'0') * STEP[axis] + 0.5) * scale - 0.5)
+    };
     let paths = strokes(character).split_whitespace();
     paths.map(|path| path.as_bytes().as_chunks().0.iter().map(point).collect()).collect()
 }

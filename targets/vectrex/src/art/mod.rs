@@ -4,36 +4,97 @@ mod font;
 mod route;
 mod strokes;
 mod trace;
+mod walls;
 
 use crate::assembler::error;
 use crate::geometry::Point;
-use std::collections::BTreeMap;
+use itertools::Itertools;
+use std::collections::{BTreeMap, BTreeSet};
 use terzet_backend::BuildError;
-use terzet_ir::art::{Artwork, Constant, ConstantValue, Converted, Picture, STROKE_STEPS};
+use terzet_ir::art::{
+    Artwork, Constant, ConstantValue, Converted, MAX_PICTURE_SIDE, Picture, STROKE_STEPS,
+};
 use terzet_ir::{Span, Type};
 
 /// Points that the lit beam joins, in pixels rightward and downward from the middle of a picture's
 /// top left one. One point alone is a dot.
 type Path = Vec<Point>;
 
-pub fn convert(artwork: &Artwork) -> Result<Converted, BuildError> {
-    let drawings = artwork.pictures.iter().map(drawing);
-    let pictures = table([Vec::new()].into_iter().chain(drawings), "PICTURES", "PICTURE_STARTS")?;
+/// A table of costs counts this many cycles as one.
+const COST_CYCLES: u32 = 32;
 
+struct Tile {
+    /// Its place in the artwork.
+    index: usize,
+    drawing: Vec<Path>,
+    wall: Option<[usize; 2]>,
+}
+
+pub fn convert(artwork: &Artwork) -> Result<Converted, BuildError> {
+    let tiles = artwork.pictures.iter().enumerate().map(|(index, picture)| {
+        let drawing = drawing(picture);
+        Tile { index, wall: walls::size(picture, &drawing), drawing }
+    });
+    // The walls of one size have consecutive numbers, so that one comparison knows them.
+    let tiles: Vec<_> = tiles.sorted_by_key(|tile| tile.wall).collect();
+    let mut numbers = vec![0; tiles.len()];
+    for (tile, number) in tiles.iter().zip(1..=255) {
+        numbers[tile.index] = number;
+    }
+    let drawings = tiles.iter().map(|tile| tile.drawing.clone());
+    let pictures = Table::of([Vec::new()].into_iter().chain(drawings))?;
+    let mut constants = pictures.constants(["PICTURES", "PICTURE_STARTS", "PICTURE_COSTS"]);
+    constants.extend(wall_constants(&tiles)?);
+    constants.extend(text_constants(artwork)?);
+    Ok(Converted { numbers, constants })
+}
+
+/// The patterns of all the walls come once for each level of detail.
+fn wall_constants(tiles: &[Tile]) -> Result<Vec<Constant>, BuildError> {
+    let mut plain_sizes = BTreeSet::new();
+    let patterns = tiles.iter().filter_map(|tile| {
+        let pattern = walls::pattern(&tile.drawing, tile.wall?);
+        // Only one kind of wall may be a bare outline, or a crate would vanish beside a wall.
+        let needs_a_mark = pattern.is_empty() && !plain_sizes.insert(tile.wall);
+        Some(if needs_a_mark { tile.drawing.clone() } else { pattern })
+    });
+    let patterns: Vec<_> = patterns.collect();
+    let sketches = itertools::iproduct!(walls::DETAILS, &patterns);
+    let sketches = sketches.map(|(lines, pattern)| walls::sketch(pattern, lines));
+    let mut constants = Table::of(sketches.chain([Vec::new()]))?.constants([
+        "PATTERNS",
+        "PATTERN_STARTS",
+        "PATTERN_COSTS",
+    ]);
+
+    let sides = || 1..=MAX_PICTURE_SIDE;
+    let sizes = itertools::iproduct!(sides(), sides()).map(|(width, height)| Some([width, height]));
+    let below = |size| tiles.partition_point(|tile| tile.wall < size);
+    let count = |size| tiles.iter().filter(|tile| tile.wall == size).count() as u8;
+    constants.extend([
+        Constant::number("WALL_KINDS", patterns.len() as i64),
+        Constant::number("FIRST_WALL", (tiles.len() - patterns.len()) as i64 + 1),
+        Constant::bytes("FIRST_WALL_OF_SIZE", sizes.clone().map(|size| (below(size) + 1) as u8)),
+        Constant::bytes("WALLS_OF_SIZE", sizes.map(count)),
+    ]);
+    Ok(constants)
+}
+
+fn text_constants(artwork: &Artwork) -> Result<Vec<Constant>, BuildError> {
     // A counter may show any digit.
     let in_use = |c: &u8| c.is_ascii_digit() || (*c != b' ' && artwork.characters.contains(c));
     let first = (0..=127).find(in_use).unwrap_or(b'0');
     let last = (0..=127).rfind(in_use).unwrap_or(b'9');
-    let glyphs = (first..=last).map(|c| if in_use(&c) { font::glyph(c) } else { Vec::new() });
-    let glyphs = table(glyphs, "GLYPHS", "GLYPH_STARTS")?;
-
-    let wall_sides = [0].into_iter().chain(artwork.pictures.iter().map(wall_side));
-    let others =
-        [Constant::number("FIRST_GLYPH", first.into()), Constant::bytes("WALL_SIDES", wall_sides)];
-    Ok(Converted {
-        numbers: (1..=255).take(artwork.pictures.len()).collect(),
-        constants: pictures.into_iter().chain(glyphs).chain(others).collect(),
-    })
+    let glyphs = |scale| {
+        Table::of((first..=last).map(|c| if in_use(&c) { font::glyph(c, scale) } else { vec![] }))
+    };
+    let mut constants = vec![
+        Constant::number("FIRST_GLYPH", first.into()),
+        Constant::number("LONGEST_TEXT", artwork.longest_text as i64),
+    ];
+    constants.extend(glyphs(1.0)?.constants(["GLYPHS", "GLYPH_STARTS"]));
+    constants.extend(glyphs(2.0)?.constants(["LARGE_GLYPHS", "LARGE_GLYPH_STARTS"]));
+    Ok(constants)
 }
 
 /// The game's own strokes, or else those that follow the bitmap.
@@ -45,39 +106,42 @@ fn drawing(picture: &Picture) -> Vec<Path> {
     }
 }
 
-/// The strokes of some shapes, and where each shape's start. Equal shapes share theirs.
-fn table(
-    shapes: impl Iterator<Item = Vec<Path>>,
-    strokes_name: &'static str,
-    starts_name: &'static str,
-) -> Result<[Constant; 2], BuildError> {
-    let (mut bytes, mut known) = (Vec::new(), BTreeMap::new());
-    let elements = shapes.map(|paths| {
-        *known.entry(strokes::encode(&paths)).or_insert_with_key(|strokes: &Vec<u8>| {
-            bytes.extend_from_slice(strokes);
-            (bytes.len() - strokes.len()) as i64
-        })
-    });
-    let value = ConstantValue::Array { ty: Type::I16, signed: false, elements: elements.collect() };
-    if bytes.len() > crate::memory_map::ROM_BYTES as usize {
-        let message =
-            format!("the art needs {} bytes of strokes, which is over the ROM", bytes.len());
-        return Err(error(Span::default(), message, Some("use fewer or plainer pictures")));
-    }
-    Ok([Constant::bytes(strokes_name, bytes), Constant { name: starts_name, value }])
+/// Some shapes, of which equal ones share their bytes. An empty one starts at 0.
+struct Table {
+    bytes: Vec<u8>,
+    starts: Vec<i64>,
+    /// What each takes of a frame, if it is placed on its own.
+    costs: Vec<u8>,
 }
 
-/// The side of a square picture that fills its cell, and else 0. Where such tiles touch, the layer
-/// draws only the outline of them all.
-fn wall_side(picture: &Picture) -> u8 {
-    let side = picture.width();
-    let last = side.saturating_sub(1);
-    let rim = (0..last).flat_map(|n| [(n, 0), (last, n), (last - n, last), (0, last - n)]);
-    let lit = rim.filter(|&(x, y)| picture.is_lit(x, y)).count();
-    // Mortar between bricks may leave two sides dark.
-    let dense = 2 * picture.rows.iter().flatten().filter(|&&lit| lit).count() >= side * side;
-    let fills = lit >= 3 * last || (dense && lit >= 3 * last / 2 && picture.is_lit(0, 0));
-    if side == picture.height() && fills { side as u8 } else { 0 }
+impl Table {
+    fn of(drawings: impl Iterator<Item = Vec<Path>>) -> Result<Table, BuildError> {
+        let mut table = Table { bytes: vec![0], starts: Vec::new(), costs: Vec::new() };
+        let mut known = BTreeMap::from([(Vec::new(), 0)]);
+        for paths in drawings {
+            let shape = strokes::encode(&paths);
+            let cycles = if paths.is_empty() { 0 } else { shape.cycles + strokes::PLACING_CYCLES };
+            table.costs.push(cycles.div_ceil(COST_CYCLES).min(255) as u8);
+            table.starts.push(*known.entry(shape.bytes).or_insert_with_key(|bytes| {
+                table.bytes.extend_from_slice(bytes);
+                (table.bytes.len() - bytes.len()) as i64
+            }));
+        }
+        if table.bytes.len() > crate::memory_map::ROM_BYTES as usize {
+            let bytes = table.bytes.len();
+            let message = format!("the art needs {bytes} bytes of strokes, which is over the ROM");
+            return Err(error(Span::default(), message, Some("use fewer or plainer pictures")));
+        }
+        Ok(table)
+    }
+
+    /// The bytes, the starts and the costs, as far as they are given names.
+    fn constants<const N: usize>(self, names: [&'static str; N]) -> Vec<Constant> {
+        let starts = ConstantValue::Array { ty: Type::I16, signed: false, elements: self.starts };
+        let [bytes, costs] = [self.bytes, self.costs].map(|it| Constant::bytes("", it).value);
+        let values = names.into_iter().zip([bytes, starts, costs]);
+        values.map(|(name, value)| Constant { name, value }).collect()
+    }
 }
 
 #[cfg(test)]
@@ -136,10 +200,12 @@ mod tests {
 
     #[test]
     fn only_tiles_that_fill_their_cells_are_walls() {
-        assert_eq!(wall_side(&picture("#### #..# #..# ####")), 4);
-        assert_eq!(wall_side(&picture("###. ###. .... #.##")), 4);
-        assert_eq!(wall_side(&picture(".##. #### #### .##.")), 0);
-        assert_eq!(wall_side(&picture("#### ####")), 0);
+        let size = |text| walls::size(&picture(text), &drawing(&picture(text)));
+        assert_eq!(size("#### #..# #..# ####"), Some([4, 4]));
+        assert_eq!(size("###. ###. .... #.##"), Some([4, 4]));
+        assert_eq!(size("#### ####"), Some([4, 2]));
+        assert_eq!(size(".##. #### #### .##."), None);
+        assert_eq!(size("###### #####. ####.. ###... ##.... #....."), None);
     }
 
     #[test]
@@ -152,7 +218,7 @@ mod tests {
                 ConstantValue::Number(_) => 0,
             }
         };
-        let added = strokes::encode(&font::glyph(b'W')).len();
+        let added = strokes::encode(&font::glyph(b'W', 1.0)).bytes.len();
         assert_eq!(glyph_bytes("AW"), glyph_bytes("A") + added);
     }
 }

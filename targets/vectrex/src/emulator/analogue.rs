@@ -53,14 +53,6 @@ pub struct Recording {
     pub blanking: Vec<(u64, bool)>,
 }
 
-/// How often the beam has done each thing that takes time.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Counts {
-    pub zeroings: u64,
-    pub lines: u64,
-    pub moves: u64,
-}
-
 #[derive(Clone, Default)]
 pub struct Analogue {
     dac: i8,
@@ -76,7 +68,6 @@ pub struct Analogue {
     free_since: Option<u64>,
     zeroing_since: u64,
     lit: bool,
-    pub counts: Counts,
     /// Kept only while somebody wants a picture.
     pub recording: Option<Recording>,
 }
@@ -109,7 +100,6 @@ impl Analogue {
         self.ramp_until = at + u64::from(count) + RAMP_OVERRUN;
         self.timed_ramp_safe_at = at + u64::from(count) + LONGEST_RAMP_OVERRUN;
         self.record(at);
-        *if self.lit { &mut self.counts.lines } else { &mut self.counts.moves } += 1;
         match self.free_since.map(|since| at + u64::from(count) - since) {
             Some(adrift) if self.lit && adrift > DRIFT_CYCLES => Err(Violation::Drift(adrift)),
             _ => Ok(()),
@@ -123,10 +113,7 @@ impl Analogue {
 
     pub fn set_zeroing(&mut self, zeroing: bool, at: u64) -> Result<(), Violation> {
         match (self.free_since, zeroing) {
-            (Some(_), true) => {
-                (self.free_since, self.zeroing_since) = (None, at);
-                self.counts.zeroings += 1;
-            }
+            (Some(_), true) => (self.free_since, self.zeroing_since) = (None, at),
             (None, false) if at - self.zeroing_since < ZEROING_CYCLES => {
                 return Err(Violation::Zeroing(at - self.zeroing_since));
             }

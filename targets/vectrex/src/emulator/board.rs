@@ -13,6 +13,8 @@ pub struct Board<'a> {
     pub via: Via,
     /// [`Via::interrupt_due`], which changes only when the VIA is touched.
     pub interrupt_due: u64,
+    /// Set by a write, until somebody has looked.
+    pub via_written: bool,
     /// The first thing that a console would not have survived.
     pub crash: Option<String>,
 }
@@ -26,7 +28,14 @@ impl<'a> Board<'a> {
         let words = ram[2..usize::from(IRQ_SLOT - RAM.start)].as_chunks().0.iter();
         let first = words.fold(seed, |rest, &word| rest.wrapping_sub(u16::from_be_bytes(word)));
         ram[..2].copy_from_slice(&first.to_be_bytes());
-        Board { rom, ram, via: Via::after_bios(), interrupt_due: u64::MAX, crash: None }
+        Board {
+            rom,
+            ram,
+            via: Via::after_bios(),
+            interrupt_due: u64::MAX,
+            via_written: false,
+            crash: None,
+        }
     }
 
     /// Reads ROM or RAM, with no effect.
@@ -74,6 +83,7 @@ impl Bus for Board<'_> {
         match address {
             0xC800..0xD000 => self.ram[address as usize % RAM_LEN] = value,
             0xD000..0xD800 => {
+                self.via_written = true;
                 let outcome = self.via.write(address as u8 & 0x0F, value, at);
                 self.touch_via(outcome)
             }

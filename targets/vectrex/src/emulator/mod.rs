@@ -5,6 +5,7 @@ mod analogue;
 mod board;
 mod cpu;
 mod execute;
+mod pace;
 mod sound;
 mod tube;
 mod via;
@@ -13,15 +14,16 @@ pub use cpu::{Bus, Cpu, Sleep, Undocumented};
 
 use crate::header;
 use crate::memory_map::{CLOCK_HERTZ, FRAME_CYCLES, RAM};
-use analogue::{Counts, Recording};
+use analogue::Recording;
 use board::Board;
+use pace::Pace;
 use std::collections::BTreeMap;
 use std::time::Duration;
 use terzet_backend::{Keys, Machine, Screen, Sound, Stop, Work};
 use terzet_ir::Field;
 
-/// The layer delays the next frame if this one leaves the game less than 1,024 cycles.
-pub const FRAME_BUDGET: u64 = FRAME_CYCLES - 1_024;
+const UNCLAIMED_VIA: &str = "the game wrote to the VIA while a frame could interrupt it; do that \
+    between `via.claim()` and `via.release()`, or in EACH_FRAME";
 
 /// What the emulator must know about a program to report on it. None of it changes the run.
 #[derive(Clone, Debug, Default)]
@@ -33,6 +35,7 @@ pub struct Landmarks {
     /// The stack may not grow below this.
     pub variables_end: u16,
     pub traced: BTreeMap<Field, Traced>,
+    pub display: Option<DisplayMarks>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -42,30 +45,14 @@ pub struct Traced {
     pub bytes: u16,
 }
 
-/// One run of the interrupt handler.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Frame {
-    pub cycles: u64,
-    /// Pictures, glyphs and runs of wall, each of which starts from the centre.
-    pub shapes: u64,
-    pub lines: u64,
-    pub moves: u64,
-}
-
-impl std::fmt::Display for Frame {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Frame { cycles, shapes, lines, moves } = self;
-        write!(f, "{cycles} cycles of the {FRAME_BUDGET} it may, ")?;
-        write!(f, "for {shapes} shapes with {lines} lines and {moves} dark moves")
-    }
-}
-
-/// How things stood when the handler was entered.
-#[derive(Clone, Copy)]
-struct Interruption {
-    stack: u16,
-    cycles: u64,
-    counts: Counts,
+/// The addresses in the layer that show how a game keeps time.
+#[derive(Clone, Copy, Debug)]
+pub struct DisplayMarks {
+    /// B is the number of a part of the scene.
+    pub part_begins: u16,
+    pub list_ends: u16,
+    /// The variable that counts the frames of this tick.
+    pub frames_passed: u16,
 }
 
 #[derive(Clone)]
@@ -78,9 +65,10 @@ pub struct Console<'a> {
     stopped_at: Option<u16>,
     instructions: u64,
     asleep: u64,
-    interruption: Option<Interruption>,
+    /// While the handler runs, S as it found it.
+    interruption: Option<u16>,
     frames: u64,
-    worst_frame: Frame,
+    pace: Pace,
 }
 
 impl<'a> Console<'a> {
@@ -101,13 +89,8 @@ impl<'a> Console<'a> {
             asleep: 0,
             interruption: None,
             frames: 0,
-            worst_frame: Frame::default(),
+            pace: Pace::default(),
         }
-    }
-
-    /// The longest frame so far.
-    pub fn worst_frame(&self) -> Frame {
-        self.worst_frame
     }
 
     /// Enters the handler if an interrupt is due, or lets time pass until one is.
@@ -118,24 +101,40 @@ impl<'a> Console<'a> {
         }
         let cycles = self.cpu.cycles;
         if cycles >= self.board.interrupt_due && self.cpu.request_interrupt(&mut self.board) {
-            let counts = self.board.via.analogue.counts;
-            self.interruption = Some(Interruption { stack: self.cpu.s, cycles, counts });
+            self.interruption = Some(self.cpu.s);
+            self.pace.begin_frame(cycles);
         }
         if self.cpu.sleep.is_some() {
             self.board.fail("wait for an interrupt that cannot come".into())
         }
     }
 
-    fn end_frame(&mut self, start: Interruption) {
-        let counts = self.board.via.analogue.counts;
-        self.worst_frame = self.worst_frame.max(Frame {
-            cycles: self.cpu.cycles - start.cycles,
-            shapes: counts.zeroings - start.counts.zeroings,
-            lines: counts.lines - start.counts.lines,
-            moves: counts.moves - start.counts.moves,
-        });
-        self.frames += 1;
-        self.interruption = None;
+    /// `pc` is the handler's instruction that has just run.
+    fn follow_frame(&mut self, pc: u16, stack: u16) {
+        let cycles = self.cpu.cycles;
+        match self.landmarks.display {
+            Some(marks) if pc == marks.part_begins => self.pace.turn_to(self.cpu.b.into(), cycles),
+            Some(marks) if pc == marks.list_ends => self.pace.turn_to(pace::UPKEEP, cycles),
+            _ => {}
+        }
+        if self.cpu.s > stack {
+            self.pace.end_frame(cycles);
+            self.frames += 1;
+            self.interruption = None;
+        }
+    }
+
+    fn end_tick(&mut self) -> Stop {
+        let passed = self.landmarks.display.and_then(|marks| self.board.peek(marks.frames_passed));
+        if let Some(passed) = passed {
+            self.pace.end_tick(self.cpu.b, passed, self.cpu.a != 0);
+        }
+        Stop::Tick
+    }
+
+    /// Whether a frame could start now, and undo what the game is telling the VIA.
+    fn frames_are_free(&self) -> bool {
+        self.landmarks.display.is_some() && self.cpu.cc & cpu::flag::IRQ_MASK == 0
     }
 
     fn arrival(&mut self, from: u16) -> Option<Stop> {
@@ -172,19 +171,19 @@ impl Machine for Console<'_> {
                 self.board.fail(format!("undocumented instruction at ${pc:04X}"))
             } else if self.cpu.s < self.landmarks.variables_end || self.cpu.s > RAM.end {
                 self.board.fail(format!("the stack has left its room, at ${:04X}", self.cpu.s))
+            } else if std::mem::take(&mut self.board.via_written) && self.frames_are_free() {
+                self.board.fail(UNCLAIMED_VIA.into())
             }
         }
         if let Some(message) = &self.board.crash {
             self.stopped_at.get_or_insert(pc);
             return Some(Stop::Crash(message.clone()));
         }
-        if let Some(start) = self.interruption
-            && self.cpu.s > start.stack
-        {
-            self.end_frame(start);
+        if let Some(stack) = self.interruption {
+            self.follow_frame(pc, stack);
         }
         match self.landmarks.tick {
-            Some(tick) if tick == pc => Some(Stop::Tick),
+            Some(tick) if tick == pc => Some(self.end_tick()),
             _ if self.cpu.pc <= self.last_stop => self.arrival(pc),
             _ => None,
         }
@@ -240,8 +239,6 @@ impl Machine for Console<'_> {
     }
 
     fn warning(&self) -> Option<String> {
-        let worst = self.worst_frame;
-        (worst.cycles > FRAME_BUDGET)
-            .then(|| format!("the picture fell below 50 Hz: a frame took {worst}"))
+        self.pace.warning()
     }
 }

@@ -158,9 +158,11 @@ impl Lowering<'_> {
                 self.put(Address::at(arguments[0], None), arguments[1]);
                 Ok(Pieces::new())
             }
+            ("address_of", [Param::Reads], Some(Type::I16)) => Ok(smallvec![arguments[0]]),
             (name, ..) => Err(self.refuse(
                 format!("the Vectrex has no intrinsic `{name}` with these parameters"),
-                "it has `peek(address: u16) -> u8` and `poke(address: u16, value: u8)`",
+                "it has `peek(address: u16) -> u8`, `poke(address: u16, value: u8)` and \
+                 `address_of(data: &u8) -> u16`",
             )),
         }
     }

@@ -1,0 +1,96 @@
+//! Whether a game keeps time: what its frames are spent on, and which of its ticks are late.
+
+use crate::memory_map::FRAME_CYCLES;
+use itertools::Itertools;
+use std::fmt;
+
+/// The layer delays the next frame if this one leaves the game less than 1,024 cycles.
+pub const FRAME_BUDGET: u64 = FRAME_CYCLES - 1_024;
+/// A tick that brings new walls may be this late before a player notices: a tenth of a second.
+const NEW_SCENERY_FRAMES: u64 = 5;
+
+/// The layer's `display.Part`s, and then the rest of a frame.
+const USES: [&str; 8] = [
+    "walls",
+    "their patterns",
+    "tiles",
+    "labels",
+    "counters",
+    "lines and boxes",
+    "actors",
+    "the beam's sweep, controls, sound and EACH_FRAME",
+];
+pub const UPKEEP: usize = USES.len() - 1;
+
+/// The cycles of one run of the interrupt handler, by use.
+#[derive(Clone, Copy, Default)]
+struct Frame([u64; USES.len()]);
+
+impl Frame {
+    fn cycles(&self) -> u64 {
+        self.0.iter().sum()
+    }
+}
+
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let uses = self.0.iter().zip(USES).filter(|&(&cycles, _)| cycles > 0).sorted().rev();
+        let uses = uses.map(|(cycles, what)| format!("{cycles} for {what}")).join("; ");
+        write!(f, "{} cycles of the {FRAME_BUDGET} it may: {uses}", self.cycles())
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Pace {
+    frame: Frame,
+    /// What the cycles since `since` count for.
+    current: usize,
+    since: u64,
+    worst_frame: Frame,
+    ticks: u64,
+    late_ticks: u64,
+    /// How many frames the latest tick lost, and its number.
+    latest: (u64, u64),
+}
+
+impl Pace {
+    pub fn begin_frame(&mut self, at: u64) {
+        (self.frame, self.current, self.since) = (Frame::default(), UPKEEP, at);
+    }
+
+    pub fn turn_to(&mut self, part: usize, at: u64) {
+        self.frame.0[self.current] += at - self.since;
+        (self.current, self.since) = (part.min(UPKEEP), at);
+    }
+
+    pub fn end_frame(&mut self, at: u64) {
+        self.turn_to(UPKEEP, at);
+        if self.frame.cycles() > self.worst_frame.cycles() {
+            self.worst_frame = self.frame;
+        }
+    }
+
+    /// A tick of `frames` has done its work when `passed` have begun. The first includes start-up.
+    pub fn end_tick(&mut self, frames: u8, passed: u8, new_scenery: bool) {
+        self.ticks += 1;
+        let lost = (u64::from(passed) + 1).saturating_sub(frames.into());
+        if self.ticks > 1 && lost > if new_scenery { NEW_SCENERY_FRAMES } else { 0 } {
+            self.late_ticks += 1;
+            self.latest = self.latest.max((lost, self.ticks));
+        }
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        let Pace { worst_frame, ticks, late_ticks, latest: (lost, tick), .. } = self;
+        if worst_frame.cycles() > FRAME_BUDGET {
+            return Some(format!("the picture fell below 50 Hz: a frame took {worst_frame}"));
+        }
+        (*late_ticks > 0).then(|| {
+            format!(
+                "the game fell below its tick rate: {late_ticks} of {ticks} ticks were late, tick \
+                {tick} by {} ms; the longest frame took {worst_frame}",
+                lost * 20
+            )
+        })
+    }
+}
