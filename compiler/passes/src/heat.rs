@@ -2,12 +2,29 @@
 
 use cranelift_entity::SecondaryMap;
 use terzet_ir::analysis::{CallGraph, Cfg, Frequency, Loop, Loops};
-use terzet_ir::{Block, Func, Function, Heat, Linkage, Op, Program};
+use terzet_ir::{Block, Condition, Func, Function, Heat, Linkage, Op, Program, Terminator, Value};
 
 const LOOP_TRIPS: f32 = 8.0;
 /// Code outside every tick loop runs at the start of a game or a level.
 const RARELY: f32 = 1.0 / 128.0;
 const CEILING: f32 = 1e6;
+/// The odds that a key is down, or that a value is one particular number other than zero.
+const UNLIKELY: f32 = 1.0 / 3.0;
+
+/// The guesses that rates rest on.
+#[derive(Clone, Copy, Debug)]
+pub struct Guesses {
+    /// The turns of a loop that waits for no tick.
+    pub loop_trips: f32,
+    /// How often a `@cold` function is called in a tick, at most.
+    pub cold_calls: f32,
+}
+
+impl Default for Guesses {
+    fn default() -> Guesses {
+        Guesses { loop_trips: LOOP_TRIPS, cold_calls: 0.0 }
+    }
+}
 
 /// How a piece of code waits for ticks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,11 +41,18 @@ struct Ticking {
 pub struct TickRates {
     ticking: SecondaryMap<Func, Ticking>,
     calls: SecondaryMap<Func, f32>,
+    /// It is `@cold`, or cannot return without calling something that is.
+    is_rare: SecondaryMap<Func, bool>,
+    guesses: Guesses,
 }
 
 impl TickRates {
     pub fn of(program: &Program, graph: &CallGraph) -> TickRates {
-        let mut rates = TickRates::default();
+        TickRates::guessing(program, graph, Guesses::default())
+    }
+
+    pub fn guessing(program: &Program, graph: &CallGraph, guesses: Guesses) -> TickRates {
+        let mut rates = TickRates { guesses, ..TickRates::default() };
         let mut shapes = Vec::new();
         for &func in graph.bottom_up() {
             let function = &program.functions[func];
@@ -40,6 +64,8 @@ impl TickRates {
                 rates.ticking[func].once |= here.once && !looped;
                 rates.ticking[func].repeatedly |= here.repeatedly || (here.once && looped);
             }
+            rates.is_rare[func] =
+                function.heat == Heat::Cold || rates.rare_blocks(function, &cfg)[Function::ENTRY];
             shapes.push((func, cfg, loops));
         }
         for (func, cfg, loops) in shapes.into_iter().rev() {
@@ -54,7 +80,7 @@ impl TickRates {
             rates.calls[func] = match function.heat {
                 Heat::Guessed => called,
                 Heat::Hot => called.max(LOOP_TRIPS),
-                Heat::Cold => 0.0,
+                Heat::Cold => called.min(guesses.cold_calls),
             };
             let blocks = rates.blocks(program, func, function, &cfg, &loops);
             for (block, data) in &function.blocks {
@@ -83,7 +109,7 @@ impl TickRates {
         loops: &Loops,
     ) -> SecondaryMap<Block, f32> {
         let mut is_tick_loop = SecondaryMap::<Loop, bool>::new();
-        let mut trips = SecondaryMap::<Loop, f32>::with_default(LOOP_TRIPS);
+        let mut trips = SecondaryMap::<Loop, f32>::with_default(self.guesses.loop_trips);
         for &block in cfg.order() {
             let Some(innermost) = loops.innermost(block) else { continue };
             let ticking = self.ticking(program, function, block);
@@ -92,10 +118,13 @@ impl TickRates {
                 loops.around(block).for_each(|around| trips[around] = 1.0);
             }
         }
-        let is_cold = |op: &Op| matches!(op, Op::Call(callee, _) if program.functions[*callee].heat == Heat::Cold);
-        let calls_cold =
-            |block: Block| function.blocks[block].insts.iter().any(|inst| is_cold(&inst.op));
-        let runs = Frequency::spread(cfg, loops, |of| trips[of], calls_cold);
+        let is_rare = self.rare_blocks(function, cfg);
+        let odds = |from, to| match is_rare[to] {
+            true => Frequency::COLD_ODDS,
+            false if unlikely_way(function, from) == Some(to) => UNLIKELY,
+            false => 1.0,
+        };
+        let runs = Frequency::spread(cfg, loops, |of| trips[of], odds);
         let mut rates = SecondaryMap::new();
         for &block in cfg.order() {
             let scale = match loops.around(block).find(|&around| is_tick_loop[around]) {
@@ -105,6 +134,18 @@ impl TickRates {
             rates[block] = (runs[block] * scale).min(CEILING);
         }
         rates
+    }
+
+    /// The blocks that call a rare function, and those that lead only to such blocks.
+    fn rare_blocks(&self, function: &Function, cfg: &Cfg) -> SecondaryMap<Block, bool> {
+        let mut is_rare = SecondaryMap::<Block, bool>::new();
+        for &block in cfg.order().iter().rev() {
+            let mut ops = function.blocks[block].insts.iter().map(|inst| &inst.op);
+            let ways = cfg.successors(block);
+            is_rare[block] = ops.any(|op| matches!(op, Op::Call(it, _) if self.is_rare[*it]))
+                || (!ways.is_empty() && ways.iter().all(|&to| is_rare[to]));
+        }
+        is_rare
     }
 
     fn ticking(&self, program: &Program, function: &Function, block: Block) -> Ticking {
@@ -120,5 +161,16 @@ impl TickRates {
             }
         }
         ticking
+    }
+}
+
+fn unlikely_way(function: &Function, block: Block) -> Option<Block> {
+    let data = &function.blocks[block];
+    let Terminator::Branch(Value::Var(test), yes, no) = &data.terminator else { return None };
+    match data.insts.iter().rfind(|inst| inst.result == Some(*test))?.op {
+        Op::Foreign(..) => Some(yes.block),
+        Op::Compare(Condition::Eq, _, Value::Const(it)) if it.unsigned() != 0 => Some(yes.block),
+        Op::Compare(Condition::Ne, _, Value::Const(it)) if it.unsigned() != 0 => Some(no.block),
+        _ => None,
     }
 }

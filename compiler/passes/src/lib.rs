@@ -23,7 +23,7 @@ mod tests;
 pub use cursors::{Pointers, use_cursors};
 pub use description::*;
 pub use facts::{Fact, Facts, Interval, ProgramFacts};
-pub use heat::TickRates;
+pub use heat::{Guesses, TickRates};
 pub use loops::{Counting, ExitTest, Induction, counting};
 
 use calls::{inline, merge_identical, specialise, trim_signatures};

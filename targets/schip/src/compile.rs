@@ -28,7 +28,7 @@ pub fn compile(survey: &mut Survey) -> Result<Linked, BuildError> {
             survey.haste = haste;
             linked = search(survey)?;
         }
-        outline(&mut linked.code);
+        outline(&mut linked.code, survey.program);
         linked = link(survey, linked.code, linked.homes);
     }
     Ok(linked)

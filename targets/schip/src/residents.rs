@@ -1,10 +1,12 @@
-//! The globals and constants that may live in registers for the whole run.
+//! The globals that may live in registers for the whole run, and the constants that may in all but
+//! rare code.
 
-use crate::code::{Action, Address, Code, Regs};
+use crate::code::{Action, Address, Code, Fallback, Regs};
 use crate::instruction::{Opcode, Reg};
 use crate::select::Selection;
 use crate::storage::{Home, Homes, fields_in_use};
 use crate::survey::Survey;
+use itertools::Itertools;
 use std::collections::BTreeMap;
 use terzet_ir::{Field, Storage};
 
@@ -54,13 +56,15 @@ impl Candidates {
         Candidates(all.into_iter().map(|(resident, bytes, _)| (resident, bytes)).collect())
     }
 
-    /// Hands at most `budget` registers to the best, from VE downward.
+    /// Hands at most `budget` registers to the best, from VE downward. The constants come lowest,
+    /// where a long `load` in rare code can borrow them.
     pub fn admit(&self, budget: usize) -> Residents {
+        let mut room = budget;
+        let fits = |it: &&(Resident, usize)| room.checked_sub(it.1).map(|n| room = n).is_some();
+        let admitted = self.0.iter().filter(fits);
         let mut residents = Residents::default();
-        for &(resident, bytes) in &self.0 {
-            if residents.bytes + bytes > budget {
-                continue;
-            }
+        for &(resident, bytes) in admitted.sorted_by_key(|it| matches!(it.0, Resident::Constant(_)))
+        {
             residents.bytes += bytes;
             let regs: Regs = (0..bytes).map(|n| Reg::v(15 - residents.bytes + n)).collect();
             match resident {
@@ -79,14 +83,15 @@ impl Candidates {
 /// The weight of the instructions that set a register to each value only for an operand.
 fn constant_savings(code: &Code) -> BTreeMap<u8, f32> {
     let mut savings = BTreeMap::new();
-    for block in code.routines.iter().flat_map(|routine| routine.blocks.values()) {
+    let blocks = code.routines.iter().flat_map(|routine| routine.blocks.values());
+    for block in blocks.filter(|block| block.is_common) {
         for (position, step) in block.steps.iter().enumerate() {
             let Some(set) = step.plain().filter(|it| it.opcode == Opcode::Set) else { continue };
             let mut soon = block.steps[position + 1..].iter().take(2);
             let is_drawn_at = soon.any(|next| {
                 matches!(next.action, Action::Through(it, _) if it.x == set.x || it.y == set.x)
             });
-            if set.x == Reg::VF || is_drawn_at {
+            if set.x == Reg::VF || code.regs[set.x] == Fallback::Flag || is_drawn_at {
                 *savings.entry(set.n).or_default() += block.weight;
             }
         }

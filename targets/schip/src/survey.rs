@@ -1,14 +1,28 @@
 //! What is known about the program before any choice is made: what runs, and how often.
 
+use cranelift_entity::SecondaryMap;
 use std::collections::BTreeSet;
-use terzet_ir::analysis::{CallGraph, Cfg, Effects, Frequency};
-use terzet_ir::{Block, BlockData, Func, Op, Program};
+use terzet_ir::analysis::{CallGraph, Cfg, Effects, Loops};
+use terzet_ir::{Block, BlockData, Func, Linkage, Program};
+use terzet_passes::{Guesses, TickRates};
 
 /// An instruction that runs once a tick is worth this many that never run. The later values are for
 /// programs that do not fit.
-pub const HASTES: [f32; 3] = [20.0, 2.0, 0.0];
-/// In a program without ticks, whatever runs as often as this counts as once a tick.
-const LOOP_RUNS: f32 = 8.0;
+pub const HASTES: [f32; 4] = [32.0, 12.0, 3.0, 0.0];
+/// Seldom, but not so seldom that the loops of a change of scene count for nothing.
+const COLD_CALLS: f32 = 1.0 / 512.0;
+/// A block that fewer ticks than this reach is rare.
+const LEAST_COMMON_CHANCE: f32 = 1.0 / 48.0;
+/// In a program that is never measured and has no ticks, `main` counts as running this often.
+const LONE_RUN: f32 = 1.0 / 8.0;
+
+#[derive(Clone, Copy, Default)]
+struct Heat {
+    /// Runs in a tick.
+    rate: f32,
+    /// The same if no loop turned twice.
+    chance: f32,
+}
 
 pub struct Survey<'a> {
     pub program: &'a Program,
@@ -19,8 +33,7 @@ pub struct Survey<'a> {
     pub functions: Vec<Func>,
     /// The blocks that can run.
     blocks: Vec<(Func, Block)>,
-    frequency: Frequency,
-    ticks: f32,
+    heat: SecondaryMap<Func, SecondaryMap<Block, Heat>>,
     /// How much time matters beside size.
     pub haste: f32,
 }
@@ -29,34 +42,56 @@ impl<'a> Survey<'a> {
     pub fn of(program: &'a Program, entry: Func) -> Survey<'a> {
         let graph = CallGraph::of(program);
         let effects = Effects::of(program, &graph);
-        let frequency = Frequency::of(program, &graph, &effects);
         let reached: BTreeSet<Func> = graph.reached_from(entry);
         let functions: Vec<Func> =
             graph.bottom_up().iter().copied().filter(|func| reached.contains(func)).collect();
-        let mut blocks = Vec::new();
+        let looping = Guesses { cold_calls: COLD_CALLS, ..Guesses::default() };
+        let guesses = [looping, Guesses { loop_trips: 1.0, ..looping }]
+            .map(|guesses| TickRates::guessing(program, &graph, guesses));
+        let (mut blocks, mut heat) = (Vec::new(), SecondaryMap::<_, SecondaryMap<_, _>>::new());
         for &func in &functions {
-            let cfg = Cfg::of(&program.functions[func]);
-            blocks.extend(cfg.order().iter().map(|&block| (func, block)));
+            let function = &program.functions[func];
+            let cfg = Cfg::of(function);
+            let loops = Loops::of(&cfg);
+            let [rates, chances] =
+                guesses.each_ref().map(|it| it.blocks(program, func, function, &cfg, &loops));
+            for &block in cfg.order() {
+                heat[func][block] = Heat { rate: rates[block], chance: chances[block] };
+                blocks.push((func, block));
+            }
         }
-        let ends_tick =
-            |op: &Op| matches!(op, Op::Foreign(callee, _) if program.foreigns[*callee].ends_tick);
-        let ticks = blocks
-            .iter()
-            .filter(|&&(func, block)| {
-                program.functions[func].blocks[block].insts.iter().any(|inst| ends_tick(&inst.op))
-            })
-            .map(|&(func, block)| frequency.total(func, block))
-            .fold(LOOP_RUNS, f32::max);
-        Survey {
-            program,
-            graph,
-            effects,
-            entry,
-            functions,
-            blocks,
-            frequency,
-            ticks,
-            haste: HASTES[0],
+        let likeliest = blocks.iter().map(|&(it, at)| heat[it][at].chance).fold(0.0, f32::max);
+        if likeliest < 1.0 && !effects.of_function(entry).ends_tick {
+            let scale = LONE_RUN / guesses[0].calls(entry).max(COLD_CALLS);
+            for &(func, block) in &blocks {
+                let Heat { rate, chance } = heat[func][block];
+                heat[func][block] = Heat { rate: rate * scale, chance: chance * scale };
+            }
+        }
+        let mut survey =
+            Survey { program, graph, effects, entry, functions, blocks, heat, haste: HASTES[0] };
+        survey.cool_what_only_rare_code_calls();
+        survey
+    }
+
+    /// Many rare calls do not make a function common.
+    fn cool_what_only_rare_code_calls(&mut self) {
+        let mut is_called = SecondaryMap::<Func, bool>::new();
+        for blocks in self.blocks.chunk_by(|a, b| a.0 == b.0).rev() {
+            let (func, function) = (blocks[0].0, &self.program.functions[blocks[0].0]);
+            let is_rare = !is_called[func]
+                && function.linkage == Linkage::Internal
+                && function.heat != terzet_ir::Heat::Hot
+                && !self.effects.of_function(func).ends_tick;
+            for &(_, block) in blocks {
+                if is_rare {
+                    self.heat[func][block].chance = 0.0;
+                } else if self.is_common(func, block) {
+                    let insts = function.blocks[block].insts.iter();
+                    let callees = insts.flat_map(|inst| self.program.callees(&inst.op));
+                    callees.for_each(|&callee| is_called[callee] = true);
+                }
+            }
         }
     }
 
@@ -67,6 +102,11 @@ impl<'a> Survey<'a> {
 
     /// The price of an instruction in a block: 1 for its bytes, and the rest for its time.
     pub fn weight(&self, func: Func, block: Block) -> f32 {
-        1.0 + self.haste * self.frequency.total(func, block) / self.ticks
+        1.0 + self.haste * self.heat[func][block].rate
+    }
+
+    /// Whether an ordinary tick may well reach the block.
+    pub fn is_common(&self, func: Func, block: Block) -> bool {
+        self.heat[func][block].chance >= LEAST_COMMON_CHANCE
     }
 }

@@ -9,7 +9,6 @@ const LOOP_TRIPS: f32 = 8.0;
 const TICK_LOOP_TRIPS: f32 = 256.0;
 /// How often an edge that leaves a loop is taken, beside one that stays.
 const EXIT_WEIGHT: f32 = 1.0 / (LOOP_TRIPS - 1.0);
-const COLD_WEIGHT: f32 = 1.0 / 64.0;
 /// Keeps deep nests finite.
 const CEILING: f32 = 1e12;
 
@@ -20,6 +19,9 @@ pub struct Frequency {
 }
 
 impl Frequency {
+    /// The odds of a way that leads to a `@cold` function, beside 1 for any other.
+    pub const COLD_ODDS: f32 = 1.0 / 64.0;
+
     pub fn of(program: &Program, graph: &CallGraph, effects: &Effects) -> Frequency {
         let mut guess = Frequency { calls: SecondaryMap::new(), blocks: SecondaryMap::new() };
         for func in graph.top_down() {
@@ -33,7 +35,7 @@ impl Frequency {
             guess.calls[func] = match function.heat {
                 Heat::Guessed => guessed,
                 Heat::Hot => guessed.max(TICK_LOOP_TRIPS * LOOP_TRIPS),
-                Heat::Cold => guessed.min(1.0) * COLD_WEIGHT,
+                Heat::Cold => guessed.min(1.0) * Frequency::COLD_ODDS,
             };
             guess.blocks[func] = Frequency::within(program, function, effects);
             for (block, data) in &function.blocks {
@@ -71,7 +73,8 @@ impl Frequency {
                 trips[innermost] = TICK_LOOP_TRIPS;
             }
         }
-        Frequency::spread(&cfg, &loops, |of| trips[of], |block| has(block, &calls_cold))
+        let odds = |_, to| if has(to, &calls_cold) { Frequency::COLD_ODDS } else { 1.0 };
+        Frequency::spread(&cfg, &loops, |of| trips[of], odds)
     }
 
     /// Spreads one run of the entry over any graph. A loop is left as often as it is entered.
@@ -79,7 +82,7 @@ impl Frequency {
         cfg: &Cfg,
         loops: &Loops,
         trips: impl Fn(Loop) -> f32,
-        is_cold: impl Fn(Block) -> bool,
+        odds: impl Fn(Block, Block) -> f32,
     ) -> SecondaryMap<Block, f32> {
         let mut runs = SecondaryMap::<Block, f32>::new();
         let mut exit_shares = SecondaryMap::<Loop, f32>::new();
@@ -94,8 +97,7 @@ impl Frequency {
                 |to| loops.around(block).take_while(|&of| !loops.contains(of, to)).last();
             let weight = |to: Block| match outermost_left(to) {
                 Some(_) => EXIT_WEIGHT,
-                None if is_cold(to) => COLD_WEIGHT,
-                None => 1.0,
+                None => odds(block, to),
             };
             let total: f32 = cfg.successors(block).iter().map(|&to| weight(to)).sum();
             for &to in cfg.successors(block).iter().filter(|&&to| !cfg.is_back_edge(block, to)) {

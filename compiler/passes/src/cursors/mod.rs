@@ -85,7 +85,7 @@ impl Shape {
     fn of(function: &Function) -> Shape {
         let cfg = Cfg::of(function);
         let loops = Loops::of(&cfg);
-        let runs = Frequency::spread(&cfg, &loops, |_| 8.0, |_| false);
+        let runs = Frequency::spread(&cfg, &loops, |_| 8.0, |_, _| 1.0);
         Shape {
             dominators: Dominators::of(&cfg),
             definitions: Definitions::of(function),

@@ -20,8 +20,8 @@ pub struct Coloured {
 pub struct Colouring<'a> {
     code: &'a Code,
     conflicts: &'a Conflicts,
-    /// The registers that no global or constant lives in.
-    common: Vec<Reg>,
+    /// How many registers no global lives in.
+    common: usize,
     colours: SecondaryMap<Reg, Option<Reg>>,
     /// The colours of each register's rivals.
     taken: SecondaryMap<Reg, Registers>,
@@ -38,11 +38,10 @@ pub struct Colouring<'a> {
 impl<'a> Colouring<'a> {
     /// `None` if something that cannot be spilled got no register.
     pub fn run(code: &'a Code, conflicts: &'a Conflicts) -> Option<Coloured> {
-        let residents = code.globals.len() + code.constants.len();
         let mut colouring = Colouring {
             code,
             conflicts,
-            common: (0..15 - residents).map(Reg::v).collect(),
+            common: 15 - code.globals.len(),
             colours: SecondaryMap::new(),
             taken: SecondaryMap::new(),
             spoiled: SecondaryMap::new(),
@@ -75,7 +74,7 @@ impl<'a> Colouring<'a> {
     }
 
     fn is_resident(&self, colour: Reg) -> bool {
-        colour.index() >= self.common.len()
+        colour.index() >= self.common
     }
 
     fn join_copies(&mut self, regs: &[Reg]) {
@@ -176,7 +175,10 @@ impl<'a> Colouring<'a> {
         }
         let unavailable =
             group.iter().fold(Registers::default(), |all, &it| all | self.unavailable(it));
-        let free = self.common.iter().copied().filter(|&colour| !unavailable.contains(colour));
+        let mut nodes = group.iter().map(|&reg| &self.conflicts.nodes[reg]);
+        let is_unseen = nodes.all(|node| node.is_sheltered && node.writers.is_empty());
+        let colours = (0..if is_unseen { 15 } else { self.common }).map(Reg::v);
+        let free = colours.filter(|&colour| !unavailable.contains(colour));
         free.min_by(|a, b| merits[b.index()].total_cmp(&merits[a.index()]))
     }
 

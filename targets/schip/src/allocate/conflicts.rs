@@ -16,6 +16,8 @@ pub struct Node {
     pub crosses: Vec<Func>,
     /// A parameter is written by the callers, so a callee that only reads it does not spoil it.
     pub writers: Vec<Func>,
+    /// A sheltered function writes it, which its callers never notice.
+    pub is_sheltered: bool,
     /// What its uses weigh. Zero if it has none.
     pub weight: f32,
     /// The registers that it is copied to or from, with the weight of each copy.
@@ -28,7 +30,7 @@ pub struct Caller {
     pub callers: Vec<Func>,
     /// Itself and all that may run before it returns.
     pub reached: FixedBitSet,
-    /// What its loads, saves and jump tables spoil, whatever the colouring.
+    /// What it spoils, whatever the colouring.
     pub spoils: Registers,
 }
 
@@ -55,6 +57,13 @@ impl Conflicts {
                     conflicts.add_results(routine.func, step, &after, code.weight);
                     conflicts.add_side_effects(routine.func, step, &after, code.weight);
                     after.retreat(step);
+                }
+            }
+            if routine.is_sheltered {
+                conflicts.functions[routine.func].spoils = Registers::default();
+                for reg in routine.steps().flat_map(Step::writes) {
+                    conflicts.nodes[reg].writers.retain(|&writer| writer != routine.func);
+                    conflicts.nodes[reg].is_sheltered = true;
                 }
             }
         }
@@ -119,8 +128,8 @@ impl Conflicts {
             reg.into_iter().for_each(|reg| self.attract(reg, port, weight));
             survivors().filter(|&other| Some(other) != reg).for_each(|it| self.separate(it, port));
         }
-        if writes.contains(&crate::code::JUMP_INDEX) {
-            self.functions[func].spoils.insert(crate::code::JUMP_INDEX);
+        for &reg in writes.iter().filter(|&&reg| reg < Reg::VF) {
+            self.functions[func].spoils.insert(reg);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Symbolic addresses, and the areas of memory that they name.
 
-use super::Step;
+use super::{Exit, Step};
 use terzet_ir::{Block, Func};
 
 /// A run of bytes outside the functions.
@@ -74,6 +74,6 @@ pub enum Contents {
     Dispatcher(Vec<Func>),
     /// A call of each function, to be copied over a [`Site`].
     Calls(Vec<Func>),
-    /// Steps that several places share, and a return.
-    Steps(Vec<Step>),
+    /// Steps that several places share, and a return or a tail call.
+    Steps(Vec<Step>, Exit),
 }

@@ -7,11 +7,11 @@ pub use address::*;
 pub use step::*;
 
 use crate::instruction::Reg;
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 use terzet_ir::analysis::Cfg;
-use terzet_ir::{Block, Func, Span};
+use terzet_ir::{Block, Func, Function, Span};
 
 pub type Instruction = crate::instruction::Instruction<Address>;
 pub type Regs = SmallVec<[Reg; 4]>;
@@ -78,6 +78,22 @@ pub struct BlockCode {
     pub exit_span: Span,
     /// The price of an instruction here: 1 for its bytes, and the rest for its time.
     pub weight: f32,
+    /// An ordinary tick may reach it, so the resident constants are in their registers.
+    pub is_common: bool,
+}
+
+impl BlockCode {
+    /// Each call, with the room that it takes on the stack. A tail call takes none.
+    pub fn calls(&self) -> impl Iterator<Item = (&Call, u32)> {
+        let calls = self.steps.iter().filter_map(|step| match &step.action {
+            Action::Call(call) => Some((call, call.nesting + 1)),
+            _ => None,
+        });
+        calls.chain(match &self.exit {
+            Exit::Leave(call) => Some((call, call.nesting)),
+            _ => None,
+        })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -86,6 +102,10 @@ pub struct Routine {
     pub blocks: PrimaryMap<Block, BlockCode>,
     /// The named parameters, high byte first.
     pub params: Vec<(String, Regs)>,
+    /// It finds the resident constants in their registers, and leaves them there.
+    pub keeps_constants: bool,
+    /// It leaves every register as it found it.
+    pub is_sheltered: bool,
 }
 
 impl Routine {
@@ -95,6 +115,11 @@ impl Routine {
 
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.blocks.values().flat_map(|block| &block.steps)
+    }
+
+    pub fn does_nothing(&self) -> bool {
+        let entry = &self.blocks[Function::ENTRY];
+        entry.steps.is_empty() && entry.exit == Exit::Return
     }
 
     pub fn rename(&mut self, rename: &mut impl FnMut(Reg) -> Reg) {
@@ -107,16 +132,8 @@ impl Routine {
         }
     }
 
-    /// Each call, with 1 if it takes room on the stack and 0 if it is a tail call.
     pub fn calls(&self) -> impl Iterator<Item = (&Call, u32)> {
-        let calls = self.steps().filter_map(|step| match &step.action {
-            Action::Call(call) => Some((call, 1)),
-            _ => None,
-        });
-        calls.chain(self.blocks.values().filter_map(|block| match &block.exit {
-            Exit::Leave(call) => Some((call, 0)),
-            _ => None,
-        }))
+        self.blocks.values().flat_map(BlockCode::calls)
     }
 
     /// Empties the blocks that the entry does not reach, and returns the graph of the rest.
@@ -146,8 +163,26 @@ pub struct Code {
     pub areas: PrimaryMap<Area, AreaData>,
     pub sites: PrimaryMap<Site, String>,
     pub regs: PrimaryMap<Reg, Fallback>,
-    /// The registers that hold one value for the whole run.
+    /// The registers that hold one value in all common blocks. Rare blocks may borrow them.
     pub constants: BTreeMap<u8, Reg>,
     /// The registers in which global variables live.
     pub globals: Regs,
+}
+
+impl Code {
+    /// The most calls that are ever open, and the functions on the way.
+    pub fn deepest_calls(&self) -> (u32, Vec<Func>) {
+        let mut deepest = SecondaryMap::<Func, (u32, Option<Func>)>::new();
+        for routine in &self.routines {
+            let ways = routine.calls().map(|(call, opened)| {
+                let callee = call.callees.iter().copied().max_by_key(|&it| deepest[it].0);
+                (opened + callee.map_or(0, |it| deepest[it].0), callee)
+            });
+            let way = ways.max();
+            deepest[routine.func] = way.unwrap_or_default();
+        }
+        let entry = self.routines.last().map(|routine| routine.func);
+        let chain = std::iter::successors(entry, |&func| deepest[func].1);
+        (entry.map_or(0, |entry| deepest[entry].0), chain.collect())
+    }
 }

@@ -1,6 +1,6 @@
 //! One step of a block, and the registers that it reads and writes.
 
-use super::{Address, Instruction, Regs, Site};
+use super::{Address, Area, Instruction, Regs, Site, Symbol};
 use crate::instruction::{Opcode, Part, Reg};
 use terzet_ir::{Fault, Func, Span};
 
@@ -26,6 +26,8 @@ pub enum Reach {
     Second(Reg, i32),
     /// The first byte of the `i :=` has just been rewritten.
     Patched(Site),
+    /// In place of the address, the built-in glyph that this instruction finds for the register.
+    Glyph(Opcode, Reg),
 }
 
 impl Pointer {
@@ -38,13 +40,17 @@ impl Pointer {
     }
 
     pub fn regs(&self) -> impl Iterator<Item = Reg> {
-        let high = if let Reach::Second(reg, _) = self.reach { Some(reg) } else { None };
+        let high = if let Reach::Second(reg, _) | Reach::Glyph(_, reg) = self.reach {
+            Some(reg)
+        } else {
+            None
+        };
         self.index.iter().copied().chain(high)
     }
 
     pub fn rename(&mut self, rename: &mut impl FnMut(Reg) -> Reg) {
         self.index.iter_mut().for_each(|reg| *reg = rename(*reg));
-        if let Reach::Second(reg, _) = &mut self.reach {
+        if let Reach::Second(reg, _) | Reach::Glyph(_, reg) = &mut self.reach {
             *reg = rename(*reg);
         }
     }
@@ -53,8 +59,10 @@ impl Pointer {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Call {
     pub target: Address,
-    /// Empty for a call of shared steps.
+    /// For shared steps, those that the steps call.
     pub callees: Vec<Func>,
+    /// How many calls shared steps open on the way to those.
+    pub nesting: u32,
     /// The parameters, and the globals that live in registers.
     pub inputs: Regs,
     /// The result, and those globals that a callee may assign.
@@ -73,6 +81,14 @@ pub enum Action {
     Call(Call),
     /// No code: a caller or an observer reads these registers here.
     Keep(Regs),
+}
+
+impl Call {
+    /// A call of an area's steps.
+    pub fn of_steps(area: Area) -> Call {
+        let (target, inputs, outputs) = (Symbol::Area(area).into(), Regs::new(), Regs::new());
+        Call { target, callees: Vec::new(), nesting: 0, inputs, outputs }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

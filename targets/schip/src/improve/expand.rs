@@ -57,6 +57,7 @@ pub fn pointers(routine: &mut Routine) {
                     let point = |address| plain(Instruction::to(Opcode::Point, address));
                     block.steps.extend(match *reach {
                         Reach::Near => vec![point(*base)],
+                        Reach::Glyph(opcode, digit) => vec![plain(Instruction::x(opcode, digit))],
                         Reach::Patched(site) => {
                             vec![Step { mark: Some(Mark::Site(site)), ..point(*base) }]
                         }

@@ -25,7 +25,9 @@ type Spoiled = SecondaryMap<Func, Registers>;
 
 pub fn exploit(routine: &mut Routine, constants: &BTreeMap<u8, Reg>, spoiled: &Spoiled) {
     let mut start = Known::default();
-    constants.iter().for_each(|(&value, reg)| start.v[reg.index()].constant = Some(value));
+    if routine.keeps_constants {
+        constants.iter().for_each(|(&value, reg)| start.v[reg.index()].constant = Some(value));
+    }
     let entries = solve(routine, start, spoiled);
     for (block, code) in &mut routine.blocks {
         let Some(mut known) = entries[block].clone() else { continue };
@@ -160,6 +162,7 @@ impl Known {
                 call.callees
                     .iter()
                     .flat_map(|&it| spoiled[it].iter())
+                    .chain(call.callees.is_empty().then_some(Reg::I))
                     .for_each(|it| self.forget(it));
                 self.forget_memory(None);
             }

@@ -12,6 +12,7 @@ use crate::code::Code;
 use crate::instruction::{Reg, Registers};
 use crate::live::remove_dead_steps;
 use cranelift_entity::SecondaryMap;
+use itertools::Itertools;
 use terzet_ir::{Func, Program};
 
 /// Each round can expose work for the next, but little is left after two.
@@ -31,10 +32,14 @@ pub fn improve(code: &mut Code, program: &Program) {
         expand::pointers(routine);
         let written = routine.steps().flat_map(|step| step.writes()).collect::<Registers>();
         let callees = routine.calls().flat_map(|(call, _)| &call.callees);
-        // Its callers count on neither of these.
-        let scratch: Registers = [Reg::V0, Reg::VF].into_iter().collect();
-        spoiled[routine.func] =
-            callees.fold(written | scratch, |all, &callee| all | spoiled[callee]);
+        // Its callers count on none of these.
+        let scratch: Registers = [Reg::V0, Reg::VF, Reg::I].into_iter().collect();
+        let all = callees.fold(written | scratch, |all, &callee| all | spoiled[callee]);
+        let is_kept = |reg: Reg| {
+            (routine.keeps_constants && code.constants.values().contains(&reg))
+                || (routine.is_sheltered && reg < Reg::VF)
+        };
+        spoiled[routine.func] = all.iter().filter(|&reg| !is_kept(reg)).collect();
         flow::simplify(routine);
         while merge::common_ends(routine) | flow::use_skips(routine) {
             flow::simplify(routine);

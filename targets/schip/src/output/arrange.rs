@@ -1,12 +1,12 @@
-//! Puts a routine's blocks in a row, with as few jumps on the likely paths as may be.
+//! Puts a routine's blocks in a row, and spells out their exits.
 
+use super::order::order;
 use super::{Item, Piece};
 use crate::code::*;
 use crate::instruction::Opcode;
 use cranelift_entity::SecondaryMap;
 use terzet_backend::SectionKind;
-use terzet_ir::analysis::Cfg;
-use terzet_ir::{Block, Function, Span};
+use terzet_ir::{Block, Span};
 
 pub struct Arranged {
     pub items: Vec<Item>,
@@ -17,26 +17,49 @@ pub struct Arranged {
 }
 
 pub fn arrange(routine: &Routine) -> Arranged {
-    let order = order(routine, &routine.cfg());
+    let order = order(routine);
     let items = vec![Item::Label(Symbol::Function(routine.func))];
     let mut arranged = Arranged { items, jumps: Vec::new(), price: 0.0 };
-    for (position, &block) in order.iter().enumerate() {
+    let mut next = SecondaryMap::<Block, Option<Block>>::new();
+    order.windows(2).for_each(|pair| next[pair[0]] = Some(pair[1]));
+    for &block in &order {
         let code = &routine.blocks[block];
         arranged.items.push(Item::Label(Symbol::Block(routine.func, block)));
         let before = arranged.items.len();
         arranged.items.extend(code.steps.iter().flat_map(items_of));
-        arranged.exit(routine, block, order.get(position + 1).copied());
+        let end = end_worth_copying(routine, block, &next);
+        arranged
+            .items
+            .extend(end.iter().flat_map(|&it| &routine.blocks[it].steps).flat_map(items_of));
+        arranged.exit(routine, end.unwrap_or(block), next[block]);
         arranged.price += (arranged.items.len() - before) as f32 * code.weight;
     }
     arranged
 }
 
+/// The block that `block` would jump to, if that is short and ends in a jump itself.
+fn end_worth_copying(
+    routine: &Routine,
+    block: Block,
+    next: &SecondaryMap<Block, Option<Block>>,
+) -> Option<Block> {
+    let jump_from = |from: Block| match routine.blocks[from].exit {
+        Exit::Jump(to) => Some(to).filter(|&to| next[from] != Some(to)),
+        _ => None,
+    };
+    let end = jump_from(block)?;
+    let BlockCode { steps, exit, .. } = &routine.blocks[end];
+    let pays = (instructions(steps) as f32) < routine.blocks[block].weight - 1.0;
+    let leaves = leaving(exit).is_some() || jump_from(end).is_some_and(|to| to != end);
+    (pays && leaves && steps.iter().all(|step| step.mark.is_none())).then_some(end)
+}
+
 pub fn shared_steps(code: &Code) -> impl Iterator<Item = Piece> {
     code.areas.iter().filter_map(|(area, data)| {
-        let Contents::Steps(steps) = &data.contents else { return None };
+        let Contents::Steps(steps, exit) = &data.contents else { return None };
         let mut items = vec![Item::Label(Symbol::Area(area))];
         items.extend(steps.iter().flat_map(items_of));
-        items.push(Item::bare(Instruction::bare(Opcode::Return)));
+        items.extend(leaving(exit).map(Item::bare));
         Some(Piece::new(&data.name, SectionKind::Routine, items))
     })
 }
@@ -104,7 +127,7 @@ fn leaving(exit: &Exit) -> Option<Instruction> {
 }
 
 /// A block that only leaves needs no place: its instruction stands in for each jump to it.
-fn stand_in(routine: &Routine, block: Block) -> Option<Instruction> {
+pub(super) fn stand_in(routine: &Routine, block: Block) -> Option<Instruction> {
     let code = &routine.blocks[block];
     leaving(&code.exit).filter(|_| code.steps.is_empty())
 }
@@ -112,25 +135,4 @@ fn stand_in(routine: &Routine, block: Block) -> Option<Instruction> {
 fn going_to(routine: &Routine, block: Block) -> Instruction {
     let jump = Instruction::to(Opcode::Jump, Symbol::Block(routine.func, block).into());
     stand_in(routine, block).unwrap_or(jump)
-}
-
-/// Follows the likeliest successor, but places a block only after all that lead to it from above.
-/// That keeps the arms of an `if` together, as a person would write them.
-fn order(routine: &Routine, cfg: &Cfg) -> Vec<Block> {
-    let mut waiting_for = SecondaryMap::<Block, usize>::new();
-    let forward =
-        |from: Block| cfg.successors(from).iter().filter(move |&&to| !cfg.is_back_edge(from, to));
-    cfg.order().iter().flat_map(|&from| forward(from)).for_each(|&to| waiting_for[to] += 1);
-    let (mut order, mut ready) = (Vec::new(), vec![Function::ENTRY]);
-    while let Some(block) = ready.pop() {
-        order.push(block);
-        let already = ready.len();
-        for &to in forward(block).rev() {
-            waiting_for[to] -= 1;
-            ready.extend((waiting_for[to] == 0 && stand_in(routine, to).is_none()).then_some(to));
-        }
-        ready[already..]
-            .sort_by(|&a, &b| routine.blocks[a].weight.total_cmp(&routine.blocks[b].weight));
-    }
-    order
 }

@@ -8,12 +8,10 @@ use crate::instruction::{Opcode, Reg};
 use crate::storage::{Home, Homes};
 use crate::survey::Survey;
 use crate::{CALL_DEPTH_LIMIT, LOW_RAM, ROM_LIMIT, ROM_START};
-use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 use std::collections::{BTreeMap, BTreeSet};
 use terzet_backend::frames::{Slot, overlay};
 use terzet_backend::{BuildError, Part, PartKind, SectionKind, Usage, largest};
-use terzet_ir::Func;
 
 pub struct Linked {
     pub code: Code,
@@ -48,13 +46,15 @@ pub fn link(survey: &Survey, code: Code, homes: Homes) -> Linked {
     functions.extend(shared_steps(&code));
     let named = symbols_named(functions.iter().chain(&front));
     front.extend(code_tables(&code, &named));
+    drop_idle_functions(&mut functions, &front);
+    run_into_tail_calls(&mut functions);
     if !front.is_empty() {
         let jump = Item::bare(Instruction::to(Opcode::Jump, MAIN.into()));
         front.insert(0, Piece::new("start-up", SectionKind::System, vec![jump]));
     }
     let mut data = constants(&code, &named);
     let (banks, mut startup) = place_variables(survey, &code, &mut data);
-    startup.set_residents(initial_registers(survey, &code, &homes));
+    startup.set_residents(initial_registers(survey, &homes));
     let startup = Piece::new("start-up", SectionKind::System, startup.items);
     price +=
         front.iter().chain([&startup]).chain(&data).map(Piece::bytes).sum::<u32>() as f32 / 2.0;
@@ -70,11 +70,39 @@ pub fn link(survey: &Survey, code: Code, homes: Homes) -> Linked {
     Linked { code, homes, pieces, variables, addresses, rom_bytes, ram_bytes, price }
 }
 
+/// The tables do without the functions that only return. The entry comes first.
+fn drop_idle_functions(functions: &mut Vec<Piece>, tables: &[Piece]) {
+    let (named, entry) = (symbols_named(functions.iter().chain(tables)), functions[0].label());
+    let is_wanted = |label| Some(label) == entry || named.contains(&label);
+    functions.retain(|piece| piece.bytes() > 2 || piece.label().is_some_and(is_wanted));
+}
+
+/// Puts a function straight after one that ends with a jump to it, and drops the jump.
+fn run_into_tail_calls(functions: &mut Vec<Piece>) {
+    let numbers: BTreeMap<_, _> = functions.iter().map(Piece::label).zip(0..).skip(1).collect();
+    let (mut next, mut is_follower) = (vec![None; functions.len()], vec![false; functions.len()]);
+    for (number, piece) in functions.iter_mut().enumerate() {
+        let mut code = piece.items.iter().rev().filter_map(Item::instruction);
+        let jump = code.next().filter(|it| it.opcode == Opcode::Jump).and_then(|it| it.address);
+        let is_guarded = code.next().is_none_or(|it| it.opcode.opposite().is_some());
+        if let Some(&callee) = jump.and_then(|to| numbers.get(&Some(to.symbol)))
+            && !is_guarded
+            && !is_follower[callee]
+            && matches!(piece.items.last(), Some(Item::Instruction { .. }))
+        {
+            piece.items.pop();
+            (next[number], is_follower[callee]) = (Some(callee), true);
+        }
+    }
+    let heads = (0..functions.len()).filter(|&number| !is_follower[number]);
+    let order = heads.flat_map(|head| std::iter::successors(Some(head), |&number| next[number]));
+    let mut pieces = std::mem::take(functions).into_iter().map(Some).collect_vec();
+    functions.extend(order.filter_map(|number| pieces[number].take()));
+}
+
 fn symbols_named<'a>(pieces: impl Iterator<Item = &'a Piece>) -> BTreeSet<Symbol> {
-    let named = pieces.flat_map(|piece| &piece.items).filter_map(|item| match item {
-        Item::Instruction { instruction, .. } => instruction.address,
-        _ => None,
-    });
+    let named =
+        pieces.flat_map(|piece| &piece.items).filter_map(|item| item.instruction()?.address);
     named.map(|address| address.symbol).collect()
 }
 
@@ -93,7 +121,14 @@ fn code_tables(code: &Code, named: &BTreeSet<Symbol>) -> Vec<Piece> {
             Contents::Calls(callees) => (&mut lists, Opcode::Call, callees),
             _ => continue,
         };
-        let entry = |&callee| Item::bare(Instruction::to(opcode, Symbol::Function(callee).into()));
+        let is_idle =
+            |callee| code.routines.iter().any(|it| it.func == callee && it.does_nothing());
+        // V0 is any callee's scratch.
+        let entry = |&callee| match (is_idle(callee), opcode) {
+            (true, Opcode::Call) => Item::bare(Instruction::xn(Opcode::Set, Reg::V0, 0)),
+            (true, _) => Item::bare(Instruction::bare(Opcode::Return)),
+            _ => Item::bare(Instruction::to(opcode, Symbol::Function(callee).into())),
+        };
         items.extend(callees.iter().map(entry));
         pieces.push(Piece::new(&data.name, SectionKind::Routine, items));
     }
@@ -157,9 +192,9 @@ fn place_variables(survey: &Survey, code: &Code, data: &mut Vec<Piece>) -> ([Ban
     (banks, startup)
 }
 
-/// The value that each resident register starts with.
-fn initial_registers(survey: &Survey, code: &Code, homes: &Homes) -> Vec<(Reg, u8)> {
-    let mut values = code.constants.iter().map(|(&value, &reg)| (reg, value)).collect_vec();
+/// The value that each global in a register starts with.
+fn initial_registers(survey: &Survey, homes: &Homes) -> Vec<(Reg, u8)> {
+    let mut values = Vec::new();
     for (&field, home) in homes {
         if let Home::Registers(regs) = home {
             let bytes = survey.program.fields[field].initial(0).unsigned().to_le_bytes();
@@ -247,24 +282,10 @@ impl Linked {
             .filter(|(it, _)| self.variables.contains_key(&Symbol::Area(*it)));
         let ram = Usage { resource: "RAM", used, limit: low_limit + high_limit, unit: "bytes" }
             .checked(|| largest(areas.map(|(_, data)| (data.name.as_str(), data.bytes))))?;
-        let (used, chain) = self.deepest_calls(survey.entry);
+        let (used, chain) = self.code.deepest_calls();
         let names = chain.iter().map(|&func| survey.program.functions[func].name.as_str());
         let stack = Usage { resource: "stack", used, limit: CALL_DEPTH_LIMIT, unit: "calls" }
             .checked(|| vec![itertools::join(names, " calls ")])?;
         Ok(vec![rom, ram, stack])
-    }
-
-    /// The most calls that are ever open, and the functions on the way. A tail call opens none.
-    fn deepest_calls(&self, entry: Func) -> (u32, Vec<Func>) {
-        let mut deepest = SecondaryMap::<Func, (u32, Option<Func>)>::new();
-        for routine in &self.code.routines {
-            let ways = routine.calls().map(|(call, opened)| {
-                let callee = call.callees.iter().copied().max_by_key(|&it| deepest[it].0);
-                (opened + callee.map_or(0, |it| deepest[it].0), callee)
-            });
-            let way = ways.max();
-            deepest[routine.func] = way.unwrap_or_default();
-        }
-        (deepest[entry].0, std::iter::successors(Some(entry), |&func| deepest[func].1).collect())
     }
 }

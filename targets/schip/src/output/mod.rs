@@ -5,6 +5,7 @@ mod link;
 mod listing;
 mod names;
 mod octo;
+mod order;
 mod startup;
 mod structure;
 
@@ -29,6 +30,10 @@ impl Item {
         Item::Instruction { instruction, mark: None, span: Span::default() }
     }
 
+    fn instruction(&self) -> Option<Instruction> {
+        if let Item::Instruction { instruction, .. } = self { Some(*instruction) } else { None }
+    }
+
     fn bytes(&self) -> u32 {
         match self {
             Item::Label(_) => 0,
@@ -50,6 +55,10 @@ pub struct Piece {
 impl Piece {
     fn new(name: impl Into<String>, kind: SectionKind, items: Vec<Item>) -> Piece {
         Piece { name: name.into(), kind, items, start: 0 }
+    }
+
+    fn label(&self) -> Option<Symbol> {
+        if let Some(&Item::Label(symbol)) = self.items.first() { Some(symbol) } else { None }
     }
 
     fn bytes(&self) -> u32 {

@@ -36,9 +36,6 @@ impl<'a> Labels<'a> {
                 aliases.insert(reg, fresh.fresh(&format!("{} {part}", program.fields[field].name)));
             }
         }
-        for (value, &reg) in &linked.code.constants {
-            aliases.insert(reg, fresh.fresh(&format!("const {value}")));
-        }
         let mut addresses = BTreeSet::from([MAIN.into()]);
         for item in linked.pieces.iter().flat_map(|piece| &piece.items) {
             match *item {

@@ -87,6 +87,9 @@ impl Printer<'_> {
         for (reg, alias) in aliases {
             self.line(&format!(":alias {alias} v{:x}", reg.as_u32()));
         }
+        for (value, reg) in &linked.code.constants {
+            self.comment(&format!("In the tick loop, v{:x} holds {value}.", reg.as_u32()));
+        }
         let unlabelled = names.iter().filter(|(address, _)| !self.has_label(**address));
         for (at, name) in unlabelled.map(|(&it, name)| (linked.locate(it), name)).sorted() {
             self.line(&format!(":const {name} {at:#05X}"));

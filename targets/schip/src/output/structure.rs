@@ -28,8 +28,21 @@ pub fn structure(code: &[Instruction], target: impl Fn(usize) -> Option<usize>) 
     let is_guarded = |n: usize| n > 0 && code[n - 1].opcode.opposite().is_some();
     let jump = |n: usize| target(n).filter(|_| code[n].opcode == Opcode::Jump);
     let mut last_jump_back = vec![None; code.len() + 1];
-    for (from, to) in (0..code.len()).filter_map(|n| Some((n, jump(n)?))).filter(|it| it.1 <= it.0)
-    {
+    // An arm that lies out of line jumps back too, but nothing from there on falls into it.
+    let is_loop = |&(from, to): &(usize, usize)| {
+        let mut is_reached = vec![false; code.len() + 2];
+        is_reached[to] = true;
+        for n in to..from {
+            if is_reached[n] {
+                let leaves = matches!(code[n].opcode, Opcode::Jump | Opcode::Return);
+                is_reached[n + 1] |= !leaves;
+                is_reached[n + 2] |= is_guarded(n + 1);
+                jump(n).into_iter().for_each(|target| is_reached[target] = true);
+            }
+        }
+        to <= from && is_reached[from]
+    };
+    for (from, to) in (0..code.len()).filter_map(|n| Some((n, jump(n)?))).filter(is_loop) {
         last_jump_back[to] = Some(from);
     }
     // The open constructs: what each is, and the first instruction past it.

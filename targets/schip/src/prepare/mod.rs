@@ -1,7 +1,9 @@
 //! Tidies selected code, so that the allocator has fewer and shorter lives to place.
 
 mod batch;
+mod constants;
 mod copies;
+mod shelter;
 
 use crate::code::{Action, Code, Routine};
 use crate::instruction::Reg;
@@ -9,22 +11,34 @@ use crate::live::remove_dead_steps;
 use std::collections::BTreeMap;
 use terzet_ir::{Func, Function};
 
+/// The most bytes in a `load` or `save`, where registers are not short.
+const WIDEST_BATCH: usize = 8;
+
 pub fn prepare(code: &mut Code) {
-    let residents = code.globals.len() + code.constants.len();
-    let widest_batch = (15 - residents).saturating_sub(2).clamp(3, 8);
+    let (free, constants) = (15 - code.globals.len(), code.constants.len());
+    let entry = code.routines.last().map(|routine| routine.func);
     let mut wanted = BTreeMap::<Func, Vec<Reg>>::new();
     for routine in &mut code.routines {
         drop_unwanted_arguments(routine, &wanted);
         remove_dead_steps(routine);
         routine.blocks.values_mut().for_each(|block| copies::propagate(block, &code.regs));
         remove_dead_steps(routine);
-        routine
-            .blocks
-            .values_mut()
-            .for_each(|block| batch::merge(block, &mut code.regs, widest_batch));
+        let may_shelter =
+            Some(routine.func) != entry && shelter::is_possible(routine, &code.globals);
+        for block in routine.blocks.values_mut() {
+            let room =
+                if may_shelter { 15 } else { free - constants * usize::from(block.is_common) };
+            batch::merge(block, &mut code.regs, room.saturating_sub(2).clamp(3, WIDEST_BATCH));
+        }
         copies::commute(routine, &code.constants);
-        wanted.insert(routine.func, remove_dead_steps(routine).before(Function::ENTRY).to_vec());
+        let live = remove_dead_steps(routine);
+        if may_shelter && shelter::pressure(routine, &live) > free {
+            shelter::shelter(routine, &mut code.areas);
+        }
+        wanted.insert(routine.func, live.before(Function::ENTRY).to_vec());
     }
+    constants::provide(code);
+    code.routines.iter_mut().for_each(|routine| drop(remove_dead_steps(routine)));
 }
 
 fn drop_unwanted_arguments(routine: &mut Routine, wanted: &BTreeMap<Func, Vec<Reg>>) {

@@ -102,7 +102,8 @@ impl Selector<'_> {
             }
         }
         let target = Symbol::Function(callees[0]).into();
-        Call { target, callees: callees.iter().copied().unique().collect(), inputs, outputs }
+        let callees = callees.iter().copied().unique().collect();
+        Call { target, callees, nesting: 0, inputs, outputs }
     }
 
     pub(super) fn dispatch(

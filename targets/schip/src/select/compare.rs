@@ -136,7 +136,11 @@ impl Selector<'_> {
                 return self.emit(Byte::Const((a >= b).into()).copied_to(Reg::VF));
             }
             // Adding 256 - n carries exactly when a >= n, and is the cheaper instruction.
-            (Byte::Reg(a), Byte::Const(n @ 1..)) => (Byte::Const(n.wrapping_neg()), Opcode::Add, a),
+            (Byte::Reg(a), Byte::Const(n @ 1..)) => {
+                let addend = Byte::Const(n.wrapping_neg());
+                let resident = self.existing_register(addend);
+                resident.map_or((addend, Opcode::Add, a), |it| (Byte::Reg(a), Opcode::Add, it))
+            }
             (Byte::Reg(a), Byte::Const(_)) => (b, Opcode::SubFrom, a),
             (_, Byte::Reg(b)) => (a, Opcode::Sub, b),
         };

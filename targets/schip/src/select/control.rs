@@ -52,7 +52,8 @@ impl Selector<'_> {
     /// A new block that runs on one in `ways` of the current block's runs.
     pub(super) fn add_block(&mut self, ways: usize) -> Block {
         let weight = 1.0 + (self.blocks[self.current].weight - 1.0) / ways as f32;
-        self.blocks.push(BlockCode { weight, ..BlockCode::default() })
+        let is_common = self.blocks[self.current].is_common;
+        self.blocks.push(BlockCode { weight, is_common, ..BlockCode::default() })
     }
 
     /// The block to go to in order to follow `edge`.

@@ -2,12 +2,13 @@
 
 use super::compare::Tests;
 use super::*;
-use terzet_ir::{Arg, Foreign, ForeignKind, Param};
+use terzet_ir::{Arg, Foreign, ForeignKind, Param, Place};
 
+const FLAG_REGISTERS: u32 = 8;
 const BYTE: Param = Param::Value(Type::I8);
 
 /// A name, its opcode, its parameters and its result.
-const INTRINSICS: [(&str, Opcode, &[Param], Option<Type>); 15] = [
+const INTRINSICS: [(&str, Opcode, &[Param], Option<Type>); 20] = [
     ("clear", Opcode::Clear, &[], None),
     ("hires", Opcode::Hires, &[], None),
     ("lores", Opcode::Lores, &[], None),
@@ -15,6 +16,11 @@ const INTRINSICS: [(&str, Opcode, &[Param], Option<Type>); 15] = [
     ("scroll_right", Opcode::ScrollRight, &[], None),
     ("scroll_down", Opcode::ScrollDown, &[BYTE], None),
     ("sprite", Opcode::Sprite, &[Param::Reads, BYTE, BYTE, BYTE], Some(Type::Bool)),
+    ("hex_sprite", Opcode::Digit, &[BYTE, BYTE, BYTE], Some(Type::Bool)),
+    ("big_digit_sprite", Opcode::BigDigit, &[BYTE, BYTE, BYTE], Some(Type::Bool)),
+    ("save_flags", Opcode::SaveFlags, &[Param::Reads], None),
+    ("load_flags", Opcode::LoadFlags, &[Param::Writes], None),
+    ("exit", Opcode::Exit, &[], None),
     ("bcd", Opcode::Decimal, &[Param::Writes, BYTE], None),
     ("key_down", Opcode::IfKey, &[BYTE], Some(Type::Bool)),
     ("wait_key", Opcode::WaitKey, &[], Some(Type::I8)),
@@ -37,18 +43,20 @@ impl Selector<'_> {
         match (opcode, args.first()) {
             (Opcode::Sprite, Some(Arg::Place(place))) => {
                 let (rows, pointer) = (self.nibble(bytes[2], 0)?, self.pointer(place));
-                let (x, y) = (self.register(bytes[0]), self.register(bytes[1]));
                 let n = self.visible_rows(&pointer, rows);
                 if let Symbol::Area(area) = pointer.base.symbol {
                     self.code().areas[area].sprite_width = Some(if rows == 0 { 2 } else { 1 });
                 }
-                self.push(Action::Through(
-                    Instruction { n, ..Instruction::xy(opcode, x, y) },
-                    pointer,
-                ));
-                // The calculator counts rows in VF.
-                let tests = self.equal(&[FLAG], &[ZERO]);
-                result = Some(self.truth(&Tests { meaning: false, ..tests }));
+                result = Some(self.draw(pointer, bytes[0], bytes[1], n));
+            }
+            (Opcode::Digit | Opcode::BigDigit, _) => {
+                let reach = Reach::Glyph(opcode, self.register(bytes[0]));
+                let pointer = Pointer { reach, ..Pointer::at(Symbol::Function(self.func)) };
+                let rows = if opcode == Opcode::Digit { 5 } else { 10 };
+                result = Some(self.draw(pointer, bytes[1], bytes[2], rows));
+            }
+            (Opcode::SaveFlags | Opcode::LoadFlags, Some(Arg::Place(place))) => {
+                self.move_flags(opcode, place)?;
             }
             (_, Some(Arg::Place(place))) => {
                 let (pointer, x) = (self.pointer(place), self.register(bytes[0]));
@@ -78,6 +86,44 @@ impl Selector<'_> {
             self.keep_globals();
         }
         Ok(result)
+    }
+
+    /// Returns whether it collided.
+    fn draw(&mut self, pointer: Pointer, x: Byte, y: Byte, n: u8) -> Byte {
+        let (x, y) = (self.register(x), self.register(y));
+        self.push(Action::Through(
+            Instruction { n, ..Instruction::xy(Opcode::Sprite, x, y) },
+            pointer,
+        ));
+        // The calculator counts rows in VF.
+        let tests = self.equal(&[FLAG], &[ZERO]);
+        self.truth(&Tests { meaning: false, ..tests })
+    }
+
+    /// The flag registers are reached through V0 to V7, so a subroutine puts those aside.
+    fn move_flags(&mut self, opcode: Opcode, place: &Place) -> Result<(), BuildError> {
+        let data = &self.survey.program.fields[place.field];
+        if *place != Place::fixed(place.field, 0) || data.bytes() > FLAG_REGISTERS {
+            let message =
+                format!("the flag registers take a whole variable of 1 to {FLAG_REGISTERS} bytes");
+            return self.refuse(message, "copy the bytes to or from an array of their own");
+        }
+        let (last, bytes) = (Reg::v(data.bytes() as usize - 1), self.pointer(place).base);
+        let aside = Contents::Local(vec![self.func]);
+        let aside =
+            self.code().areas.push(AreaData::new("aside".into(), data.bytes() as usize, aside));
+        let point = |at: Address| Instruction::to(Opcode::Point, at);
+        let [load, save, flags] =
+            [Opcode::Load, Opcode::Save, opcode].map(|it| Instruction::x(it, last));
+        let middle = if opcode == Opcode::SaveFlags { [load, flags] } else { [flags, save] };
+        let aside = point(Symbol::Area(aside).into());
+        let code = [aside, save, point(bytes), middle[0], middle[1], aside, load];
+        let steps = code.map(|it| Step::new(Action::Do(it), self.span)).into();
+        let routine =
+            AreaData::new("flags".into(), 2 * code.len() + 2, Contents::Steps(steps, Exit::Return));
+        let call = Call::of_steps(self.code().areas.push(routine));
+        self.push(Action::Call(call));
+        Ok(())
     }
 
     fn opcode_of(&self, foreign: Foreign) -> Result<Opcode, BuildError> {

@@ -97,7 +97,11 @@ struct Selector<'a> {
 impl<'a> Selector<'a> {
     fn new(survey: &'a Survey<'a>, patches: &'a Patches, whole: &'a mut Whole, func: Func) -> Self {
         let function = &survey.program.functions[func];
-        let empty = |block| BlockCode { weight: survey.weight(func, block), ..Default::default() };
+        let empty = |block| BlockCode {
+            weight: survey.weight(func, block),
+            is_common: survey.is_common(func, block),
+            ..Default::default()
+        };
         Selector {
             survey,
             patches,
@@ -139,7 +143,13 @@ impl<'a> Selector<'a> {
             self.span = data.terminator_span;
             self.terminator(data);
         }
-        Ok(Routine { func: self.func, blocks: self.blocks, params })
+        Ok(Routine {
+            func: self.func,
+            blocks: self.blocks,
+            params,
+            keeps_constants: false,
+            is_sheltered: false,
+        })
     }
 
     fn patch_calls_fed_by(&mut self, var: Var) {
@@ -237,7 +247,8 @@ impl<'a> Selector<'a> {
 
     fn existing_register(&mut self, byte: Byte) -> Option<Reg> {
         let Byte::Const(value) = byte else { return byte.reg() };
-        self.code().constants.get(&value).copied()
+        let is_common = self.blocks[self.current].is_common;
+        self.code().constants.get(&value).copied().filter(|_| is_common)
     }
 
     /// `to op= byte`.

@@ -21,12 +21,17 @@ pub fn program(seed: u64) -> Program {
     let (ty, len) = rng.choice([(Type::I8, 300), (Type::I8, 600), (Type::I16, 300)]).unwrap();
     add_object(&mut program, &mut rng, &[ty], len);
     let (params, result) = (signature(&mut rng), rng.choice(WIDTHS).unwrap());
+    if rng.bool() {
+        let procedure = Function::new("procedure", &signature(&mut rng), None, SPAN);
+        add_function(&mut program, &mut rng, Function { heat: Heat::Cold, ..procedure });
+    }
     let mut siblings = Vec::new();
     for n in 0..rng.usize(0..5) {
         let is_sibling = n < 2 || rng.bool();
         let params = if is_sibling { params.clone() } else { signature(&mut rng) };
-        let func =
-            add_function(&mut program, &mut rng, Function::new("f", &params, Some(result), SPAN));
+        let heat = rng.choice([Heat::Guessed, Heat::Guessed, Heat::Hot, Heat::Cold]).unwrap();
+        let function = Function { heat, ..Function::new("f", &params, Some(result), SPAN) };
+        let func = add_function(&mut program, &mut rng, function);
         siblings.extend(is_sibling.then_some(func));
         if n > 0 && is_sibling {
             let callees =
@@ -58,7 +63,8 @@ fn add_object(program: &mut Program, rng: &mut Rng, members: &[Type], len: u32) 
 
 fn add_function(program: &mut Program, rng: &mut Rng, function: Function) -> Func {
     let values = function.params().iter().map(|&param| param.into()).collect();
-    let statements = if function.result.is_some() { rng.usize(1..8) } else { rng.usize(8..45) };
+    let statements =
+        if function.linkage == Linkage::Internal { rng.usize(1..8) } else { rng.usize(8..45) };
     let mut builder = Builder { program, rng, function, block: Function::ENTRY, values };
     (0..statements).for_each(|_| builder.statement(2));
     (0..statements / 3).for_each(|_| builder.store());
@@ -146,8 +152,11 @@ impl Builder<'_> {
 
     /// The same element of each member of an object. The first object picks callees, so it is left out.
     fn places(&mut self) -> Vec<Place> {
-        let object =
-            self.rng.choice(self.program.objects.values().skip(1).collect::<Vec<_>>()).unwrap();
+        // A procedure that keeps to arrays may borrow the registers of the globals.
+        let is_procedure = self.function.name == "procedure";
+        let suits = |it: &&ObjectData| !is_procedure || self.program.fields[it.fields[0]].len > 1;
+        let objects: Vec<_> = self.program.objects.values().skip(1).filter(suits).collect();
+        let object = self.rng.choice(objects).unwrap();
         let len = self.program.fields[object.fields[0]].len;
         let (mut index, mut offset) = (Index::None, self.rng.u32(..len) as i32);
         if len > 1 && self.rng.u8(..4) > 0 {
@@ -175,16 +184,19 @@ impl Builder<'_> {
         }
     }
 
-    fn arguments(&mut self, callee: Func) -> (Type, Vec<Value>) {
+    fn arguments(&mut self, callee: Func) -> (Option<Type>, Vec<Value>) {
         let callee = &self.program.functions[callee];
         let args = callee.params().iter().map(|&param| self.value(callee.type_of(param))).collect();
-        (callee.result.unwrap(), args)
+        (callee.result, args)
     }
 
     fn call(&mut self) {
         if let Some(callee) = self.rng.choice(self.program.functions.keys()) {
             let (ty, args) = self.arguments(callee);
-            self.compute(ty, Op::Call(callee, args));
+            match ty {
+                Some(ty) => drop(self.compute(ty, Op::Call(callee, args))),
+                None => self.function.perform(self.block, Op::Call(callee, args), SPAN),
+            }
         }
     }
 
@@ -200,7 +212,7 @@ impl Builder<'_> {
             false => self.masked(Type::I8, data.callees.len() as u32 - 1),
         };
         let (ty, args) = self.arguments(data.callees[0]);
-        self.compute(ty, Op::Dispatch(table, number, args));
+        self.compute(ty.unwrap(), Op::Dispatch(table, number, args));
     }
 
     /// Ends the block with a choice among `count` arms, which meet again with two values.

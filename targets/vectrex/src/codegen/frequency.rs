@@ -34,7 +34,8 @@ pub fn frequencies(
         routine.blocks[block].exit.targets().into_iter().filter(|&target| !is_fault(target))
     });
     let is_cold = |block| transfers(block).any(|transfer| transfer.is_cold);
-    let mut runs = Frequency::spread(&sound, loops, |of| trips[of], is_cold);
+    let odds = |_, to| if is_cold(to) { Frequency::COLD_ODDS } else { 1.0 };
+    let mut runs = Frequency::spread(&sound, loops, |of| trips[of], odds);
     runs.values_mut().for_each(|runs| *runs *= calls);
     runs
 }

@@ -1,0 +1,61 @@
+//! Lets a rare function use every register, the globals' too, by saving them all at its start and
+//! loading them at its end. That takes four instructions, which is less than a spill or two.
+
+use crate::code::*;
+use crate::instruction::{Opcode, Reg};
+use crate::live::Live;
+use cranelift_entity::PrimaryMap;
+use terzet_ir::Function;
+
+const LAST: Reg = Reg::v(14);
+
+/// Whether nothing sees the registers while the routine runs, and it hands nothing back in them.
+pub fn is_possible(routine: &Routine, globals: &[Reg]) -> bool {
+    let is_private = |step: &Step| match &step.action {
+        Action::Call(_) => false,
+        Action::Keep(kept) => kept.iter().all(|reg| globals.contains(reg)),
+        _ => !step.reads().iter().chain(&step.writes()).any(|reg| globals.contains(reg)),
+    };
+    let cfg = routine.cfg();
+    cfg.order().iter().map(|&block| &routine.blocks[block]).all(|block| {
+        !block.is_common
+            && block.exit != Exit::Halt
+            && !block.exit.reads().iter().any(|reg| globals.contains(reg))
+            && block.steps.iter().all(|step| step.mark != Some(Mark::Tick) && is_private(step))
+    })
+}
+
+/// The most registers that the routine needs at once.
+pub fn pressure(routine: &Routine, live: &Live) -> usize {
+    let mut most = 0;
+    for &block in routine.cfg().order() {
+        let mut after = live.before_exit(routine, block);
+        for step in routine.blocks[block].steps.iter().rev() {
+            let (writes, virtuals) =
+                (step.writes(), after.regs().iter().filter(|it| it.is_virtual()));
+            let moved = match &step.action {
+                Action::Load(regs, _) => regs.len(),
+                Action::Store(bytes, _) => bytes.len(),
+                _ => writes.iter().filter(|reg| reg.is_virtual()).count(),
+            };
+            most = most.max(moved + virtuals.filter(|reg| !writes.contains(reg)).count());
+            after.retreat(step);
+        }
+    }
+    most
+}
+
+pub fn shelter(routine: &mut Routine, areas: &mut PrimaryMap<Area, AreaData>) {
+    let contents = Contents::Local(vec![routine.func]);
+    let area = areas.push(AreaData::new("saved registers".into(), 15, contents));
+    let transfer =
+        |opcode| Action::Through(Instruction::x(opcode, LAST), Pointer::at(Symbol::Area(area)));
+    for block in routine.blocks.values_mut().filter(|block| block.exit == Exit::Return) {
+        block.steps.retain(|step| !matches!(step.action, Action::Keep(_)));
+        let actions = [transfer(Opcode::Load), Action::Keep(LAST.and_below().collect())];
+        block.steps.extend(actions.map(|action| Step::new(action, block.exit_span)));
+    }
+    let saving = Step::new(transfer(Opcode::Save), Default::default());
+    routine.blocks[Function::ENTRY].steps.insert(0, saving);
+    routine.is_sheltered = true;
+}
