@@ -33,6 +33,8 @@ struct Ticking {
     once: bool,
     /// It has a tick loop of its own.
     repeatedly: bool,
+    /// That loop is in no callee.
+    here: bool,
 }
 
 /// A loop that waits for a tick turns once a tick, however deep it lies. A measured function or an
@@ -43,6 +45,8 @@ pub struct TickRates {
     calls: SecondaryMap<Func, f32>,
     /// It is `@cold`, or cannot return without calling something that is.
     is_rare: SecondaryMap<Func, bool>,
+    /// Something that is not `@cold` calls it, and so on up to a root.
+    is_warm: SecondaryMap<Func, bool>,
     guesses: Guesses,
 }
 
@@ -62,6 +66,7 @@ impl TickRates {
                 let (here, looped) =
                     (rates.ticking(program, function, block), loops.depth(block) > 0);
                 rates.ticking[func].once |= here.once && !looped;
+                rates.ticking[func].here |= here.once && looped;
                 rates.ticking[func].repeatedly |= here.repeatedly || (here.once && looped);
             }
             rates.is_rare[func] =
@@ -82,10 +87,15 @@ impl TickRates {
                 Heat::Hot => called.max(LOOP_TRIPS),
                 Heat::Cold => called.min(guesses.cold_calls),
             };
+            rates.is_warm[func] = match function.heat {
+                Heat::Guessed => rates.is_warm[func] || function.linkage != Linkage::Internal,
+                heat => heat == Heat::Hot,
+            };
             let blocks = rates.blocks(program, func, function, &cfg, &loops);
             for (block, data) in &function.blocks {
                 for callees in data.insts.iter().map(|inst| program.callees(&inst.op)) {
                     for &callee in callees {
+                        rates.is_warm[callee] |= rates.is_warm[func];
                         rates.calls[callee] += blocks[block] / callees.len() as f32;
                     }
                 }
@@ -97,6 +107,11 @@ impl TickRates {
     /// How often a function is called in a tick.
     pub fn calls(&self, func: Func) -> f32 {
         self.calls[func]
+    }
+
+    /// Whether a loop in the function itself turns once a tick.
+    pub fn has_tick_loop(&self, func: Func) -> bool {
+        self.is_warm[func] && self.ticking[func].here
     }
 
     /// How often each block runs in a tick. `function` is the present body of `func`.
@@ -113,7 +128,7 @@ impl TickRates {
         for &block in cfg.order() {
             let Some(innermost) = loops.innermost(block) else { continue };
             let ticking = self.ticking(program, function, block);
-            is_tick_loop[innermost] |= ticking.once && function.heat != Heat::Cold;
+            is_tick_loop[innermost] |= ticking.once && self.is_warm[func];
             if ticking.once || ticking.repeatedly {
                 loops.around(block).for_each(|around| trips[around] = 1.0);
             }

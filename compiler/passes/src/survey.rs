@@ -10,6 +10,8 @@ use terzet_ir::{Block, Const, Field, Func, Function, Linkage, Op, Program, Span,
 const EXCHANGE_RATE: f32 = 3.0;
 /// Estimates are rough, so code stops growing when it seems to fill this much of the ROM.
 const FULL: f32 = 0.7;
+/// Even a full ROM has room for this much growth, if that saves as much time in every tick.
+const BARGAIN: f32 = 60.0;
 /// Even in a full ROM, time decides between forms of one size.
 const LEAST_URGENCY: f32 = 1.0 / 1024.0;
 
@@ -51,8 +53,9 @@ impl Survey {
 
     /// Agrees to `growth` in size if the `time` that it saves at this rate is worth it.
     pub fn buy(&self, growth: f32, time: f32, rate: f32) -> bool {
-        let worthwhile =
-            growth <= 0.0 || growth <= (time * self.urgency(rate)).min(self.room.get());
+        let worthwhile = growth <= 0.0
+            || growth <= (time * self.urgency(rate)).min(self.room.get())
+            || (rate >= 0.99 && growth <= time.min(BARGAIN));
         if worthwhile {
             self.room.set(self.room.get() - growth);
         }

@@ -12,6 +12,8 @@ impl Reg {
     /// Arithmetic and sprites leave their flag here, so it never holds a value for long.
     pub const VF: Reg = Reg(15);
     pub const I: Reg = Reg(16);
+    /// V0 to VE.
+    pub const GENERAL_COUNT: usize = 15;
     pub const MACHINE_COUNT: usize = 17;
 
     pub const fn v(number: usize) -> Reg {

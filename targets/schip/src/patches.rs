@@ -2,9 +2,11 @@
 
 use crate::code::Site;
 use crate::survey::Survey;
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
-use terzet_ir::{Block, Field, Func, Index, Inst, Op, Storage, Table, Value, Var};
+use terzet_ir::{
+    Block, Field, Func, Function, Index, Inst, Op, Storage, Table, Terminator, Value, Var,
+};
 
 /// Instructions in a rewrite, and those that a rewritten call saves over one through `jump0`.
 const REWRITE_COST: f32 = 6.0;
@@ -46,6 +48,39 @@ impl Patches {
             }
         }
         patches
+    }
+
+    /// Whether a call that a global feeds may come before the first store to that global.
+    pub fn may_run_unset(&self, survey: &Survey, source: Source) -> bool {
+        // For a function that is entered with it unset: whether it may call, and may return so.
+        let mut outcomes = SecondaryMap::<Func, (bool, bool)>::new();
+        for &func in &survey.functions {
+            let function = &survey.program.functions[func];
+            let (mut is_seen, mut pending) =
+                (SecondaryMap::<_, bool>::new(), vec![Function::ENTRY]);
+            let (mut calls, mut returns) = (false, false);
+            while let Some(block) = pending.pop() {
+                let data = &function.blocks[block];
+                let mut leaves_unset = |(position, inst): (usize, &Inst)| {
+                    let site = self.calls.get(&(func, block, position));
+                    let callees = survey.program.callees(&inst.op);
+                    calls |= site.is_some_and(|&site| self.sites[site].0 == source)
+                        || callees.iter().any(|&callee| outcomes[callee].0);
+                    match inst.op {
+                        Op::Store(place, _) => Source::Global(place.field, place.offset) != source,
+                        _ => callees.is_empty() || callees.iter().any(|&callee| outcomes[callee].1),
+                    }
+                };
+                if !std::mem::replace(&mut is_seen[block], true)
+                    && data.insts.iter().enumerate().all(&mut leaves_unset)
+                {
+                    returns |= matches!(data.terminator, Terminator::Return(_));
+                    pending.extend(data.terminator.edges().iter().map(|edge| edge.block));
+                }
+            }
+            outcomes[func] = (calls, returns);
+        }
+        outcomes[survey.entry].0
     }
 
     pub fn fed_by(&self, source: Source) -> impl Iterator<Item = (Site, Table)> {

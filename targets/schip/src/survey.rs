@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use std::collections::BTreeSet;
 use terzet_ir::analysis::{CallGraph, Cfg, Effects, Loops};
-use terzet_ir::{Block, BlockData, Func, Linkage, Program};
+use terzet_ir::{Block, BlockData, Func, Function, Linkage, Program};
 use terzet_passes::{Guesses, TickRates};
 
 /// An instruction that runs once a tick is worth this many that never run. The later values are for
@@ -13,6 +13,8 @@ pub const HASTES: [f32; 4] = [32.0, 12.0, 3.0, 0.0];
 const COLD_CALLS: f32 = 1.0 / 512.0;
 /// A block that fewer ticks than this reach is rare.
 const LEAST_COMMON_CHANCE: f32 = 1.0 / 48.0;
+/// A function that fewer ticks than this call is rare all through.
+const LEAST_COMMON_CALLS: f32 = 1.0 / 10.0;
 /// In a program that is never measured and has no ticks, `main` counts as running this often.
 const LONE_RUN: f32 = 1.0 / 8.0;
 
@@ -70,19 +72,20 @@ impl<'a> Survey<'a> {
         }
         let mut survey =
             Survey { program, graph, effects, entry, functions, blocks, heat, haste: HASTES[0] };
-        survey.cool_what_only_rare_code_calls();
+        survey.cool_rare_functions(&guesses[0]);
         survey
     }
 
     /// Many rare calls do not make a function common.
-    fn cool_what_only_rare_code_calls(&mut self) {
+    fn cool_rare_functions(&mut self, rates: &TickRates) {
         let mut is_called = SecondaryMap::<Func, bool>::new();
         for blocks in self.blocks.chunk_by(|a, b| a.0 == b.0).rev() {
             let (func, function) = (blocks[0].0, &self.program.functions[blocks[0].0]);
-            let is_rare = !is_called[func]
+            let is_rare = (!is_called[func]
+                || self.heat[func][Function::ENTRY].chance < LEAST_COMMON_CALLS)
                 && function.linkage == Linkage::Internal
                 && function.heat != terzet_ir::Heat::Hot
-                && !self.effects.of_function(func).ends_tick;
+                && !rates.has_tick_loop(func);
             for &(_, block) in blocks {
                 if is_rare {
                     self.heat[func][block].chance = 0.0;

@@ -1,12 +1,16 @@
 //! Makes a loop that only copies or fills arrays do several elements a turn. Their loads and saves
 //! then merge, so the loop is several times faster and hardly larger.
 
+use crate::select::FILL;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use terzet_ir::analysis::{Cfg, Loops};
 use terzet_ir::*;
 
 /// More would leave too few registers for the residents.
 const BYTES_PER_TURN: u32 = 4;
+/// So many zeros are written by straight-line code, from all the registers.
+const FILLED_BYTES: std::ops::RangeInclusive<u32> = 48..=255;
 
 pub fn widen_copy_loops(program: &mut Program) {
     for func in program.functions.keys() {
@@ -22,12 +26,53 @@ pub fn widen_copy_loops(program: &mut Program) {
             let body = &function.blocks[block];
             (body.terminator.edges()[0].block == block).then_some(())?;
             let widest = widest_element(program, function, body, |var| uses[var])?;
-            Some((block, (2..=BYTES_PER_TURN / widest).rfind(|turns| trips % turns == 0)?))
+            let zeroed = zeroed_from(function, &cfg, block).filter(|_| widest == 1);
+            Some((block, trips, widest, zeroed.filter(|_| FILLED_BYTES.contains(&trips))))
         });
-        for (block, turns) in plans.collect::<Vec<_>>() {
-            widen(&mut program.functions[func], block, turns);
+        for (block, trips, widest, zeroed) in plans.collect::<Vec<_>>() {
+            if let Some(start) = zeroed {
+                fill(program, func, block, start, trips);
+            } else if let Some(turns) = (2..=BYTES_PER_TURN / widest).rfind(|it| trips % it == 0) {
+                widen(&mut program.functions[func], block, turns);
+            }
         }
     }
+}
+
+/// The first place, if the loop stores only zeros, in one field and from a constant index on.
+fn zeroed_from(function: &Function, cfg: &Cfg, block: Block) -> Option<Place> {
+    let body = &function.blocks[block];
+    let accesses = body.insts.iter().filter(|inst| !inst.op.places().is_empty());
+    let Op::Store(place, Value::Const(value)) = accesses.exactly_one().ok()?.op else {
+        return None;
+    };
+    let counter = body.params.iter().position(|&param| place.operand() == Some(param.into()))?;
+    let before =
+        cfg.predecessors(block).iter().filter(|&&from| from != block).exactly_one().ok()?;
+    let edges = function.blocks[*before].terminator.edges().into_iter();
+    let first =
+        edges.filter(|edge| edge.block == block).exactly_one().ok()?.args[counter].as_const()?;
+    let start = first.unsigned().checked_add_signed(place.offset)?;
+    (value.unsigned() == 0).then_some(Place::fixed(place.field, start))
+}
+
+/// Replaces the loop with an intrinsic that no source can name.
+fn fill(program: &mut Program, func: Func, block: Block, start: Place, bytes: u32) {
+    let body = &mut program.functions[func].blocks[block];
+    let span = body.insts[0].span;
+    let foreign = program.foreigns.push(ForeignData {
+        name: FILL.into(),
+        kind: ForeignKind::Intrinsic,
+        params: vec![Param::Writes, Param::Value(Type::I8)],
+        result: None,
+        ends_tick: false,
+        body: None,
+        span,
+    });
+    let args = vec![Arg::Place(start), Arg::Value(Value::int(Type::I8, bytes))];
+    body.insts = vec![Inst { result: None, op: Op::Foreign(foreign, args), span }];
+    let onward = body.terminator.edges()[1].clone();
+    body.terminator = Terminator::Jump(onward);
 }
 
 /// What a variable of the loop is.

@@ -102,12 +102,29 @@ impl<'a> Body<'_, 'a> {
         match (array.ty(), array) {
             (Some(Type::Array(_, len)), array) => {
                 let array = self.in_memory(array, base.span)?;
+                if let Some(entry) = self.entry_beside(&array, &number) {
+                    return Ok(Operand::Place(entry));
+                }
                 let number = self.below(number, len, Fault::Index)?;
                 self.element(&array, number).map(Operand::Place)
             }
             (Some(Type::Text(_)), Operand::Scalar(text)) => self.character(&text, number, span),
             (_, other) => self.cx.mismatch(base.span, "an array or a `str`", &other),
         }
+    }
+
+    /// `TABLE[byte + constant]` in a release build. As a byte the sum might wrap, for all that the
+    /// optimiser knows, so it could not move the constant into the address.
+    fn entry_beside(&self, table: &Location, number: &Integer) -> Option<Location> {
+        let Type::Array(element, len) = &table.region.ty else { return None };
+        let (byte, offset) = number.byte_plus_constant()?;
+        let is_plain = matches!(**element, Type::Int(_))
+            && table.region.access == Access::Constant
+            && table.region.count == 1
+            && offset.unsigned_abs() < *len
+            && !self.is_checked();
+        let region = Region { ty: (**element).clone(), count: *len, ..table.region.clone() };
+        is_plain.then_some(Location { region, index: Some(byte), offset: offset as u32 })
     }
 
     /// An array's element. `index` is in range.

@@ -265,7 +265,7 @@ impl<'a> Body<'_, 'a> {
         width: Width,
         span: Span,
     ) -> Checked<Value> {
-        let offset = Integer::bare(location.offset, span);
+        let offset = Integer::bare(location.offset as i32, span);
         let number = match location.index.as_ref().map(|index| self.builder.recall(index, span)) {
             Some(index) if location.offset == 0 => index,
             Some(index) => self.builder.binary(BinaryOp::Add, index, offset, span),

@@ -68,6 +68,13 @@ impl Integer {
         if let Step::Computed(_, value) = self.step { Some(value) } else { None }
     }
 
+    /// The parts of a sum of a constant and a computed value that may be any byte.
+    pub fn byte_plus_constant(&self) -> Option<(Integer, i32)> {
+        let Step::Binary(_, BinaryOp::Add, terms) = &self.step else { return None };
+        let is_byte = terms[0].computed().is_some() && terms[0].range == Range::new(0, 255);
+        is_byte.then_some((terms[0].clone(), terms[1].known()?.try_into().ok()?))
+    }
+
     /// The value, if a fault that it causes is a compile error.
     pub fn constant(&self) -> Option<i128> {
         self.known().filter(|_| self.origin <= Origin::Constant)

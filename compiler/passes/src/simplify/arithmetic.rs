@@ -157,6 +157,11 @@ impl Simplifier<'_> {
             (Sub | Xor, ..) if a == b => zero,
             (And | Or, ..) if a == b => a,
             (Add, ..) if a == b => self.binary(Shl, a, count(1)),
+            (
+                Add | Or,
+                Some(Expr::Binary(And, x, Value::Const(c))),
+                Some(Expr::Binary(And, y, Value::Const(d))),
+            ) if x == y && c.unsigned() & d.unsigned() == 0 => self.binary(And, x, Or.apply(c, d)?),
             (Add, Some(Expr::Binary(Sub, x, y)), _) if y == b => x,
             (Add, _, Some(Expr::Binary(Sub, x, y))) if y == a => x,
             (Sub, Some(Expr::Binary(Add, x, y)), _) | (Xor, Some(Expr::Binary(Xor, x, y)), _)

@@ -11,6 +11,8 @@ use terzet_ir::Func;
 /// Joining two groups compares their members pair by pair.
 const LARGEST_GROUP: usize = 256;
 
+const SETTLING_ROUNDS: usize = 2;
+
 pub struct Coloured {
     pub colours: SecondaryMap<Reg, Option<Reg>>,
     /// Groups that got no register. The members of each can share a byte of memory.
@@ -61,6 +63,9 @@ impl<'a> Colouring<'a> {
         let ranked = groups.into_iter().map(|group| (colouring.priority(&group), group));
         for (_, group) in ranked.sorted_by(|a, b| b.0.total_cmp(&a.0)) {
             colouring.colour_group(group)?;
+        }
+        if colouring.spilled.is_empty() {
+            (0..SETTLING_ROUNDS).for_each(|_| colouring.settle(&regs));
         }
         Some(Coloured { colours: colouring.colours, spilled: colouring.spilled })
     }
@@ -170,8 +175,11 @@ impl<'a> Colouring<'a> {
         };
         for &reg in group {
             add_wishes(reg, 1.0);
-            let rivals = self.conflicts.nodes[reg].rivals.iter();
-            rivals.filter(|&&it| self.get(it).is_none()).for_each(|&it| add_wishes(it, -0.9));
+            // What must outlive a call seldom gets the low register that it wishes for.
+            let (nodes, rivals) = (&self.conflicts.nodes, self.conflicts.nodes[reg].rivals.iter());
+            rivals
+                .filter(|&&it| self.get(it).is_none() && nodes[it].crosses.is_empty())
+                .for_each(|&it| add_wishes(it, -0.9));
         }
         let unavailable =
             group.iter().fold(Registers::default(), |all, &it| all | self.unavailable(it));
@@ -180,6 +188,47 @@ impl<'a> Colouring<'a> {
         let colours = (0..if is_unseen { 15 } else { self.common }).map(Reg::v);
         let free = colours.filter(|&colour| !unavailable.contains(colour));
         free.min_by(|a, b| merits[b.index()].total_cmp(&merits[a.index()]))
+    }
+
+    /// Now that every neighbour has its colour, moves each cluster of copies that share one, and then
+    /// each member, to where fewer copies are left.
+    fn settle(&mut self, regs: &[Reg]) {
+        let mut is_seen = SecondaryMap::<Reg, bool>::new();
+        for &first in regs {
+            let Some(colour) = self.colours[first].filter(|&it| !self.is_resident(it)) else {
+                continue;
+            };
+            let (mut cluster, mut pending) = (Vec::new(), vec![first]);
+            while let Some(reg) = pending.pop() {
+                if self.colours[reg] == Some(colour) && !std::mem::replace(&mut is_seen[reg], true)
+                {
+                    cluster.push(reg);
+                    pending.extend(self.conflicts.nodes[reg].partners.iter().map(|it| it.0));
+                }
+            }
+            if (2..=LARGEST_GROUP).contains(&cluster.len()) {
+                self.recolour(&cluster);
+            }
+            cluster.chunks(1).for_each(|member| self.recolour(member));
+        }
+    }
+
+    fn recolour(&mut self, cluster: &[Reg]) {
+        let (mut merits, mut unavailable) = ([0.0; Reg::MACHINE_COUNT], Registers::default());
+        for &reg in cluster {
+            let node = &self.conflicts.nodes[reg];
+            for &(partner, weight) in node.partners.iter().filter(|it| !cluster.contains(&it.0)) {
+                self.get(partner).into_iter().for_each(|it| merits[it.index()] += weight);
+            }
+            self.taken[reg] = node.rivals.iter().filter_map(|&rival| self.colours[rival]).collect();
+            unavailable = unavailable | self.unavailable(reg);
+        }
+        let present = self.colours[cluster[0]].map_or(f32::INFINITY, |it| merits[it.index()]);
+        let free = (0..self.common).filter(|&it| !unavailable.contains(Reg::v(it)));
+        let better = free.filter(|&it| merits[it] > present);
+        if let Some(best) = better.min_by(|&a, &b| merits[b].total_cmp(&merits[a])) {
+            cluster.iter().for_each(|&reg| self.assign(reg, Reg::v(best)));
+        }
     }
 
     fn assign(&mut self, reg: Reg, colour: Reg) {

@@ -167,9 +167,17 @@ pub struct Code {
     pub constants: BTreeMap<u8, Reg>,
     /// The registers in which global variables live.
     pub globals: Regs,
+    pub aside: Option<Area>,
 }
 
 impl Code {
+    /// Where the registers wait while a subroutine that calls no other borrows them.
+    pub fn aside(&mut self, entry: Func) -> Area {
+        let contents = Contents::Local(vec![entry]);
+        let area = AreaData::new("saved registers".into(), Reg::GENERAL_COUNT, contents);
+        *self.aside.get_or_insert_with(|| self.areas.push(area))
+    }
+
     /// The most calls that are ever open, and the functions on the way.
     pub fn deepest_calls(&self) -> (u32, Vec<Func>) {
         let mut deepest = SecondaryMap::<Func, (u32, Option<Func>)>::new();

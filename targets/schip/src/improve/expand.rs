@@ -1,11 +1,18 @@
 //! Spells out memory accesses as the machine's instructions.
 
+use crate::LOW_RAM;
 use crate::code::*;
-use crate::instruction::{Opcode, Reg};
+use crate::instruction::{Opcode, Reg, Registers};
+use crate::live::Live;
+use cranelift_entity::EntityRef;
 use terzet_backend::moves;
+
+/// `i :=` cannot name an address below zero.
+const LOWEST_OFFSET: i32 = Reg::GENERAL_COUNT as i32 - LOW_RAM.start as i32;
 
 /// Separates each access into setting I, the `load` or `save`, and the moves around it.
 pub fn transfers(routine: &mut Routine) {
+    start_loads_lower(routine);
     for block in routine.blocks.values_mut() {
         for step in std::mem::take(&mut block.steps) {
             let (pointer, instructions) = match step.action {
@@ -26,6 +33,38 @@ pub fn transfers(routine: &mut Routine) {
                 .steps
                 .extend(instructions.into_iter().map(|it| Step::new(Action::Do(it), step.span)));
             block.steps.last_mut().expect("an access is an instruction").mark = step.mark;
+        }
+    }
+}
+
+/// A load for V2 can start two bytes early and need no move, if V0 and V1 hold nothing.
+fn start_loads_lower(routine: &mut Routine) {
+    let cfg = routine.cfg();
+    let live = Live::of(routine, &cfg);
+    // Callers may keep values in the other registers.
+    let written = routine.steps().flat_map(Step::writes).filter(|&reg| reg != Reg::I);
+    let spoiled: Registers = written.chain([Reg::V0]).collect();
+    for &block in cfg.order() {
+        let (mut after, mut next_pointer) = (live.before_exit(routine, block), None);
+        for step in routine.blocks[block].steps.iter_mut().rev() {
+            let is_free = |reg: Reg| spoiled.contains(reg) && !after.contains(reg);
+            if let Action::Load(regs, pointer) = &mut step.action
+                && let skipped @ 1.. = regs[0].index()
+                && regs.iter().map(|reg| reg.index()).eq(skipped..skipped + regs.len())
+                && (0..skipped).map(Reg::v).all(is_free)
+                && !pointer.is_patched()
+                && pointer.base.offset > LOWEST_OFFSET
+                && next_pointer.as_ref() != Some(&*pointer)
+            {
+                regs.insert_many(0, (0..skipped).map(Reg::v));
+                pointer.base = pointer.base.plus(-(skipped as i32));
+            }
+            if let Action::Load(_, it) | Action::Store(_, it) | Action::Through(_, it) =
+                &step.action
+            {
+                next_pointer = Some(it.clone());
+            }
+            after.retreat(step);
         }
     }
 }

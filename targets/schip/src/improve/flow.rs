@@ -98,13 +98,16 @@ pub fn use_skips(routine: &mut Routine) -> bool {
 /// to go to `anywhere`.
 fn lone_step(routine: &Routine, block: Block, anywhere: Block) -> Option<(Step, Block)> {
     let code = &routine.blocks[block];
-    let [step @ Step { guard: None, mark: None | Some(Mark::Fault(..)), .. }] = &code.steps[..]
+    let [step @ Step { guard: None, mark: None | Some(Mark::Fault(..) | Mark::Site(_)), .. }] =
+        &code.steps[..]
     else {
         return None;
     };
     match code.exit {
         Exit::Jump(after) if after != block => Some((step.clone(), after)),
-        Exit::Unreachable if step.mark.is_some() => Some((step.clone(), anywhere)),
+        Exit::Unreachable if matches!(step.mark, Some(Mark::Fault(..))) => {
+            Some((step.clone(), anywhere))
+        }
         _ => None,
     }
 }
@@ -158,6 +161,15 @@ fn test_after(test: Instruction, step: &Step) -> Option<Instruction> {
         }
         _ => None,
     }
+}
+
+/// Makes the ways out meet, so that skips can take the place of the branches to them.
+pub fn join_returns(routine: &mut Routine) {
+    let weight = routine.blocks[Function::ENTRY].weight;
+    let end = routine.blocks.next_key();
+    let returning = routine.blocks.values_mut().filter(|block| block.exit == Exit::Return);
+    returning.for_each(|block| block.exit = Exit::Jump(end));
+    routine.blocks.push(BlockCode { exit: Exit::Return, weight, ..BlockCode::default() });
 }
 
 pub fn make_tail_calls(routine: &mut Routine, program: &Program) {

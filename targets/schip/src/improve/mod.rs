@@ -44,6 +44,11 @@ pub fn improve(code: &mut Code, program: &Program) {
         while merge::common_ends(routine) | flow::use_skips(routine) {
             flow::simplify(routine);
         }
+        flow::join_returns(routine);
+        flow::simplify(routine);
+        while flow::use_skips(routine) {
+            flow::simplify(routine);
+        }
         flow::make_tail_calls(routine, program);
     }
 }

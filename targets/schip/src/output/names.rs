@@ -7,7 +7,8 @@ use crate::instruction::{Opcode, Reg};
 use crate::storage::Home;
 use cranelift_entity::EntityRef;
 use std::collections::{BTreeMap, BTreeSet};
-use terzet_backend::{Names, SourceLine, SourceLines};
+use std::ops::Range;
+use terzet_backend::{Names, SectionKind, SourceLine, SourceLines};
 use terzet_ir::{Block, Func, Function, Program};
 
 /// Octo's words, and those that its assembler finds in any JavaScript object.
@@ -23,6 +24,8 @@ pub struct Labels<'a> {
     /// Every address that an instruction names, and the start of every piece and variable.
     pub(super) names: BTreeMap<Address, String>,
     pub(super) aliases: BTreeMap<Reg, String>,
+    /// The code in which the globals' registers hold other things.
+    sheltered: Vec<Range<u32>>,
 }
 
 impl<'a> Labels<'a> {
@@ -51,7 +54,11 @@ impl<'a> Labels<'a> {
             _ => fresh.fresh(&wish(linked, program, sources, address)),
         };
         let names = addresses.into_iter().map(|address| (address, name(address))).collect();
-        Labels { linked, names, aliases }
+        let routines = linked.code.routines.iter().filter(|routine| routine.is_sheltered);
+        let kinds: Vec<_> = routines.map(|routine| SectionKind::Function(routine.func)).collect();
+        let sheltered = linked.pieces.iter().filter(|piece| kinds.contains(&piece.kind));
+        let sheltered = sheltered.map(|piece| piece.start..piece.start + piece.bytes()).collect();
+        Labels { linked, names, aliases, sheltered }
     }
 
     pub(super) fn register(&self, reg: Reg) -> String {
@@ -60,6 +67,7 @@ impl<'a> Labels<'a> {
 
     pub(super) fn spell(&self, instruction: &Instruction, address: u32) -> String {
         let has_aliases = address >= self.linked.locate(RESIDENTS.into()).into()
+            && !self.sheltered.iter().any(|range| range.contains(&address))
             && !matches!(instruction.opcode, Opcode::Load | Opcode::Save);
         let register =
             |reg: Reg| if has_aliases { self.register(reg) } else { format!("v{:x}", reg.index()) };

@@ -78,7 +78,7 @@ impl Printer<'_> {
     }
 
     fn header(&mut self, name: &str) {
-        let Labels { linked, names, aliases } = self.labels;
+        let Labels { linked, names, aliases, .. } = self.labels;
         self.comment(&format!("{name}, compiled by Terzet for SCHIP 1.1."));
         self.comment(
             "In Octo, use the options in the .json file beside this one, or the SCHIP profile.",

@@ -12,19 +12,19 @@ use std::collections::BTreeMap;
 use terzet_ir::{Func, Function};
 
 /// The most bytes in a `load` or `save`, where registers are not short.
-const WIDEST_BATCH: usize = 8;
+const WIDEST_BATCH: usize = 10;
 
 pub fn prepare(code: &mut Code) {
     let (free, constants) = (15 - code.globals.len(), code.constants.len());
-    let entry = code.routines.last().map(|routine| routine.func);
+    let mut routines = std::mem::take(&mut code.routines);
+    let entry = routines.last().expect("there is an entry").func;
     let mut wanted = BTreeMap::<Func, Vec<Reg>>::new();
-    for routine in &mut code.routines {
+    for routine in &mut routines {
         drop_unwanted_arguments(routine, &wanted);
         remove_dead_steps(routine);
         routine.blocks.values_mut().for_each(|block| copies::propagate(block, &code.regs));
         remove_dead_steps(routine);
-        let may_shelter =
-            Some(routine.func) != entry && shelter::is_possible(routine, &code.globals);
+        let may_shelter = routine.func != entry && shelter::is_possible(routine, &code.globals);
         for block in routine.blocks.values_mut() {
             let room =
                 if may_shelter { 15 } else { free - constants * usize::from(block.is_common) };
@@ -33,10 +33,11 @@ pub fn prepare(code: &mut Code) {
         copies::commute(routine, &code.constants);
         let live = remove_dead_steps(routine);
         if may_shelter && shelter::pressure(routine, &live) > free {
-            shelter::shelter(routine, &mut code.areas);
+            shelter::shelter(routine, code.aside(entry));
         }
         wanted.insert(routine.func, live.before(Function::ENTRY).to_vec());
     }
+    code.routines = routines;
     constants::provide(code);
     code.routines.iter_mut().for_each(|routine| drop(remove_dead_steps(routine)));
 }

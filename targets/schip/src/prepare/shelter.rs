@@ -4,10 +4,9 @@
 use crate::code::*;
 use crate::instruction::{Opcode, Reg};
 use crate::live::Live;
-use cranelift_entity::PrimaryMap;
 use terzet_ir::Function;
 
-const LAST: Reg = Reg::v(14);
+const LAST: Reg = Reg::v(Reg::GENERAL_COUNT - 1);
 
 /// Whether nothing sees the registers while the routine runs, and it hands nothing back in them.
 pub fn is_possible(routine: &Routine, globals: &[Reg]) -> bool {
@@ -45,9 +44,7 @@ pub fn pressure(routine: &Routine, live: &Live) -> usize {
     most
 }
 
-pub fn shelter(routine: &mut Routine, areas: &mut PrimaryMap<Area, AreaData>) {
-    let contents = Contents::Local(vec![routine.func]);
-    let area = areas.push(AreaData::new("saved registers".into(), 15, contents));
+pub fn shelter(routine: &mut Routine, area: Area) {
     let transfer =
         |opcode| Action::Through(Instruction::x(opcode, LAST), Pointer::at(Symbol::Area(area)));
     for block in routine.blocks.values_mut().filter(|block| block.exit == Exit::Return) {

@@ -18,6 +18,7 @@ impl Selector<'_> {
             (BinaryOp::Add, _) => self.add(&a, &b),
             (BinaryOp::Sub, _) => self.subtract(&a, &b),
             (BinaryOp::And, Some(mask)) if self.mask_draw(left, mask as u8) => a,
+            (BinaryOp::And, Some(mask)) if let Some(bytes) = self.mask_first(left, mask) => bytes,
             (BinaryOp::And, _) => self.logic(Opcode::And, &a, &b),
             (BinaryOp::Or, _) => self.logic(Opcode::Or, &a, &b),
             (BinaryOp::Xor, _) => self.logic(Opcode::Xor, &a, &b),
@@ -46,6 +47,20 @@ impl Selector<'_> {
                 true
             }
             _ => false,
+        })
+    }
+
+    /// `(x >> n) & mask` on a byte. If `x` lives on, the mask's register can take the place of a copy.
+    fn mask_first(&mut self, shifted: Value, mask: usize) -> Option<Bytes> {
+        let &Op::Binary(BinaryOp::ShrU, x, Value::Const(count)) = self.definition(shifted)? else {
+            return None;
+        };
+        let (&[x], count @ 0..=5) = (self.bytes(x).as_slice(), count.unsigned() as usize) else {
+            return None;
+        };
+        self.is_used_once(shifted).then(|| {
+            let masked = self.logic_byte(Opcode::And, x, Byte::Const((mask << count) as u8));
+            self.shift_right(&[masked], count)
         })
     }
 

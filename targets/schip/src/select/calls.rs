@@ -164,7 +164,9 @@ impl Selector<'_> {
     /// A restart finds the calls as the last run left them.
     pub(super) fn patch_initial_calls(&mut self) {
         for source in self.patches.sites.values().map(|&(source, _)| source).unique() {
-            if let Source::Global(field, element) = source {
+            if let Source::Global(field, element) = source
+                && self.patches.may_run_unset(self.survey, source)
+            {
                 let initial = self.survey.program.fields[field].initial(element as u32);
                 self.patch_calls(source, bytes_of(initial)[0]);
             }

@@ -2,9 +2,8 @@
 
 use super::compare::Tests;
 use super::*;
-use terzet_ir::{Arg, Foreign, ForeignKind, Param, Place};
+use terzet_ir::{Arg, Foreign, ForeignKind, Param};
 
-const FLAG_REGISTERS: u32 = 8;
 const BYTE: Param = Param::Value(Type::I8);
 
 /// A name, its opcode, its parameters and its result.
@@ -37,8 +36,14 @@ impl Selector<'_> {
         foreign: Foreign,
         args: &[Arg],
     ) -> Result<Option<Byte>, BuildError> {
-        let opcode = self.opcode_of(foreign)?;
         let bytes: Bytes = args.iter().filter_map(|arg| self.byte_of(arg)).collect();
+        if let (FILL, [Arg::Place(place), _], &[Byte::Const(len)]) =
+            (self.survey.program.foreigns[foreign].name.as_str(), args, bytes.as_slice())
+        {
+            self.fill(place, len.into());
+            return Ok(None);
+        }
+        let opcode = self.opcode_of(foreign)?;
         let mut result = None;
         match (opcode, args.first()) {
             (Opcode::Sprite, Some(Arg::Place(place))) => {
@@ -98,32 +103,6 @@ impl Selector<'_> {
         // The calculator counts rows in VF.
         let tests = self.equal(&[FLAG], &[ZERO]);
         self.truth(&Tests { meaning: false, ..tests })
-    }
-
-    /// The flag registers are reached through V0 to V7, so a subroutine puts those aside.
-    fn move_flags(&mut self, opcode: Opcode, place: &Place) -> Result<(), BuildError> {
-        let data = &self.survey.program.fields[place.field];
-        if *place != Place::fixed(place.field, 0) || data.bytes() > FLAG_REGISTERS {
-            let message =
-                format!("the flag registers take a whole variable of 1 to {FLAG_REGISTERS} bytes");
-            return self.refuse(message, "copy the bytes to or from an array of their own");
-        }
-        let (last, bytes) = (Reg::v(data.bytes() as usize - 1), self.pointer(place).base);
-        let aside = Contents::Local(vec![self.func]);
-        let aside =
-            self.code().areas.push(AreaData::new("aside".into(), data.bytes() as usize, aside));
-        let point = |at: Address| Instruction::to(Opcode::Point, at);
-        let [load, save, flags] =
-            [Opcode::Load, Opcode::Save, opcode].map(|it| Instruction::x(it, last));
-        let middle = if opcode == Opcode::SaveFlags { [load, flags] } else { [flags, save] };
-        let aside = point(Symbol::Area(aside).into());
-        let code = [aside, save, point(bytes), middle[0], middle[1], aside, load];
-        let steps = code.map(|it| Step::new(Action::Do(it), self.span)).into();
-        let routine =
-            AreaData::new("flags".into(), 2 * code.len() + 2, Contents::Steps(steps, Exit::Return));
-        let call = Call::of_steps(self.code().areas.push(routine));
-        self.push(Action::Call(call));
-        Ok(())
     }
 
     fn opcode_of(&self, foreign: Foreign) -> Result<Opcode, BuildError> {

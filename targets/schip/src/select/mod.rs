@@ -2,11 +2,14 @@
 //! constant, so conversions and shifts by whole bytes cost nothing.
 
 mod arithmetic;
+mod bulk;
 mod calls;
 mod compare;
 mod control;
 mod intrinsics;
 mod memory;
+
+pub use bulk::FILL;
 
 use crate::code::*;
 use crate::instruction::{Opcode, Reg};
@@ -55,6 +58,7 @@ pub fn select(
         sites: patches.sites.values().map(|&(_, table)| tables[table].name.clone()).collect(),
         regs: std::iter::repeat_n(Fallback::None, Reg::MACHINE_COUNT).collect(),
         constants: residents.constants.clone(),
+        aside: None,
     };
     let mut whole = Whole {
         conventions: calls::conventions(survey, &mut code),
@@ -62,6 +66,8 @@ pub fn select(
         jump_room: JUMP_TABLE_BYTES,
         dispatchers: BTreeMap::new(),
         call_lists: BTreeMap::new(),
+        subroutines: Default::default(),
+        zeros: None,
     };
     for &func in &survey.functions {
         let routine = Selector::new(survey, patches, &mut whole, func).run()?;
@@ -77,6 +83,8 @@ struct Whole {
     jump_room: usize,
     dispatchers: BTreeMap<Table, Area>,
     call_lists: BTreeMap<Table, Area>,
+    subroutines: rustc_hash::FxHashMap<Vec<Instruction>, Area>,
+    zeros: Option<Area>,
 }
 
 struct Selector<'a> {
