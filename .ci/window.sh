@@ -1,9 +1,15 @@
 #!/usr/bin/env bash
-# Plays ./crabs in a window on the named target. Holding Right must move the diver.
+# Plays ./crabs in a window on the named target. Holding Right must move the diver, the shortest tap
+# must count, and the recording must replay to the same trace on the host.
 set -euo pipefail
-terzet run crabs --target "$1" --seed 1 --ticks 90 --trace >trace &
-xdotool search --sync --onlyvisible --name crabs windowfocus --sync keydown Right
+rm -f trace
+terzet run crabs --target "$1" --ticks 150 --trace --record played >trace &
+window=$(xdotool search --sync --onlyvisible --name crabs)
+until [ -s trace ]; do sleep 0.1; done
+xdotool windowfocus --sync "$window" key --delay 0 x keydown Right
 wait $!
 places=$(grep -o 'diver.x=[0-9]*' trace | sort -u | wc -l)
 echo "in a window on $1, the diver stood in $places places"
 [ "$places" -gt 5 ]
+grep ' b$' played
+terzet run crabs --target host --headless --input played --trace | cmp - trace

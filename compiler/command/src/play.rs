@@ -118,6 +118,10 @@ impl<'a> Play<'a> {
         let span = line.map_or(Span::default(), |(_, line)| line.span);
         let when =
             if self.ticks > 0 { format!(", in tick {}", self.ticks + 1) } else { String::new() };
-        Report::at(&self.built.sources, span, format!("{message}{when}"), help.map(String::from))
+        let (sources, message) = (&self.built.sources, format!("{message}{when}"));
+        let calls = self.built.program.inlined.path(span).into_iter();
+        let own_call = calls.rev().find(|call| !sources.is_library(call.file));
+        let own_call = own_call.filter(|_| sources.is_library(span.file));
+        Report::in_call(sources, span, own_call, message, help)
     }
 }

@@ -53,6 +53,21 @@ impl Report {
         Report::render(sources, [diagnostic(message, label, help)])
     }
 
+    /// An error at `span`, with the call that led there if it is known.
+    pub(crate) fn in_call(
+        sources: &Sources,
+        span: Span,
+        call: Option<Span>,
+        message: String,
+        help: Option<&str>,
+    ) -> Report {
+        let place = |span: Span| span.start as usize..span.end as usize;
+        let label = span.is_known().then(|| Label::primary(span.file, place(span)));
+        let call = call.map(|it| Label::secondary(it.file, place(it)).with_message("in this call"));
+        let diagnostic = diagnostic(message, label, help.map(String::from));
+        Report::render(sources, [diagnostic.with_labels_iter(call)])
+    }
+
     /// An error in a file that is not source.
     pub(crate) fn in_file(
         path: &Path,

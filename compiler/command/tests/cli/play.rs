@@ -103,6 +103,13 @@ fn a_failure_leaves_earlier_files_as_they_were() {
 }
 
 #[test]
+fn a_fault_in_the_library_names_the_games_call() {
+    let game = "var cove: Board(columns: 2, rows: 2);\nfn main() {\ncove.at(opaque(2), 0);\n}";
+    let folder = Folder::with(&[("main.terz", game)]);
+    folder.fails("run --checked --headless --ticks 1", &["board.terz", "main.terz:3:1"]);
+}
+
+#[test]
 fn an_octo_rate_sets_the_speed() {
     let folder = Folder::with(&[("main.terz", GAME)]);
     let length = |rate: u32| {

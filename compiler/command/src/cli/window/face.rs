@@ -190,8 +190,8 @@ impl Face {
         let Appearance { name, keys: own, .. } = self.appearance;
         let (pitch, heading_width) = (CAP_WIDTH + 6, 12 * CHARACTER_WIDTH);
         let start = (self.canvas.width + heading_width - Key::ALL.len() * pitch) / 2;
-        let row = |left, width, row| {
-            let top = top + CAP_HEIGHT - LINE_HEIGHT + row * (LINE_HEIGHT + 1);
+        let row = |left, width, row: usize| {
+            let top = top + [3, CAP_HEIGHT + 2, CAP_HEIGHT + 2 + LINE_HEIGHT][row];
             Area { left, top, width, height: LINE_HEIGHT }
         };
         let headings = ["Press", "Game", if own[0].is_empty() { "" } else { name }];
