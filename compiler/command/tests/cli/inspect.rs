@@ -98,7 +98,7 @@ fn a_function_with_no_game_around_it_is_compiled_alone() {
         row(&folder.succeeds(&format!("inspect -t {target} --fn sum")), "sum.terz:3: return");
     }
     folder.fails("inspect -t schip", &["no `main`", "--fn NAME"]);
-    folder.write("sum.terz", &format!("{function}fn main() {{}}"));
+    folder.write("sum.terz", format!("{function}fn main() {{}}"));
     let unused = folder.terzet("inspect -t schip --fn sum");
     assert!(unused.err.contains("compiled alone") && unused.out.contains("sum.terz:3: return"));
 }

@@ -62,7 +62,7 @@ fn a_wrong_program_is_reported_once_and_leaves_earlier_files_whole() {
     let folder = Folder::with(&[("dot.terz", GAME)]);
     folder.succeeds("build");
     let earlier = folder.outputs();
-    folder.write("dot.terz", &GAME.replace("dot.y", "dots.y"));
+    folder.write("dot.terz", GAME.replace("dot.y", "dots.y"));
     folder.fails("build", &["dot.terz:10:", "`dots`"]);
     assert_eq!(folder.terzet("build").err.matches("dot.terz:10:").count(), 1);
     assert!(folder.outputs() == earlier);

@@ -65,9 +65,11 @@ fn a_tone_starts_and_ends_on_time_at_its_pitch() {
 #[test]
 fn noise_has_no_period() {
     let folder = Folder::with(&[("main.terz", "fn main() { noise(9); loop { tick(); } }")]);
-    folder.succeeds("run -t host --headless --ticks 5 --wav it.wav");
-    let runs = samples(&folder, "it.wav").into_iter().dedup_with_count();
-    assert!(runs.map(|(length, _)| length).unique().count() > 8);
+    for target in ["host", "vectrex"] {
+        folder.succeeds(&format!("run -t {target} --headless --ticks 5 --wav it.wav"));
+        let runs = samples(&folder, "it.wav").into_iter().dedup_with_count();
+        assert!(runs.map(|(length, _)| length).unique().count() > 8, "{target}");
+    }
 }
 
 #[test]
