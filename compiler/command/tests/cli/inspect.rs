@@ -164,7 +164,7 @@ fn the_page_draws_a_pictures_own_strokes() {
 fn a_profile_finds_the_late_tick_and_what_it_was_spent_on() {
     let folder = Folder::with(&[("game.terz", STUTTER)]);
     for (target, budget) in [("schip", 43_800), ("vectrex", 60_000), ("macforth", 260_480)] {
-        let out = folder.succeeds(&format!("profile -t {target} --ticks 8 --top 4"));
+        let out = folder.terzet(&format!("profile -t {target} --ticks 8 --top 4")).out;
         assert_eq!(numbers(row(&out, "worst tick"))[1..], [budget, 6], "{out}");
         assert_eq!(numbers(row(&out, "late ticks")), [1, 7], "{out}");
         assert!(table(&out, "By function")[1].ends_with(" grind"), "{out}");

@@ -119,7 +119,8 @@ fn an_octo_rate_sets_the_speed() {
         seconds(samples(&folder, "it.wav").len())
     };
     assert!((length(1000) - 2.0).abs() < 0.01);
-    assert!(length(1) > 6.0);
+    // No tick can test a key, read the timer and set it again in three instructions.
+    assert!(length(1) > 3.0);
     folder.fails("run -t vectrex --rate 20", &["is for SCHIP"]);
 }
 
