@@ -60,7 +60,7 @@ macro_rules! programs {
     )*};
 }
 
-programs!(camera, rooms, screens, steps, time);
+programs!(camera, rooms, screens, shapes, steps, time);
 
 /// The host's picture once `main` has returned, without its blank margins at the right and foot.
 fn drawing(source: &str) -> Vec<String> {
