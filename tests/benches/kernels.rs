@@ -1,9 +1,20 @@
 //! Prints each kernel's cycles and bytes on every machine, beside gcc6809's best.
 
-use terzet::{MACHINES, for_each_target};
-use terzet_tests::kernels::{Figures, geometric_mean, runs};
+use terzet::{MACHINES, for_each_target, target_named};
+use terzet_tests::kernels::{Figures, geometric_mean, measure_more, runs};
 
 fn main() {
+    print_beside_gcc();
+    println!("\n{:20}{:>18}", "cycles (bytes)", "vectrex");
+    let more = measure_more(target_named("vectrex").expect("it is a target"));
+    let cycles = geometric_mean(more.iter().map(|(_, it)| it.cycles));
+    let mean = Figures { cycles, bytes: geometric_mean(more.iter().map(|(_, it)| it.bytes)) };
+    for (name, it) in more.into_iter().chain([("geometric mean", mean)]) {
+        println!("{name:20}{:>18}", format!("{} ({:4})", it.cycles, it.bytes));
+    }
+}
+
+fn print_beside_gcc() {
     let runs = runs();
     let mut columns = vec![("gcc6809", runs.iter().map(|run| run.gcc).collect::<Vec<_>>())];
     columns.extend(for_each_target(MACHINES, |target| {

@@ -18,30 +18,44 @@ pub struct Figures {
     pub bytes: u64,
 }
 
+fn rows(table: &'static str) -> impl Iterator<Item = Vec<&'static str>> {
+    let lines = table.lines().filter(|line| !line.starts_with('#')).skip(1);
+    lines.map(|line| line.split('\t').collect())
+}
+
 pub fn runs() -> Vec<Run> {
-    let lines = include_str!("../kernels/gcc6809.tsv").lines();
-    let rows = lines.filter(|line| !line.starts_with('#')).skip(1).map(|line| {
-        let cells: Vec<_> = line.split('\t').collect();
+    let runs = rows(include_str!("../kernels/gcc6809.tsv")).map(|cells| {
         let number = |column: usize| cells[column].parse().expect("a figure");
         let gcc = Figures { cycles: number(3), bytes: number(4) };
         Run { kernel: cells[0], seed: cells[1], checksum: cells[2], gcc }
     });
-    rows.collect()
+    runs.collect()
+}
+
+/// The kernels that have no figure from gcc6809, each with its figures for the seed 1.
+pub fn measure_more(target: &'static dyn Target) -> Vec<(&'static str, Figures)> {
+    let figures = |cells: Vec<&'static str>| {
+        (cells[0], measure(&format!("more/{}", cells[0]), "1", cells[1], target))
+    };
+    rows(include_str!("../kernels/more/checksums.tsv")).map(figures).collect()
 }
 
 impl Run {
-    /// What `terzet call` gives. It panics unless the checksum is right.
     pub fn measure(&self, target: &'static dyn Target) -> Figures {
-        let path =
-            Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("kernels/{}.terz", self.kernel));
-        let goal = Goal::Call { function: "run".into(), args: vec![self.seed.into()] };
-        let measured = Project::open(path)
-            .and_then(|project| project.load(target)?.build(goal, Checks::Assertions))
-            .and_then(|built| built.measure(DEFAULT_SEED))
-            .expect("a kernel builds and runs");
-        assert_eq!(measured.result.as_deref(), Some(self.checksum), "{}", self.kernel);
-        Figures { cycles: measured.work.cycles, bytes: measured.code_bytes.into() }
+        measure(self.kernel, self.seed, self.checksum, target)
     }
+}
+
+/// What `terzet call` gives. It panics unless the checksum is right.
+fn measure(kernel: &str, seed: &str, checksum: &str, target: &'static dyn Target) -> Figures {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("kernels/{kernel}.terz"));
+    let goal = Goal::Call { function: "run".into(), args: vec![seed.into()] };
+    let measured = Project::open(path)
+        .and_then(|project| project.load(target)?.build(goal, Checks::Assertions))
+        .and_then(|built| built.measure(DEFAULT_SEED))
+        .expect("a kernel builds and runs");
+    assert_eq!(measured.result.as_deref(), Some(checksum), "{kernel}");
+    Figures { cycles: measured.work.cycles, bytes: measured.code_bytes.into() }
 }
 
 pub fn geometric_mean(figures: impl IntoIterator<Item = u64>) -> u64 {

@@ -121,7 +121,7 @@ fn a_masked_draw_is_one_instruction() {
     let source = "@trace var roll: u8; fn main() { loop { roll = random_byte() & 31; tick(); } }";
     let built = build_for(&Schip, source).unwrap();
     assert_eq!(lines_with(&built, ":= random 31").len(), 1);
-    assert_eq!(lines_with(&built, "&="), []);
+    assert!(lines_with(&built, "&=").is_empty());
 }
 
 /// Shows each of the pictures in `ALL` at random places, off the edges too, over a board, text and

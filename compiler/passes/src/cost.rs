@@ -47,6 +47,11 @@ impl Description {
         self.narrow_is_cheaper || ty >= self.word
     }
 
+    /// Whether the result of a conversion is better kept than made again at each use.
+    pub(crate) fn holds(&self, conversion: Conversion) -> bool {
+        self.memory_operands && conversion == Conversion::SignExtend
+    }
+
     /// The price of a plain step, such as an addition or a move, on a value of this type.
     pub(crate) fn step(&self, ty: Type) -> Cost {
         let ty = if self.narrow_is_cheaper { ty.max(Type::I8) } else { ty.max(self.word) };
@@ -64,6 +69,14 @@ impl Description {
 
     /// The price of calling the runtime for an operator.
     pub(crate) fn routine(&self, op: BinaryOp, ty: Type) -> Cost {
+        let half = Type::holding(ty.bits() / 2);
+        if op == BinaryOp::Mul
+            && half < ty
+            && let Some(high) = (self.binary_cost)(BinaryOp::MulHigh, half, None)
+        {
+            let time = high.time + 3 * self.binary(op, half, None).time;
+            return self.call_cost + self.step(ty) * 3 + Cost { time, size: 0 };
+        }
         let steps = match op {
             BinaryOp::MulHigh => ty.bits() * 10,
             _ if op.is_shift() => 16,

@@ -18,6 +18,8 @@ pub struct Description {
     pub narrow_is_cheaper: bool,
     /// How many bytes of values can be live at once before they cost as much as memory.
     pub register_bytes: u32,
+    /// Whether an instruction takes its operand from memory as readily as from a register.
+    pub memory_operands: bool,
     /// The price of an operator, given its right operand where that is constant. `None` means that
     /// the back end cannot select it, so the optimiser must rewrite it or call the runtime.
     pub binary_cost: fn(BinaryOp, Type, Option<Const>) -> Option<Cost>,
@@ -25,6 +27,9 @@ pub struct Description {
     pub call_cost: Cost,
     /// The room for code and constants.
     pub rom_bytes: u32,
+    /// The most steps that hot code may grow to by inlining. A loop that is unrolled away may
+    /// grow a little more.
+    pub longest_copy: u32,
     /// The size of the simplest instruction.
     pub instruction_bytes: u32,
     /// The back end rebuilds `if` and loops, so passes that tangle control flow are off.

@@ -16,11 +16,12 @@ use terzet_ir::{
 const REACH: usize = 24;
 
 pub fn schedule(function: &mut Function, cx: Context<'_>) -> bool {
-    recompute_cheap_values(function);
+    recompute_cheap_values(function, cx);
     remove_dead_code(function, cx);
     sink(function, cx);
     let uses = function.use_counts();
     for data in function.blocks.values_mut() {
+        flatten_sums(data, &uses);
         chain_additions(data);
         delay_updates(data);
         delay_loads(data, cx);
@@ -34,13 +35,15 @@ pub fn schedule(function: &mut Function, cx: Context<'_>) -> bool {
 }
 
 /// A comparison is free beside its branch, and an extension beside its use. Holding them is not.
-fn recompute_cheap_values(function: &mut Function) {
+fn recompute_cheap_values(function: &mut Function, cx: Context<'_>) {
     let definitions = Definitions::of(function);
     let mut copies = FxHashMap::<(Value, Block), Value>::default();
     let mut localise =
         |function: &mut Function, block: Block, span, operand: &mut Value, is_tested: bool| {
             let is_cheap = |expr: &Expr| match expr {
-                Expr::Convert(conversion, _) => *conversion != Conversion::Truncate,
+                Expr::Convert(conversion, _) => {
+                    *conversion != Conversion::Truncate && !cx.machine.holds(*conversion)
+                }
                 Expr::Compare(..) => is_tested,
                 Expr::Binary(..) => false,
             };
@@ -137,6 +140,32 @@ fn last_uses(data: &BlockData) -> FxHashMap<Value, usize> {
             operands.into_iter().map(move |operand| (operand, position))
         })
         .collect()
+}
+
+/// `(a + b) + (c + d)` becomes `((a + b) + c) + d`, which holds one partial sum and not two.
+fn flatten_sums(data: &mut BlockData, uses: &SecondaryMap<Var, u32>) {
+    use BinaryOp::*;
+    for position in (0..data.insts.len()).rev() {
+        let Op::Binary(op @ (Add | Sub | And | Or | Xor), a, b) = data.insts[position].op else {
+            continue;
+        };
+        let [Some(of_a), Some(of_b)] = [a, b].map(|value| {
+            let var = value.as_var().filter(|&var| uses[var] == 1)?;
+            (position.saturating_sub(REACH)..position)
+                .rfind(|&at| data.insts[at].result == Some(var))
+        }) else {
+            continue;
+        };
+        let (total, partial) = if of_a < of_b { (a, b) } else { (b, a) };
+        let is_computed = matches!(data.insts[of_a.min(of_b)].op, Op::Binary(..));
+        if let Op::Binary(inner, c, d @ Value::Var(_)) = data.insts[of_a.max(of_b)].op
+            && is_computed
+            && if op == Sub { inner == Add && total == a } else { inner == op }
+        {
+            data.insts[of_a.max(of_b)].op = Op::Binary(op, total, c);
+            data.insts[position].op = Op::Binary(op, partial, d);
+        }
+    }
 }
 
 /// `x + 1` and then `x + 2` become `x + 1` and that plus 1, so that one register steps along.

@@ -33,9 +33,11 @@ impl Target for Host {
             word: Type::I32,
             narrow_is_cheaper: true,
             register_bytes: 256,
+            memory_operands: false,
             binary_cost: |_, _, _| Some(Cost { time: 10, size: 10 }),
             call_cost: Cost { time: 20, size: 20 },
             rom_bytes: 1 << 20,
+            longest_copy: 40,
             instruction_bytes: 1,
             structured: false,
         }

@@ -57,10 +57,12 @@ impl Target for Schip {
             word: Type::I8,
             narrow_is_cheaper: true,
             register_bytes: 14,
+            memory_operands: false,
             binary_cost,
             // The call and return take 27. The rest is for setting I and the registers again.
             call_cost: Cost { time: 50, size: 10 },
             rom_bytes: ROM_LIMIT,
+            longest_copy: 40,
             instruction_bytes: 2,
             structured: false,
         }

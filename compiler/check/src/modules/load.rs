@@ -36,7 +36,7 @@ pub fn load(root: &Path, files: &dyn Files, sources: &mut Sources) -> Result<Mod
     };
     let name = root.file_stem().unwrap_or_default().to_string_lossy();
     loader.add(name.into(), root, &text, false);
-    for name in ["prelude", "arithmetic"] {
+    for name in ["prelude", "arithmetic", "operators"] {
         loader.library_module(name);
     }
     while let Some((module, items)) = loader.pending.pop_front() {

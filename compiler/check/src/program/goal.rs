@@ -338,6 +338,7 @@ impl<'a> Context<'a> {
     }
 
     /// Adds the runtime's routines for the operators in use, which may use others in turn.
+    /// A layer's `operators` come before the portable ones.
     fn reach_with_support(&mut self, mut roots: Vec<Func>) -> Checked<(Vec<Func>, Support)> {
         let (mut support, mut served) = (BTreeMap::new(), 0);
         loop {
@@ -354,7 +355,9 @@ impl<'a> Context<'a> {
             for (op, name) in SUPPORT.into_iter().filter(|&(op, _)| rank(op) <= needed) {
                 for width in [Width::I8, Width::I16, Width::I32] {
                     let name = format!("{name}_{}", width.bits());
-                    if let Some(item) = self.modules.function(arithmetic, &name) {
+                    let mut modules =
+                        self.modules.library_module("operators").into_iter().chain([arithmetic]);
+                    if let Some(item) = modules.find_map(|it| self.modules.function(it, &name)) {
                         let func = self.scalar_instance(item, Checks::None)?;
                         support.insert((op, width), func);
                         roots.push(func);

@@ -14,8 +14,6 @@ use terzet_ir::{
 
 /// Callers stop growing at this many variables, which keeps every later step quick.
 const LARGEST_CALLER: usize = 2000;
-/// No callee of more steps than this is copied for speed.
-const LARGEST_COPY: u32 = 40;
 /// A local lives as long as its function, so larger ones stay where they can share memory.
 const LARGEST_LOCALS: u32 = 8;
 
@@ -98,8 +96,10 @@ fn should_inline(
     if growth <= 0.0 {
         return true;
     }
-    let is_modest =
-        left.size <= step.size * LARGEST_COPY && has_room && keeps_heat && locals <= LARGEST_LOCALS;
+    let is_modest = left.size <= step.size * machine.longest_copy
+        && has_room
+        && keeps_heat
+        && locals <= LARGEST_LOCALS;
     let refund = share.min(left.size + step.size) as f32 / sites.count(func) as f32;
     is_modest && cx.survey.buy(growth - refund, (call.time + saved.time) as f32, rate)
 }

@@ -30,17 +30,22 @@ fn share_all(function: &mut Function, cx: Context<'_>, blends_constants: bool) -
         return false;
     }
     // A shared store holds its value in a register on the way, which hot code cannot spare.
+    // Hot calls stay apart until the inliner has seen them.
     let rates = cx.rates(function, &cfg, &Loops::of(&cfg));
-    let is_hot_store = |function: &Function, from: Block| {
+    let is_too_hot = |function: &Function, from: Block| {
         let last = function.blocks[from].insts.last();
         cx.survey.urgency(rates[from]) >= 1.0
-            && last.is_some_and(|inst| matches!(inst.op, Op::Store(..)))
+            && last.is_some_and(|inst| match inst.op {
+                Op::Store(..) => true,
+                Op::Call(..) => !blends_constants,
+                _ => false,
+            })
     };
     let mut changed = false;
     while let Some((block, sources)) = pending.pop() {
         let shaped = sources
             .into_iter()
-            .filter(|&from| !is_hot_store(function, from))
+            .filter(|&from| !is_too_hot(function, from))
             .filter_map(|from| Some((shape(function, from, blends_constants)?, from)));
         let groups = shaped.into_group_map().into_values().filter(|group| group.len() > 1).sorted();
         for group in groups {

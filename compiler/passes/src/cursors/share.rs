@@ -31,8 +31,9 @@ pub fn share_addresses(function: &mut Function, program: &Program, pointers: Poi
             let anchor = uses.columns.anchor(set);
             for (block, sites) in placements(&shape, index, &sites) {
                 let saved: f32 = sites.iter().map(|&(at, ..)| shape.runs[at]).sum();
-                // A short index needs no sum, so it is as cheap to use it twice.
-                let is_short = program.fields[anchor].bytes() <= pointers.reach;
+                // A short index of bytes needs no sum, so it is as cheap to use it twice.
+                let data = &program.fields[anchor];
+                let is_short = data.bytes() <= pointers.reach && data.ty.bytes() == 1;
                 if saved < shape.runs[block] * if is_short { 2.5 } else { 1.2 } {
                     continue;
                 }

@@ -1,10 +1,13 @@
 //! Quotients and remainders by constants, after Granlund and Montgomery. The dividend's range often
 //! allows a smaller multiplier than its type would.
 
-use super::Lowerer;
+use super::{Lowerer, Operands};
+use crate::edit::Builder;
 use crate::facts::{Fact, Interval};
 use terzet_ir::BinaryOp::{self, *};
-use terzet_ir::{Condition, Const, Inst, Op, Type, Value};
+use terzet_ir::{
+    Block, BlockData, Condition, Const, Edge, Function, Inst, Op, Terminator, Type, Value, Var,
+};
 
 /// The division that goes with a remainder.
 pub fn quotient_of(op: BinaryOp) -> Option<BinaryOp> {
@@ -27,6 +30,35 @@ pub fn quotients_first(insts: &mut [Inst]) {
             insts[position..=position + distance].rotate_right(1);
         }
     }
+}
+
+/// Whether this is a remainder whose quotient is 0 or 1, as in `(head + 1) % SIZE`.
+pub(super) fn is_one_subtraction(op: BinaryOp, Operands { of_a, of_b, .. }: Operands) -> bool {
+    op == RemU && of_a.unsigned.max < 2 * of_b.unsigned.min
+}
+
+/// Replaces the remainder that makes `result` with a test. What follows it moves to a new block.
+pub fn subtract_once(function: &mut Function, block: Block, result: Var) {
+    let (reaching, after) = (function.add_block(), function.add_block());
+    let data = &mut function.blocks[block];
+    let position = data.insts.iter().rposition(|inst| inst.result == Some(result));
+    let rest = data.insts.split_off(position.expect("the block has the remainder") + 1);
+    let Some(Inst { op: Op::Binary(_, dividend, divisor), span, .. }) = data.insts.pop() else {
+        unreachable!("this is a remainder")
+    };
+    let (terminator, terminator_span) =
+        (std::mem::take(&mut data.terminator), data.terminator_span);
+    function.blocks[after] =
+        BlockData { params: vec![result], insts: rest, terminator, terminator_span };
+    let passing = |value| Edge { block: after, args: vec![value] };
+    let reaches = Builder { function, block, span }.compare(Condition::GeU, dividend, divisor);
+    function.terminate(
+        block,
+        Terminator::Branch(reaches, Edge::to(reaching), passing(dividend)),
+        span,
+    );
+    let less = Builder { function, block: reaching, span }.binary(Sub, dividend, divisor);
+    function.terminate(reaching, Terminator::Jump(passing(less)), span);
 }
 
 /// `n * multiplier >> shift` equals the quotient.

@@ -53,6 +53,7 @@ fn lower_operators(function: &mut Function, cx: Context<'_>, support: &Support, 
     let dominators = Dominators::of(&cfg);
     let mut replacements = Replacements::default();
     let mut quotients = FxHashMap::<(BinaryOp, Value, Value), (Value, Block)>::default();
+    let mut near = Vec::new();
     for block in dominator_preorder(&dominators) {
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
         divide::quotients_first(&mut insts);
@@ -64,18 +65,28 @@ fn lower_operators(function: &mut Function, cx: Context<'_>, support: &Support, 
                 builder.keep(inst);
                 continue;
             };
+            let operands = Operands { a, b, of_a: facts.at(a, block), of_b: facts.at(b, block) };
+            if divide::is_one_subtraction(op, operands)
+                && !cx.machine.selects(op, operands.of_a.ty, b.as_const())
+            {
+                near.push((block, result));
+                builder.keep(inst);
+                continue;
+            }
             let quotient = divide::quotient_of(op).and_then(|op| quotients.get(&(op, a, b)));
             let quotient =
                 quotient.filter(|found| dominators.dominates(found.1, block)).map(|found| found.0);
             let mut lowerer =
                 Lowerer { builder, cx, support, urgency: cx.survey.urgency(rates[block]) };
-            let operands = Operands { a, b, of_a: facts.at(a, block), of_b: facts.at(b, block) };
             let value = lowerer.lower(op, operands, quotient);
             quotients.insert((op, a, b), (value, block));
             replacements.set(result, value);
         }
     }
     replacements.apply(function);
+    for (block, result) in near.into_iter().rev() {
+        divide::subtract_once(function, block, result);
+    }
 }
 
 /// Every machine has the other operators, in their cheapest form.
@@ -110,6 +121,11 @@ impl<'a> Lowerer<'a> {
     /// `quotient` is that of the same operands, if this is a remainder and it is at hand.
     fn lower(&mut self, op: BinaryOp, operands: Operands, quotient: Option<Value>) -> Value {
         let Operands { a, b, of_a, .. } = operands;
+        if op == BinaryOp::Mul
+            && let Some(product) = self.multiply_extended(operands)
+        {
+            return product;
+        }
         let rewritten = self.cheapest(&[
             &|it| it.plainly(op, a, b),
             &|it| Some(it.remainder(a, b, quotient?)),

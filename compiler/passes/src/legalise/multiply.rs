@@ -2,7 +2,7 @@
 
 use super::{Lowerer, Operands};
 use terzet_ir::BinaryOp::*;
-use terzet_ir::{Const, Type, Value};
+use terzet_ir::{Const, Conversion, Op, Type, Value};
 
 impl Lowerer<'_> {
     /// The cheapest product with a constant.
@@ -48,6 +48,34 @@ impl Lowerer<'_> {
         self.shift(Shl, total, place)
     }
 
+    /// Shows a machine with a widening multiplier that both operands fit half the width.
+    pub(super) fn multiply_extended(
+        &mut self,
+        Operands { a, b, of_a, of_b }: Operands,
+    ) -> Option<Value> {
+        let (ty, machine) = (self.ty(a), self.cx.machine);
+        let half = Type::holding(ty.bits() / 2);
+        let widens = half < ty && machine.narrows_to(half) && machine.selects(MulHigh, half, None);
+        let both_are_unsigned = of_a.join(of_b).fits_unsigned(half);
+        if !widens
+            || !machine.selects(Mul, ty, b.as_const())
+            || b.as_const().is_some() && !both_are_unsigned
+        {
+            return None;
+        }
+        let [a, b] = [(a, of_a), (b, of_b)].map(|(value, fact)| {
+            if !fact.fits_unsigned(half) && !fact.fits_signed(half) {
+                return value;
+            }
+            let narrow = self.builder.resize(value, half);
+            match fact.fits_unsigned(half) {
+                true => self.builder.resize(narrow, ty),
+                false => self.builder.compute(ty, Op::Convert(Conversion::SignExtend, narrow)),
+            }
+        });
+        Some(self.builder.binary(Mul, a, b))
+    }
+
     /// A product that the machine lacks, of operands that fit half its width.
     pub(super) fn multiply_halves(
         &mut self,
@@ -58,12 +86,20 @@ impl Lowerer<'_> {
         let has_halves = machine.selects(Mul, half, None) && machine.selects(MulHigh, half, None);
         if machine.selects(Mul, ty, b.as_const())
             || !has_halves
-            || !of_a.join(of_b).fits_unsigned(half)
+            || [of_a, of_b].iter().any(|it| !it.fits_unsigned(half) && !it.fits_signed(half))
         {
             return None;
         }
         let (a, b) = (self.builder.resize(a, half), self.builder.resize(b, half));
-        let (high, low) = (self.plainly(MulHigh, a, b)?, self.plainly(Mul, a, b)?);
+        let (mut high, low) = (self.plainly(MulHigh, a, b)?, self.plainly(Mul, a, b)?);
+        // A negative half was taken to be larger by the whole of its range.
+        for (factor, other, fact) in [(a, b, of_a), (b, a, of_b)] {
+            if !fact.fits_unsigned(half) {
+                let sign = self.shift(ShrS, factor, half.bits() - 1);
+                let excess = self.builder.binary(And, sign, other);
+                high = self.builder.binary(Sub, high, excess);
+            }
+        }
         let (high, low) = (self.builder.resize(high, ty), self.builder.resize(low, ty));
         let high = self.shift(Shl, high, half.bits());
         Some(self.builder.binary(Or, high, low))

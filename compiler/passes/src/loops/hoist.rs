@@ -126,7 +126,8 @@ impl Hoister<'_> {
                     .try_fold(0u32, |sum, time| Some(sum.saturating_add(time?)))
                 && self.may_move(&inst.op, of, effect, surely_runs)
             {
-                let is_free = matches!(inst.op, Op::Convert(..) | Op::Compare(..))
+                let is_free = matches!(inst.op, Op::Convert(it, _) if !machine.holds(it))
+                    || matches!(inst.op, Op::Compare(..))
                     || matches!(inst.op, Op::Load(place) if place.index == Index::None);
                 savings.insert(
                     result,
@@ -194,10 +195,10 @@ impl Hoister<'_> {
         let mut chosen = FxHashSet::default();
         for var in used {
             let (saving, ty) = (savings.get(&var).copied().unwrap_or(0), function.type_of(var));
-            if saving > 0
-                && (ty.bytes() <= spare || saving > machine.step(ty.max(Type::I8)).time)
-                && chosen.insert(var)
-            {
+            let reload = machine.step(ty.max(Type::I8)).time;
+            let pays_in_memory =
+                if machine.memory_operands { saving >= reload } else { saving > reload };
+            if saving > 0 && (ty.bytes() <= spare || pays_in_memory) && chosen.insert(var) {
                 spare = spare.saturating_sub(ty.bytes());
             }
         }

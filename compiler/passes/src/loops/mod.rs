@@ -5,6 +5,7 @@ mod hoist;
 mod idle;
 mod induction;
 mod reduce;
+mod rehearse;
 mod remainder;
 mod rotate;
 mod unroll;

@@ -1,6 +1,7 @@
 //! Repeats the body of a counted loop, for all its turns or for a few at a time.
 
-use super::{Counting, Nest, counting};
+use super::rehearse::rehearse;
+use super::{Induction, Nest, counting};
 use crate::Cost;
 use crate::edit::{Copier, redirect};
 use crate::survey::Context;
@@ -8,8 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use terzet_ir::analysis::Loop;
 use terzet_ir::{BinaryOp, Block, Function, Op, Terminator, Type, Value};
 
-/// The most steps that a loop may grow to when it is unrolled fully, and partly.
-const LONGEST_WHOLE: u32 = 72;
+/// How many more steps than the machine's longest copy a loop may grow to, if it then goes.
+const WHOLE_BONUS: u32 = 32;
+/// The most steps that a loop may grow to when it is unrolled partly.
 const LONGEST_PART: u32 = 40;
 const MOST_TURNS: u32 = 32;
 
@@ -24,13 +26,14 @@ pub(super) struct Candidate {
 }
 
 pub fn unroll_fully(function: &mut Function, cx: Context<'_>) -> bool {
-    unroll(function, cx, |function, nest, candidate, counting| {
+    unroll(function, cx, |function, nest, candidate, fixed| {
         let Candidate { trips, body, rate, .. } = *candidate;
-        let left = cost_with_known_counters(function, cx, nest, candidate, counting);
+        let left = cost_with_known_counters(function, cx, nest, candidate, fixed);
         let (size, step) = (left.size.saturating_mul(trips), cx.machine.step(Type::I8));
         let growth = size as f32 - (body.size + step.size) as f32;
         let saved = body.time.saturating_sub(left.time) as f32 * trips as f32;
-        let is_short = trips <= MOST_TURNS && size <= step.size * LONGEST_WHOLE;
+        let is_short =
+            trips <= MOST_TURNS && size <= step.size * (cx.machine.longest_copy + WHOLE_BONUS);
         (is_short && cx.survey.buy(growth, saved, rate)).then_some(trips)
     })
 }
@@ -54,11 +57,12 @@ pub fn unroll_partly(function: &mut Function, cx: Context<'_>) -> bool {
     })
 }
 
-/// `choose` gives the number of turns that the new body does, which divides the trips.
+/// `choose` gives the number of turns that the new body does, which divides the trips. It is told
+/// which counters would be constants if the loop went.
 fn unroll(
     function: &mut Function,
     cx: Context<'_>,
-    choose: impl Fn(&Function, &Nest, &Candidate, &Counting) -> Option<u32>,
+    choose: impl Fn(&Function, &Nest, &Candidate, &[Value]) -> Option<u32>,
 ) -> bool {
     let Some(nest) = (!cx.machine.structured).then(|| Nest::of(function)).flatten() else {
         return false;
@@ -67,8 +71,16 @@ fn unroll(
     let counts = counting(function, &nest.cfg, &nest.loops);
     let (mut copier, mut changed) = (Copier::default(), false);
     for (of, data) in nest.loops.all.iter().filter(|(of, _)| nest.is_innermost(*of)) {
-        let (Some(test), Some(trips)) = (counts[of].test, counts[of].trips) else { continue };
-        if data.latches != [test.block] || cx.effect_of_blocks(function, &data.blocks).ends_tick {
+        let is_fixed = |it: &&Induction| it.start.as_const().and(it.step.as_const()).is_some();
+        let fixed = counts[of].inductions.iter().filter(is_fixed).map(|it| it.var.into());
+        let counted = match (counts[of].test, counts[of].trips) {
+            (Some(test), Some(trips)) if data.latches == [test.block] => {
+                Some((trips, fixed.collect()))
+            }
+            _ => rehearse(function, cx, &nest, of, MOST_TURNS),
+        };
+        let Some((trips, fixed)) = counted else { continue };
+        if cx.effect_of_blocks(function, &data.blocks).ends_tick {
             continue;
         }
         let body = data
@@ -77,8 +89,8 @@ fn unroll(
             .map(|&block| cx.machine.block(function, &function.blocks[block]))
             .sum();
         let candidate =
-            Candidate { of, latch: test.block, trips, rate: rates[nest.preheader(of)], body };
-        if let Some(turns) = choose(function, &nest, &candidate, &counts[of]) {
+            Candidate { of, latch: data.latches[0], trips, rate: rates[nest.preheader(of)], body };
+        if let Some(turns) = choose(function, &nest, &candidate, &fixed) {
             repeat(function, &nest, &candidate, turns, &mut copier);
             changed = true;
         }
@@ -93,11 +105,9 @@ fn cost_with_known_counters(
     cx: Context<'_>,
     nest: &Nest,
     candidate: &Candidate,
-    counting: &Counting,
+    fixed: &[Value],
 ) -> Cost {
-    let is_fixed = |it: &&super::Induction| it.start.as_const().and(it.step.as_const()).is_some();
-    let mut known: FxHashSet<Value> =
-        counting.inductions.iter().filter(is_fixed).map(|it| it.var.into()).collect();
+    let mut known: FxHashSet<Value> = fixed.iter().copied().collect();
     let mut cost = Cost::FREE;
     for data in nest.loops.all[candidate.of].blocks.iter().map(|&block| &function.blocks[block]) {
         for inst in &data.insts {

@@ -13,6 +13,7 @@ fn machines() -> [Description; 3] {
         word: Type::I8,
         narrow_is_cheaper: true,
         register_bytes: 14,
+        memory_operands: false,
         binary_cost: |op, ty, right| {
             let is_plain = matches!(
                 op,
@@ -23,12 +24,14 @@ fn machines() -> [Description; 3] {
         },
         call_cost: Cost { time: 30, size: 10 },
         rom_bytes: 4096,
+        longest_copy: 40,
         instruction_bytes: 2,
         structured: false,
     };
     let words = Description {
         word: Type::I16,
         binary_cost: |op, _, _| (!op.is_division()).then_some(Cost { time: 10, size: 10 }),
+        memory_operands: true,
         rom_bytes: 1 << 20,
         ..bytes
     };
@@ -38,6 +41,7 @@ fn machines() -> [Description; 3] {
         binary_cost: |op, _, _| {
             Some(Cost { time: if op.is_division() { 200 } else { 10 }, size: 10 })
         },
+        memory_operands: false,
         structured: true,
         ..words
     };

@@ -16,9 +16,11 @@ pub fn description() -> Description {
         narrow_is_cheaper: false,
         // Only the top two cells of the data stack and the top of the return stack beat a variable.
         register_bytes: 12,
+        memory_operands: false,
         binary_cost,
         call_cost: Cost { time: 22, size: 10 },
         rom_bytes: 32 * 1024,
+        longest_copy: 40,
         instruction_bytes: TOKEN_BYTES,
         structured: true,
     }

@@ -9,9 +9,11 @@ pub fn description() -> Description {
         word: Type::I16,
         narrow_is_cheaper: true,
         register_bytes: 8,
+        memory_operands: true,
         binary_cost,
         call_cost: cost(13, 4),
         rom_bytes: 0x8000,
+        longest_copy: 80,
         instruction_bytes: 2,
         structured: false,
     }

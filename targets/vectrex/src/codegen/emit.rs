@@ -41,17 +41,26 @@ pub fn emit(program: &Program, compiled: &Compiled, memory: &mut Memory) {
 impl Emitter<'_> {
     fn name_blocks(&mut self, order: &[Block], branches: &[Vec<(Mnemonic, Block)>]) {
         let blocks = &self.compiled.code.blocks;
-        let (mut targets, loops) = (BTreeSet::new(), Loops::of(&self.compiled.code.cfg()));
+        let cfg = self.compiled.code.cfg();
+        let (mut targets, mut cases, loops) = (BTreeSet::new(), BTreeSet::new(), Loops::of(&cfg));
         for (&block, branches) in order.iter().zip(branches) {
             targets.extend(branches.iter().map(|&(_, target)| target));
-
-            if let Exit::Cases(cases) = &blocks[block].exit {
-                targets.extend(cases);
+            if let Exit::Cases(listed) = &blocks[block].exit {
+                cases.extend(listed);
             }
         }
+        targets.extend(&cases);
         let name = &self.program.functions[self.compiled.func].name;
         for (number, block) in order.iter().filter(|it| targets.contains(it)).enumerate() {
-            let kind = if loops.headed_by(*block).is_some() { "loop" } else { "" };
+            let (run, sources) = (&blocks[*block], cfg.predecessors(*block));
+            let kind = match run.exit {
+                _ if loops.headed_by(*block).is_some() => "loop",
+                _ if cases.contains(block) => "case",
+                Exit::Jump(_) if run.insts.is_empty() => "hop",
+                _ if sources.iter().any(|&from| loops.depth(from) > loops.depth(*block)) => "done",
+                _ if sources.len() > 1 => "join",
+                _ => "else",
+            };
             self.labels[*block] = Some(self.memory.fresh(&format!("{name}_{kind}{}", number + 1)));
         }
     }

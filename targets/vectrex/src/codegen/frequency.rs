@@ -1,6 +1,6 @@
 //! Weighs time against size.
 
-use super::low::{Exit, Routine, Step};
+use super::low::{Exit, Kind, Routine, Step};
 use cranelift_entity::SecondaryMap;
 use terzet_ir::Block;
 use terzet_ir::analysis::{Cfg, Frequency, Loops};
@@ -28,10 +28,13 @@ pub fn frequencies(
             trips[innermost] = TICK_LOOP_TRIPS;
         }
     }
-    // Faults are left out, or each would count as a likely way out of its loop.
+    // Faults and overflows are left out, or each would count as a likely way out of its loop.
     let is_fault = |block: Block| matches!(routine.blocks[block].exit, Exit::Fault(..));
     let sound = Cfg::from_successors(|block| {
-        routine.blocks[block].exit.targets().into_iter().filter(|&target| !is_fault(target))
+        let data = &routine.blocks[block];
+        let overflows =
+            data.steps.last().is_some_and(|it| matches!(it.kind, Kind::TestOverflow { .. }));
+        data.exit.targets().into_iter().skip(usize::from(overflows)).filter(|&it| !is_fault(it))
     });
     let is_cold = |block| transfers(block).any(|transfer| transfer.is_cold);
     let odds = |_, to| if is_cold(to) { Frequency::COLD_ODDS } else { 1.0 };

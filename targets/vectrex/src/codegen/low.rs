@@ -102,6 +102,10 @@ pub enum Kind {
     TestBits,
     /// Holds if the step before it carried.
     TestCarry,
+    /// Holds if the result of the step before it did not fit, which is taken to be rare.
+    TestOverflow {
+        is_signed: bool,
+    },
     /// Jumps to the address that is stored at the step's address.
     JumpThrough,
     /// The callee is `left`: an address, a variable that holds one, or the loaded word.
@@ -177,7 +181,8 @@ impl Step {
     }
 
     pub fn is_test(&self) -> bool {
-        matches!(self.kind, Kind::Compare(_) | Kind::TestBits | Kind::TestCarry)
+        use Kind::*;
+        matches!(self.kind, Compare(_) | TestBits | TestCarry | TestOverflow { .. })
     }
 
     /// Its operands, leaving out the globals that a call or a return needs in memory.
@@ -216,8 +221,16 @@ impl Step {
     /// Whether a load from `address` must stay on its own side of this step.
     pub fn disturbs(&self, address: &Address) -> bool {
         let writes = matches!(self.kind, Kind::Store | Kind::Modify(_));
+        // The load may be of a word.
+        let misses = |other: Address| {
+            let gap = other.index.as_number().zip(address.index.as_number());
+            let gap = gap.map(|(written, read)| written.wrapping_sub(read) as i16);
+            let reach = -i16::from(self.left.size());
+            other.base == address.base && gap.is_some_and(|gap| gap <= reach || gap >= 2)
+        };
         let clashes = |other: Address| match address.field {
-            Some(_) => writes && (other.field == address.field || other.field.is_none()),
+            Some(_) if other.field == address.field => writes && !misses(other),
+            Some(_) => writes && other.field.is_none(),
             None => writes || other.field.is_none(),
         };
         self.transfer().is_some()

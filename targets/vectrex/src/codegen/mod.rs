@@ -20,6 +20,7 @@ mod low;
 mod lower;
 mod order;
 mod pairs;
+mod peephole;
 mod reload;
 mod search;
 mod select;
@@ -136,6 +137,7 @@ pub fn generate(mut program: Program) -> Result<Generated, BuildError> {
 fn compile(context: &mut Context<'_>, func: Func, effort: Effort) -> Result<Compiled, BuildError> {
     let mut routine = lower::lower(context, func)?;
     tidy::drop_unused_steps(&mut routine);
+    tidy::step_globals_in_place(&mut routine);
     tidy::store_before_joins(&mut routine, effort.calls);
     pairs::pair_accesses(&mut routine);
     reload::split_word_loads(&mut routine);
@@ -156,6 +158,7 @@ fn compile(context: &mut Context<'_>, func: Func, effort: Effort) -> Result<Comp
     order::shorten_returns(&mut code);
     let mut order = order::order(&code);
     branches::copy_loop_tests(&mut code, &order);
+    peephole::drop_repetitions(&mut code, &frame);
     branches::add_islands(&mut code, &mut order);
     Ok(Compiled { func, routine, code, order, frame })
 }

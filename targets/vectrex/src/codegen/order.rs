@@ -2,12 +2,13 @@
 //! counts is the `bra` that a block needs when none of its successors comes next.
 
 use super::code::{Code, Inst, Mode};
+use super::frequency::BYTE_WORTH;
 use super::low::Exit;
 use crate::isa::Mnemonic;
 use cranelift_entity::SecondaryMap;
 use std::cmp::Reverse;
 use terzet_ir::Block;
-use terzet_ir::analysis::Loops;
+use terzet_ir::analysis::{Loop, Loops};
 
 /// How far a short branch reaches.
 pub const SHORT_REACH: u32 = 127;
@@ -69,11 +70,25 @@ pub fn order(code: &Code) -> Vec<Block> {
     let mut is_followed = SecondaryMap::<Block, bool>::new();
     // For a block at one end of a chain, the block at the other end.
     let mut far_end = SecondaryMap::<Block, Option<Block>>::new();
+    let mut links = SecondaryMap::<Loop, usize>::new();
+    let total = bytes(&blocks);
     for (_, from, to) in edges {
+        // To run on past a hot loop would leave its side blocks out of a short branch's reach.
+        let strands = |of: Loop| {
+            let data = &loops.all[of];
+            !loops.contains(of, to)
+                && links[of] + 1 < data.blocks.len()
+                && total > SHORT_REACH
+                && f64::from(code.blocks[data.header].runs) > 4.0 * BYTE_WORTH
+        };
+        if loops.innermost(from).is_some_and(strands) {
+            continue;
+        }
         let (first, last) = (far_end[from].unwrap_or(from), far_end[to].unwrap_or(to));
         if next[from].is_none() && !is_followed[to] && first != to {
             (next[from], is_followed[to]) = (Some(to), true);
             (far_end[first], far_end[last]) = (Some(last), Some(first));
+            loops.around(from).filter(|&of| loops.contains(of, to)).for_each(|of| links[of] += 1);
         }
     }
     let chain = |head: Block| std::iter::successors(Some(head), |&block| next[block]);

@@ -27,9 +27,8 @@ pub fn pair_accesses(routine: &mut Routine) {
     }
 }
 
-/// The lower of two addresses that are a byte apart in one field, and whether it is the first.
-fn neighbours(routine: &Routine, first: &Step, second: &Step) -> Option<(Address, bool)> {
-    let (one, other) = (first.address?, second.address?);
+/// How far the second of two addresses in one field lies past the first, where that is known.
+fn distance(routine: &Routine, one: Address, other: Address) -> Option<i32> {
     let parts = |address: Address| {
         let offset = i32::from(address.index.as_number()? as i16);
         Some(match address.base.as_address().map(|number| routine.addresses[number]) {
@@ -39,8 +38,17 @@ fn neighbours(routine: &Routine, first: &Step, second: &Step) -> Option<(Address
     };
     let ((base, offset), (other_base, other_offset)) = (parts(one)?, parts(other)?);
     let are_alike = base == other_base && one.field.is_some() && one.field == other.field;
-    let lower = if offset < other_offset { (one, true) } else { (other, false) };
-    (are_alike && offset.abs_diff(other_offset) == 1).then_some(lower)
+    are_alike.then_some(other_offset - offset)
+}
+
+/// The lower of two addresses that are a byte apart in one field, and whether it is the first.
+fn neighbours(routine: &Routine, first: &Step, second: &Step) -> Option<(Address, bool)> {
+    let (one, other) = (first.address?, second.address?);
+    match distance(routine, one, other)? {
+        1 => Some((one, true)),
+        -1 => Some((other, false)),
+        _ => None,
+    }
 }
 
 fn stores_byte(step: &Step) -> bool {
@@ -69,7 +77,14 @@ fn paired_copy(
     (is_copy(load, store) && is_copy(next_load, next_store)).then_some(())?;
     let (from, to) =
         (neighbours(routine, load, next_load)?, neighbours(routine, store, next_store)?);
-    (from.1 == to.1 && from.0.field != to.0.field).then_some(())?;
+    // Within one field, the second load must not want what the first store writes.
+    let are_apart = from.0.field != to.0.field
+        || store
+            .address
+            .zip(next_load.address)
+            .and_then(|(a, b)| distance(routine, a, b))
+            .is_some_and(|it| it != 0);
+    (from.1 == to.1 && are_apart).then_some(())?;
     let word = routine.fresh(true);
     Some([
         Step { result: word, left: Data::LOADED_WORD, address: Some(from.0), ..load.clone() },

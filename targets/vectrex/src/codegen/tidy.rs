@@ -5,6 +5,7 @@ use super::frequency::{BYTE_WORTH, frequencies};
 use super::low::{Address, Exit, Kind, Routine, Step};
 use super::select::as_unary;
 use cranelift_entity::SecondaryMap;
+use itertools::Itertools;
 use terzet_ir::analysis::Loops;
 use terzet_ir::{Block, Function};
 
@@ -121,6 +122,47 @@ fn rebased(address: Address, step: &Step) -> Address {
             Address { base: step.result, index, ..address }
         }
         _ => address,
+    }
+}
+
+/// `let at = next; next += 1;` holds two values at once. The step waits until the old one has been
+/// used, or else starts from the global itself, which can then change in its home.
+pub fn step_globals_in_place(routine: &mut Routine) {
+    let readers = readers(routine);
+    for block in routine.blocks.values_mut() {
+        let steps = &mut block.steps;
+        for number in (1..steps.len()).rev() {
+            let (sum, store) = (&steps[number - 1], &steps[number]);
+            let [Some(old), Some(new), Some(global)] =
+                [sum.left, sum.result, store.result].map(|it| it.low.variable())
+            else {
+                continue;
+            };
+            let is_stored = store.kind == Kind::Move && store.left == sum.result;
+            if sum.addend().is_none() || !is_stored || routine.variables[global].global.is_none() {
+                continue;
+            }
+            let keeps_all =
+                |step: &&Step| step.changes().all(|it| ![old, new, global].contains(&it));
+            let may_pass = |step: &&Step| {
+                let is_plain = step.transfer().is_none() && step.kind != Kind::JumpThrough;
+                is_plain
+                    && !step.is_test()
+                    && !step.gives_carry
+                    && !reads(step, new)
+                    && !reads(step, global)
+            };
+            let later = steps[number + 1..].iter().take(REACH).take_while(keeps_all);
+            let last_use = later.take_while(may_pass).positions(|it| reads(it, old)).last();
+            let source = steps[..number - 1].iter().rev().take(REACH).find(|it| !keeps_all(it));
+            let is_copy =
+                |it: &Step| (&it.kind, it.result, it.left) == (&Kind::Move, sum.left, store.result);
+            if let Some(last) = last_use {
+                steps[number - 1..=number + 1 + last].rotate_left(2);
+            } else if readers[new] == 1 && source.is_some_and(is_copy) {
+                steps[number - 1].left = store.result;
+            }
+        }
     }
 }
 

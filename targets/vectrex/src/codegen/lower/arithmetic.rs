@@ -2,7 +2,7 @@
 
 use super::{Lowering, Pieces, bytes_of, pieces_of};
 use crate::codegen::data::{Byte, Data};
-use crate::codegen::low::{Kind, Shift};
+use crate::codegen::low::{Exit, Kind, Shift};
 use smallvec::{SmallVec, smallvec};
 use terzet_backend::BuildError;
 use terzet_ir::{BinaryOp, Conversion, Op, Value};
@@ -27,6 +27,16 @@ impl Lowering<'_> {
         let (a, b) = if op.is_commutative() && a.as_const().is_some() { (b, a) } else { (a, b) };
         let (left, right) = (self.value(a), self.value(b));
         let count = b.as_const().map(|count| count.unsigned());
+        let with_carry = match op {
+            BinaryOp::Add | BinaryOp::Or | BinaryOp::Xor => {
+                self.rotation(a, b).or_else(|| self.rotation(b, a))
+            }
+            BinaryOp::ShrU => count.and_then(|count| self.shifted_sum(a, count)),
+            _ => None,
+        };
+        if let Some(pieces) = with_carry {
+            return Ok(pieces);
+        }
         Ok(match (op, &left[..], count) {
             (BinaryOp::Add, ..) if a == b => self.shift(Shift::Left, &left, 1),
             (BinaryOp::Add, &[left], _) => {
@@ -42,10 +52,13 @@ impl Lowering<'_> {
             (BinaryOp::And, ..) => self.logic(Kind::And, &left, &right),
             (BinaryOp::Or, ..) => self.logic(Kind::Or, &left, &right),
             (BinaryOp::Xor, ..) => self.logic(Kind::Xor, &left, &right),
+            (BinaryOp::Shl, [_], Some(count @ 5..8)) if let Some(byte) = self.extended_byte(a) => {
+                self.shift(Shift::RightSigned, &[Data::pair(byte.low, Byte::ZERO)], 8 - count)
+            }
             (BinaryOp::Shl, _, Some(count)) => self.shift(Shift::Left, &left, count),
             (BinaryOp::ShrU, _, Some(count)) => self.shift(Shift::Right, &left, count),
             (BinaryOp::ShrS, _, Some(count)) => self.shift(Shift::RightSigned, &left, count),
-            (BinaryOp::Mul, &[left], _) => smallvec![self.multiply(left, right[0])],
+            (BinaryOp::Mul, [_], _) => smallvec![self.multiply_signed(a, b)],
             (BinaryOp::MulHigh, &[left], _) => smallvec![self.multiply_high(left, right[0])],
             _ => {
                 let message = format!("the 6809 back end was left an operator it lacks: {op:?}");
@@ -56,10 +69,15 @@ impl Lowering<'_> {
 
     /// The byte of which a word is the sign extension, if nothing else wants the word.
     fn signed_byte(&self, value: Value) -> Option<Data> {
-        let &Op::Convert(Conversion::SignExtend, source) = self.definition(value)? else {
-            return None;
-        };
-        (self.use_counts[value.as_var()?] == 1).then(|| self.data(source))
+        self.extended_byte(value)
+            .filter(|_| value.as_var().is_some_and(|it| self.use_counts[it] == 1))
+    }
+
+    fn extended_byte(&self, value: Value) -> Option<Data> {
+        match *self.definition(value)? {
+            Op::Convert(Conversion::SignExtend, source) => Some(self.data(source)),
+            _ => None,
+        }
     }
 
     pub(super) fn add(&mut self, left: Data, right: Data) -> Data {
@@ -83,7 +101,7 @@ impl Lowering<'_> {
     }
 
     /// Two steps, of which the second takes the carry of the first.
-    fn chained(&mut self, steps: [(Kind, Data, Data); 2]) -> [Data; 2] {
+    pub(super) fn chained(&mut self, steps: [(Kind, Data, Data); 2]) -> [Data; 2] {
         let mut is_first = true;
         steps.map(|(kind, left, right)| {
             let result = self.fresh(left.is_wide());
@@ -157,6 +175,9 @@ impl Lowering<'_> {
         match (direction, &pieces[..]) {
             (_, []) => {}
             _ if bits == 0 => {}
+            (Shift::Left, &[word]) if word.high == Byte::ZERO && bits >= 6 => {
+                return self.shift_bits(Shift::Right, &[Byte::ZERO, word.low], 8 - bits);
+            }
             (Shift::Left, &[word]) if word.high == Byte::ZERO && bits >= 3 => {
                 pieces[0] = self.product(word.low, Byte::constant(1 << bits));
             }
@@ -176,10 +197,15 @@ impl Lowering<'_> {
                     self.compute(Kind::Shift(direction, bits), data.is_wide(), data, Data::NONE);
             }
             _ => {
+                let (first, second) = if direction == Shift::Left { (1, 0) } else { (0, 1) };
+                // Shifting copies in place lets one of them stay in memory.
+                pieces = pieces.iter().map(|&piece| self.copy(piece)).collect();
+                let kind = Kind::Shift(direction, 1);
                 for _ in 0..bits {
-                    let (first, second) = if direction == Shift::Left { (1, 0) } else { (0, 1) };
-                    let steps = [once(direction, pieces[first]), once(direction, pieces[second])];
-                    [pieces[first], pieces[second]] = self.chained(steps);
+                    self.push(kind.clone(), pieces[first], pieces[first], Data::NONE).gives_carry =
+                        true;
+                    self.push(kind.clone(), pieces[second], pieces[second], Data::NONE)
+                        .takes_carry = true;
                 }
             }
         }
@@ -194,6 +220,46 @@ impl Lowering<'_> {
             (_, Some(1)) => widened(left),
             _ => self.compute(Kind::Multiply, true, Data::byte(left), Data::byte(right)),
         }
+    }
+
+    /// `mul` takes a negative byte to be 256 more than it is, and the high byte is then put right.
+    fn multiply_signed(&mut self, a: Value, b: Value) -> Data {
+        const CORRECTED_CYCLES: u32 = 26;
+        let (left, right) = (self.data(a), self.data(b));
+        let signed = [a, b].map(|value| self.extended_byte(value));
+        let is_chain = right.as_number().is_some_and(|it| chain_cycles(it) < CORRECTED_CYCLES);
+        if signed == [None, None] || is_chain {
+            return self.multiply(left, right);
+        }
+        if let ([Some(byte), _], true) = (signed, a == b) {
+            let size = self.copy(byte);
+            self.subtract_if_negative(size, size, Data::small(0), size);
+            return self.product(size.low, size.low);
+        }
+        let unsigned = |byte: Option<Data>, word| byte.map_or(word, |byte| widened(byte.low));
+        let (left, right) = (unsigned(signed[0], left), unsigned(signed[1], right));
+        let product = self.multiply(left, right);
+        let product = self.copy(product);
+        for (byte, other) in signed.into_iter().zip([right, left]) {
+            if let Some(byte) = byte {
+                self.subtract_if_negative(
+                    byte,
+                    product,
+                    product,
+                    Data::pair(other.low, Byte::ZERO),
+                );
+            }
+        }
+        product
+    }
+
+    fn subtract_if_negative(&mut self, tested: Data, result: Data, left: Data, right: Data) {
+        let (negative, after) = (self.new_block(), self.new_block());
+        self.test_sign(tested, negative, after);
+        self.block = negative;
+        self.push(Kind::Subtract, result, left, right);
+        self.end(Exit::Jump(after));
+        self.block = after;
     }
 
     fn multiply(&mut self, left: Data, right: Data) -> Data {
@@ -212,7 +278,8 @@ impl Lowering<'_> {
             return Data::byte(self.product(left.low, right.low).low);
         }
         let first = Data::byte(self.product(left.high, right.low).low);
-        let second = Data::byte(self.product(left.low, right.high).low);
+        let second =
+            if left == right { first } else { Data::byte(self.product(left.low, right.high).low) };
         let across = self.add(first, second);
         let low = self.product(left.low, right.low);
         match across.as_number() {

@@ -40,7 +40,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn end(&mut self, exit: Exit) {
+    pub(super) fn end(&mut self, exit: Exit) {
         self.routine.blocks[self.block].exit = exit;
     }
 
@@ -118,6 +118,11 @@ impl Lowering<'_> {
     }
 
     fn compare(&mut self, condition: Condition, a: Value, b: Value, yes: Block, no: Block) {
+        if self.compare_sum(condition, [a, b], [yes, no]).is_some()
+            || self.compare_sum(condition.swapped(), [b, a], [yes, no]).is_some()
+        {
+            return;
+        }
         let (mut condition, a, mut b) =
             if a.as_const().is_some() { (condition.swapped(), b, a) } else { (condition, a, b) };
         if let Some(constant) = b.as_const() {
@@ -161,7 +166,7 @@ impl Lowering<'_> {
         is_alone.then_some((Data::byte(byte), Data::byte(mask)))
     }
 
-    fn compare_data(
+    pub(super) fn compare_data(
         &mut self,
         mut condition: Condition,
         mut left: Data,
@@ -197,6 +202,16 @@ impl Lowering<'_> {
         self.push(Kind::Subtract, scrap, left[1], right[1]).gives_carry = true;
         self.push(Kind::Compare(condition), Data::NONE, left[0], right[0]).takes_carry = true;
         self.end(Exit::Branch(yes, no));
+    }
+
+    pub(super) fn test_sign(&mut self, data: Data, negative: Block, other: Block) {
+        self.test(
+            Kind::Compare(Condition::LtS),
+            Data::byte(data.top()),
+            Data::small(0),
+            negative,
+            other,
+        );
     }
 
     fn test(&mut self, kind: Kind, left: Data, right: Data, yes: Block, no: Block) {

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod calls;
+mod carries;
 mod control;
 mod memory;
 

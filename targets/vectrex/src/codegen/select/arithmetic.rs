@@ -55,10 +55,11 @@ impl Selector<'_> {
         if may_swap && self.either() { (step.right, step.left) } else { (step.left, step.right) }
     }
 
-    /// Loads the operand that the result will replace. A memory operand that is alone in needing a
-    /// register may take one from its own address.
+    /// Loads the operand that the result will replace. A memory operand may take its register
+    /// from its own address, once the other operand is safe in its home.
     fn load_left(&mut self, register: Register, left: Data, right: Data) -> Option<()> {
-        if left.has_loaded() && right.bytes().all(|byte| byte.cell().is_none()) {
+        if left.has_loaded() {
+            right.bytes().for_each(|cell| self.clean(cell));
             self.fetch_last(register, left)
         } else {
             self.load(register, left)

@@ -97,7 +97,8 @@ impl<'a> Selector<'a> {
         self.span = step.span;
         self.keeps_carry = step.takes_carry;
         self.results = [step.result, step.transfer().map_or(Data::NONE, |call| call.high_result)];
-        if step.is_test() {
+        // A load or a store would clear V.
+        if step.is_test() && step.kind != (Kind::TestOverflow { is_signed: true }) {
             self.anticipate()?;
         }
         if let Some(address) = &step.address {
@@ -118,8 +119,9 @@ impl<'a> Selector<'a> {
             Kind::SignExtend => self.sign_extend(step),
             Kind::Compare(condition) => self.compare(step, *condition),
             Kind::TestBits => self.test_bits(step),
-            Kind::TestCarry => {
-                self.branch = Some(Bcs);
+            Kind::TestCarry | Kind::TestOverflow { .. } => {
+                let is_signed = step.kind == Kind::TestOverflow { is_signed: true };
+                self.branch = Some(if is_signed { Bvs } else { Bcs });
                 Some(())
             }
             Kind::JumpThrough => {
