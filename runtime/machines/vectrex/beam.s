@@ -32,6 +32,7 @@ RUN             equ     $A0
 CHAIN           equ     $FB
 PART            equ     $FC
 LINE            equ     $FD
+LONG_EDGE       equ     4*63
 
                 export  via_draw_list, via_part_begins, via_list_ends
                 export  via_list_start, via_list_limit, via_copy
@@ -177,9 +178,11 @@ via_draw_list:  pshs    a,dp
                 ldu     b,x
                 lda     -1,y
                 anda    #$FC
+                cmpa    #LONG_EDGE
+                beq     .long
                 suba    #OVERRUN
                 clrb
-                tfr     d,x
+.counted:       tfr     d,x
 .next_ramp:     ldb     #RAMP_OVER
 .ramping:       bitb    <FLAGS
                 beq     .ramping
@@ -192,6 +195,12 @@ via_draw_list:  pshs    a,dp
                 std     <PORT_B
                 stx     <TIMER_1
                 bra     .edge
+.long:          lda     ,y+
+                ldb     #4
+                mul
+                subd    #OVERRUN
+                exg     a,b
+                bra     .counted
 .last_ramp:     ldb     #RAMP_OVER
 .ending:        bitb    <FLAGS
                 beq     .ending

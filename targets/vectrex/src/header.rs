@@ -13,10 +13,12 @@ const TUNE: u16 = 0xFD0D;
 const MAX_TITLE_LEN: usize = 20;
 /// How far a character of the title advances, in the units of its position.
 const CHARACTER_WIDTH: usize = 11;
+/// The BIOS starts the text this far to the right of its position.
+const LEAD_IN: usize = 6;
 
 pub fn items(game: &str) -> Vec<Item> {
     let title = title(game);
-    let left = (title.len() * CHARACTER_WIDTH / 2) as u8;
+    let left = (title.len() * CHARACTER_WIDTH / 2 + LEAD_IN) as u8;
     let rows = [
         (Statement::Bytes(COPYRIGHT.to_vec()), None),
         (Statement::Bytes(vec![END_OF_TEXT]), None),

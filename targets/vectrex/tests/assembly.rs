@@ -151,6 +151,7 @@ fn the_margins_of_real_consoles_are_checked_to_the_cycle() {
     assert!(crash(&format!("{via}| ldd #$0900| std <4| sta <1")).contains("DAC changed"));
     let adrift = format!("{via}| ldd #$80EE| std <11| ldd #$0005| std <4");
     assert!(crash(&adrift).contains("drift"));
+    assert!(crash(&format!("{via}| lda #$40| sta <11")).contains("one-shot"));
 }
 
 #[test]

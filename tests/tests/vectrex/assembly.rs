@@ -101,3 +101,33 @@ fn other_machines_refuse_inline_assembly_at_its_call() {
         assert!(report.contains("game.terz:2:13") && report.contains("run"), "{report}");
     }
 }
+
+#[test]
+fn a_game_may_use_the_via_once_it_has_claimed_it() {
+    let run = |before: &str, after: &str| {
+        let source = format!(
+            "use via; fn main() {{ tick(); {before} via.poke(via.DIRECTION_A, 0); {after} tick(); tick();
+            via.write_sound(2, 100); via.write_sound(9, 15); tick(); }}"
+        );
+        let built = build(&source, &Vectrex).unwrap();
+        built.run_to_end(DEFAULT_SEED).map(|play| play.machine.tone())
+    };
+    assert_eq!(run("via.claim();", "via.release();").unwrap(), Some(937));
+    assert!(run("", "").unwrap_err().to_string().contains("between `via.claim()`"));
+}
+
+#[test]
+fn a_game_may_draw_its_own_vectors_in_each_frame() {
+    let screen = crate::last_screen(
+        r#"const EACH_FRAME = rule;
+        fn rule() { ramp(100); }
+        asm fn ramp(rate: u8) {
+            "lda #127" "sta VIA_PORT_A" "ldd #$0401" "sta VIA_PORT_B" "nop" "nop" "stb VIA_PORT_B"
+            "lda {rate}" "sta VIA_PORT_A" "lda #$EE" "sta VIA_CONTROL"
+            "ldd #$4500" "std VIA_TIMER_1"
+            "lda #$40" "wait: bita VIA_FLAGS" "beq wait" "mul"
+        }
+        fn main() { tick(); }"#,
+    );
+    assert!(crate::is_lit(&screen, 92.0, 32.0) && !crate::is_lit(&screen, 97.0, 32.0));
+}

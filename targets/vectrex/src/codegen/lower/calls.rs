@@ -9,7 +9,9 @@ use crate::isa::Mnemonic;
 use crate::isa::Register::{B, D, X};
 use smallvec::smallvec;
 use terzet_backend::BuildError;
-use terzet_ir::{Arg, ForeignData, ForeignKind, Func, Heat, Linkage, Op, Param, Type, Value};
+use terzet_ir::{
+    Arg, BinaryOp, ForeignData, ForeignKind, Func, Heat, Linkage, Op, Param, Type, Value,
+};
 
 impl Lowering<'_> {
     pub(super) fn receive_params(&mut self) {
@@ -44,10 +46,10 @@ impl Lowering<'_> {
         let clobbers = context.program.callees(op).iter().map(|&func| context.clobbers[func]);
         transfer.clobbers = clobbers.reduce(|all, more| all | more).unwrap_or(ALL_LANES);
         match *op {
-            Op::Foreign(foreign, _)
+            Op::Foreign(foreign, ref args)
                 if context.program.foreigns[foreign].kind == ForeignKind::Intrinsic =>
             {
-                return self.intrinsic(&context.program.foreigns[foreign], &arguments);
+                return self.intrinsic(&context.program.foreigns[foreign], args, &arguments);
             }
             Op::Call(callee, _) if !context.is_standard(callee) => {
                 self.pass_as_wished(callee, &arguments, &mut transfer)
@@ -147,15 +149,33 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn intrinsic(&mut self, data: &ForeignData, arguments: &[Data]) -> Result<Pieces, BuildError> {
+    /// A constant that is added to an address becomes the instruction's offset.
+    fn raw_address(&self, arg: &Arg, whole: Data) -> Address {
+        if let Arg::Value(sum) = *arg
+            && let Some(&Op::Binary(BinaryOp::Add, base, offset)) = self.definition(sum)
+            && self.data(offset).is_constant()
+        {
+            return Address::new(self.data(base), self.data(offset), None);
+        }
+        Address::at(whole, None)
+    }
+
+    fn intrinsic(
+        &mut self,
+        data: &ForeignData,
+        args: &[Arg],
+        arguments: &[Data],
+    ) -> Result<Pieces, BuildError> {
         const BYTE: Param = Param::Value(Type::I8);
         const WORD: Param = Param::Value(Type::I16);
         match (data.name.as_str(), &data.params[..], data.result) {
             ("peek", [WORD], Some(Type::I8)) => {
-                Ok(smallvec![self.fetch(Address::at(arguments[0], None), false)])
+                let address = self.raw_address(&args[0], arguments[0]);
+                Ok(smallvec![self.fetch(address, false)])
             }
             ("poke", [WORD, BYTE], None) => {
-                self.put(Address::at(arguments[0], None), arguments[1]);
+                let address = self.raw_address(&args[0], arguments[0]);
+                self.put(address, arguments[1]);
                 Ok(Pieces::new())
             }
             ("address_of", [Param::Reads], Some(Type::I16)) => Ok(smallvec![arguments[0]]),

@@ -1,0 +1,166 @@
+//! The picture holds 50 Hz, and the game its tick rate.
+
+use crate::{BLOCK, game, is_lit};
+use itertools::Itertools;
+use terzet::{Built, DEFAULT_SEED};
+use terzet_backend::Keys;
+use terzet_tests::{example, examples};
+use terzet_vectrex::Vectrex;
+
+const FRAME: u64 = 30_000;
+
+fn warning_after(ticks: u32, built: &Built) -> Option<String> {
+    let mut play = built.play(DEFAULT_SEED);
+    (0..ticks).for_each(|_| assert!(play.tick(Keys::default()).unwrap()));
+    play.machine.warning()
+}
+
+/// The cycles at which the next frames start, and how long each takes.
+fn frames(built: &Built, count: usize) -> Vec<(u64, u64)> {
+    let mut play = built.play(DEFAULT_SEED);
+    play.tick(Keys::default()).unwrap();
+    let mut until = |redrawing| {
+        while play.machine.is_redrawing() != redrawing {
+            play.machine.step();
+        }
+        play.machine.work().cycles
+    };
+    (0..count).map(|_| (until(true), until(false))).map(|(from, to)| (from, to - from)).collect()
+}
+
+/// Other seeds give other rooms and foes, which the same keys then wander through.
+#[test]
+fn every_example_holds_50_hz_at_its_tick_rate() {
+    for example in examples() {
+        let built = example.build(&Vectrex);
+        assert_eq!(built.image.warning(), None, "in {}", example.project.name);
+        for seed in [DEFAULT_SEED, 0x5EED] {
+            let mut play = built.play(seed);
+            for keys in example.replay.keys() {
+                play.tick(keys).unwrap();
+            }
+            assert_eq!(play.machine.warning(), None, "{}, seed {seed}", example.project.name);
+        }
+    }
+}
+
+#[test]
+fn a_continued_vector_takes_35_cycles() {
+    let built = game("fn main() { tick(); }");
+    let lines = built.image.listing().sections.iter().flat_map(|section| &section.lines);
+    let from_label: Vec<_> = lines.skip_while(|line| line.text != "via_draw_list_line:").collect();
+    let closing = from_label.iter().position(|line| line.text.ends_with(" via_draw_list_line"));
+    assert_eq!(
+        from_label[..=closing.unwrap()].iter().filter_map(|line| line.cycles).sum::<u32>(),
+        35
+    );
+}
+
+#[test]
+fn ticks_keep_time() {
+    let built = game("const TICK_RATE = 25; fn main() { loop { tick(); } }");
+    let mut play = built.play(DEFAULT_SEED);
+    let mut cycles_after = |ticks| {
+        (0..ticks).for_each(|_| assert!(play.tick(Keys::default()).unwrap()));
+        play.machine.work().cycles
+    };
+    let (start, end) = (cycles_after(3), cycles_after(50));
+    assert!((end - start).abs_diff(3_000_000) <= 300, "100 frames took {}", end - start);
+}
+
+#[test]
+fn crabs_loses_no_frame_even_when_the_room_changes() {
+    let crabs = example("crabs");
+    let built = crabs.build(&Vectrex);
+    let mut play = built.play(DEFAULT_SEED);
+    let ends = crabs.replay.keys().map(|keys| {
+        play.tick(keys).unwrap();
+        play.machine.work().cycles
+    });
+    let ends: Vec<_> = ends.skip(1).collect();
+    let due = 2 * FRAME * (ends.len() as u64 - 1);
+    assert!((ends[ends.len() - 1] - ends[0]).abs_diff(due) < FRAME / 2);
+}
+
+#[test]
+fn a_crowded_frame_is_reported_with_its_uses_and_the_game_goes_on() {
+    let built = game(&format!(
+        "{BLOCK} var line: Label(x: 0, y: 0); var more: Label(x: 0, y: 8); var hero: Actor;
+        fn main() {{ line.show(\"{0}\"); more.show(\"{0}\"); hero.show(BLOCK, 9, 40); loop {{ tick(); }} }}",
+        "#".repeat(32)
+    ));
+    let warning = warning_after(3, &built).unwrap();
+    let place = |words| warning.find(words).unwrap_or_else(|| panic!("{words}: {warning}"));
+    assert!(
+        place("below 50 Hz") < place("for labels") && place("for labels") < place("for actors")
+    );
+    assert!(!warning.contains("walls"), "{warning}");
+}
+
+#[test]
+fn a_late_tick_is_reported() {
+    let busy = |turns: u32| {
+        game(&format!(
+            "const TICK_RATE = 50; @volatile var n: u16;
+            fn main() {{ tick(); tick(); while n < {turns} {{ n += 1; }} loop {{ tick(); }} }}"
+        ))
+    };
+    assert_eq!(warning_after(5, &busy(500)), None);
+    let warning = warning_after(5, &busy(1500)).unwrap();
+    assert!(warning.contains("1 of 5 ticks were late, tick 3 by 20 ms"), "{warning}");
+}
+
+#[test]
+fn the_last_tick_stays_lit_and_steady_while_the_game_computes() {
+    let built = game(&format!(
+        "{BLOCK} var hero: Actor; var caption: Label(0, 0); var maze: Board(4, 2, y: 40, cell: 4);
+        fn main() {{
+            hero.show(BLOCK, 20, 20); caption.show(\"WAIT\"); maze.set(1, 1, BLOCK);
+            tick();
+            wipe(); hero.show(BLOCK, 90, 40);
+            loop {{}}
+        }}"
+    ));
+    let mut play = built.play(DEFAULT_SEED);
+    play.tick(Keys::default()).unwrap();
+    let at_tick = play.machine.screen();
+    assert!(is_lit(&at_tick, 22.0, 20.5) && is_lit(&at_tick, 6.0, 44.0));
+    assert_eq!(play.machine.run(100_000), None);
+    assert!(play.machine.screen() == at_tick);
+    for pair in frames(&built, 20)[1..].windows(2) {
+        let [(start, length), (next, next_length)] = [pair[0], pair[1]];
+        assert!((next - start).abs_diff(FRAME) <= 32 && length == next_length, "{pair:?}");
+    }
+}
+
+#[test]
+fn the_picture_stays_lit_while_the_next_room_is_listed() {
+    let lengths = |padding: u32| {
+        let built = game(&format!(
+            "{BLOCK} art DOT {{ \"#\" }} const TICK_RATE = 50; const SCENE_BYTES = 100;
+            var maze: Board(16, 5, cell: 4); @volatile var padding: [u8; {padding}];
+            fn main() {{
+                padding[opaque(0)] = 1;
+                for n in 0..80 {{ maze.set(n % 16, n / 16, if n < 16 {{ BLOCK }} else {{ DOT }}); }}
+                loop {{ tick(); let kept = maze.cells; wipe(); maze.load(&kept); }}
+            }}"
+        ));
+        frames(&built, 20).into_iter().map(|(_, length)| length).minmax().into_option().unwrap()
+    };
+    let (shortest, whole) = lengths(1);
+    assert!(whole > 8_000 && shortest == whole, "{shortest}, {whole}");
+    // With no room for both, the new walls show before the new tiles.
+    let (shortest, longest) = lengths(460);
+    assert!((2_500..whole / 2).contains(&shortest) && longest >= whole, "{shortest}, {longest}");
+}
+
+#[test]
+fn a_character_takes_about_300_cycles() {
+    let frame = |text: &str| {
+        let source =
+            format!("var it: Label(0, 0); fn main() {{ it.show(\"{text}\"); loop {{ tick(); }} }}");
+        frames(&game(&source), 1)[0].1
+    };
+    let each = (frame("ABCDEFGHIJKLMNOPQRSTUVWXYZ") - frame("")) / 26;
+    assert!((200..=320).contains(&each), "{each}");
+}
