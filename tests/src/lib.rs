@@ -4,6 +4,7 @@ mod corpus;
 mod examples;
 pub mod fuzz;
 pub mod kernels;
+pub mod rainbow;
 
 pub use corpus::{programs_in, run_tests};
 pub use examples::{Example, checkout, example, examples};

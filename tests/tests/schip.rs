@@ -4,6 +4,7 @@ use terzet::{Built, Checks, DEFAULT_SEED, Goal, HOST, Project, Report};
 use terzet_backend::{Key, Keys, Machine, Target};
 use terzet_schip::{Calculator, Schip};
 use terzet_tests::example;
+use terzet_tests::rainbow::{Cost, Rainbow, board};
 
 fn build_for(target: &'static dyn Target, source: &str) -> Result<Built, Report> {
     Project::from_source("game", source).load(target)?.build(Goal::Game, Checks::Assertions)
@@ -85,35 +86,51 @@ fn a_restart_without_reloading_plays_the_same_game() {
 }
 
 #[test]
-fn a_board_in_ram_is_drawn_by_unrolled_code_that_skips_blanks() {
-    let source = r##"
-        art TILE { "#" "#" "#" "#" "#" "#" "#" "#" }
-        var board: Board(columns: 16, rows: 8);
-        var cells: [[Art; 16]; 8];
+fn a_board_is_drawn_quickly_from_ram_and_faster_still_when_it_is_constant() {
+    assert!(board("in_ram.terz").cycles <= 700_000.0);
+    assert!(board("constant.terz").cycles <= 450_000.0);
+}
+
+#[test]
+fn black_rainbow_beats_the_hand_written_rom() {
+    let game = Rainbow::start();
+    let at_most = |what: &str, costs: &[Cost], instructions: f64, cycles: f64| {
+        let fits = |cost: &Cost| cost.instructions <= instructions && cost.cycles <= cycles;
+        assert!(costs.iter().all(fits), "{what}: {costs:?}");
+    };
+    at_most("entering a room", &[game.entering()], 900.0, 1_000_000.0);
+    at_most("straight", &game.straight(), 31.0, 29_000.0);
+    at_most("diagonal", &game.diagonal(), 46.0, 42_000.0);
+    at_most("idle", &[game.walking(&[])], 15.0, 11_088.0);
+    assert_eq!(game.dispatch(), 1.0);
+}
+
+#[test]
+fn the_flag_registers_and_the_built_in_digits_are_within_reach() {
+    let source = "
+        use schip;
+        var best: [u8; 8];
+        @trace var again: [u8; 8];
+        @trace var ticks: u8;
+        @trace var collided: bool;
         fn main() {
-            for n in 0..47 { cells[n % 8][n / 8] = TILE; }
-            tick();
-            board.load(&cells);
-            tick();
-        }"##;
+            for n in 0..8 { best[n] = n * 9 + 1; }
+            schip.save_flags(&best[0]);
+            for _ in 0..3 {
+                schip.load_flags(&again[0]);
+                ticks += 1;
+                tick();
+            }
+            collided = !schip.hex_sprite(ticks + 5, 0, 0) && schip.big_digit_sprite(8, 0, 0);
+            schip.hex_sprite(1, 20, 0);
+        }";
     let built = build_for(&Schip, source).unwrap();
-    let sprites = lines_with(&built, "sprite ");
-    assert_eq!(sprites.len(), 16);
-    let mut machine = built.image.boot(DEFAULT_SEED);
-    machine.run(10_000);
-    while !lines_with(&built, "clear").contains(&machine.address()) {
-        machine.step();
+    let play = built.run_to_end(DEFAULT_SEED).unwrap();
+    let trace = play.trace();
+    for part in ["1,10,19,28,37,46,55,64", "collided=true"] {
+        assert!(trace.contains(part), "{trace}");
     }
-    machine.step();
-    let (start, mut drawn) = (machine.work(), 0);
-    while !lines_with(&built, ":= delay").contains(&machine.address()) {
-        drawn += usize::from(sprites.contains(&machine.address()));
-        machine.step();
-    }
-    let work = machine.work() - start;
-    println!("a board of 47 tiles: {work:?}");
-    assert_eq!(drawn, 47);
-    assert!(work.cycles < 700_000);
+    assert_eq!(lit(&*play.machine)[20..24], [false, false, true, false]);
 }
 
 #[test]

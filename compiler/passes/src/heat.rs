@@ -10,6 +10,8 @@ const RARELY: f32 = 1.0 / 128.0;
 const CEILING: f32 = 1e6;
 /// The odds that a key is down, or that a value is one particular number other than zero.
 const UNLIKELY: f32 = 1.0 / 3.0;
+/// The odds that two variables are equal.
+const COINCIDENCE: f32 = 1.0 / 7.0;
 
 /// The guesses that rates rest on.
 #[derive(Clone, Copy, Debug)]
@@ -136,8 +138,9 @@ impl TickRates {
         let is_rare = self.rare_blocks(function, cfg);
         let odds = |from, to| match is_rare[to] {
             true => Frequency::COLD_ODDS,
-            false if unlikely_way(function, from) == Some(to) => UNLIKELY,
-            false => 1.0,
+            false => {
+                unlikely_way(function, from).filter(|way| way.0 == to).map_or(1.0, |way| way.1)
+            }
         };
         let runs = Frequency::spread(cfg, loops, |of| trips[of], odds);
         let mut rates = SecondaryMap::new();
@@ -179,13 +182,17 @@ impl TickRates {
     }
 }
 
-fn unlikely_way(function: &Function, block: Block) -> Option<Block> {
+/// With its odds.
+fn unlikely_way(function: &Function, block: Block) -> Option<(Block, f32)> {
     let data = &function.blocks[block];
     let Terminator::Branch(Value::Var(test), yes, no) = &data.terminator else { return None };
     match data.insts.iter().rfind(|inst| inst.result == Some(*test))?.op {
-        Op::Foreign(..) => Some(yes.block),
-        Op::Compare(Condition::Eq, _, Value::Const(it)) if it.unsigned() != 0 => Some(yes.block),
-        Op::Compare(Condition::Ne, _, Value::Const(it)) if it.unsigned() != 0 => Some(no.block),
+        Op::Foreign(..) => Some((yes.block, UNLIKELY)),
+        Op::Compare(_, _, Value::Const(it)) if it.unsigned() == 0 => None,
+        Op::Compare(condition @ (Condition::Eq | Condition::Ne), _, other) => Some((
+            if condition == Condition::Eq { yes.block } else { no.block },
+            if other.as_const().is_some() { UNLIKELY } else { COINCIDENCE },
+        )),
         _ => None,
     }
 }

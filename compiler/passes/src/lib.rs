@@ -26,7 +26,7 @@ pub use facts::{Fact, Facts, Interval, ProgramFacts};
 pub use heat::{Guesses, TickRates};
 pub use loops::{Counting, ExitTest, Induction, counting};
 
-use calls::{inline, merge_identical, specialise, trim_signatures};
+use calls::{inline, merge_identical, precompute, specialise, trim_signatures};
 use control::{
     join_tests, share_heads, share_tails, share_tails_with_constants, spread_stores, thread_jumps,
 };
@@ -84,5 +84,6 @@ pub fn optimise(program: &mut Program, machine: &Description) {
     ]);
     simplify_data(&mut pipeline);
     merge_identical(&mut pipeline);
+    precompute(&mut pipeline);
     pipeline.each(&[schedule]);
 }

@@ -10,65 +10,95 @@ use crate::prepare::prepare;
 use crate::residents::{Candidates, MOST_RESIDENT_BYTES, Residents};
 use crate::select::{Selection, select};
 use crate::survey::{HASTES, Survey};
+use itertools::Itertools;
 use terzet_backend::{BuildError, Usage, largest};
 
 /// The search ends after this many tries in a row that are no better.
-const PATIENCE: usize = 2;
+const PATIENCE: usize = 1;
+/// How much of its weight a call of shared code counts for, in one try after another.
+const WORTHS_OF_TIME: [f32; 3] = [1.0, 0.6, 0.35];
 /// No choice of residents halves a program, so little effort is spent on one this large.
 const HOPELESS_BYTES: u32 = 2 * ROM_LIMIT;
 
-/// The fastest program that fits, or else the smallest.
+/// The fastest program that fits, or else the smallest. Sharing code costs less time than choosing
+/// again with less haste, so that comes first.
 pub fn compile(survey: &mut Survey) -> Result<Linked, BuildError> {
+    let is_done = |linked: &Linked| !(ROM_LIMIT + 1..HOPELESS_BYTES).contains(&linked.footprint());
     let mut linked = search(survey)?;
     for haste in HASTES {
-        if !(ROM_LIMIT + 1..HOPELESS_BYTES).contains(&linked.footprint()) {
-            break;
-        }
-        if haste != survey.haste {
+        if haste != survey.haste && !is_done(&linked) {
             survey.haste = haste;
             linked = search(survey)?;
         }
-        outline(&mut linked.code, survey.program);
-        linked = link(survey, linked.code, linked.homes);
+        for worth in WORTHS_OF_TIME.into_iter().take(if haste > 0.0 { usize::MAX } else { 1 }) {
+            if !is_done(&linked) {
+                outline(&mut linked.code, survey.program, worth);
+                linked = link(survey, linked.code, linked.homes);
+            }
+        }
     }
     Ok(linked)
 }
 
-/// Starts with as many residents as may be, and evicts them while the locals need the room more.
+/// Starts with as many residents as may be. While the locals need the room more, it evicts globals,
+/// whose registers go to constants, and then constants.
 fn search(survey: &Survey) -> Result<Linked, BuildError> {
     let patches = Patches::choose(survey);
-    let prepared = |residents: &Residents| {
-        let mut selection = select(survey, &patches, residents)?;
-        prepare(&mut selection.code);
-        Ok::<Selection, BuildError>(selection)
-    };
-    let plain = prepared(&Residents::default())?;
+    let mut plain = select(survey, &patches, &Residents::default())?;
+    prepare(&mut plain.code);
     refuse_if_hopeless(survey, &plain.code)?;
     let candidates = Candidates::rank(survey, &plain);
-    let rank = |linked: &Linked| (linked.footprint().max(ROM_LIMIT), linked.price);
-    let (mut best, mut failures) = (None::<Linked>, 0);
-    let mut budget = Some(MOST_RESIDENT_BYTES);
-    while let Some(residents) = budget.map(|bytes| candidates.admit(bytes)) {
-        budget = residents.bytes.checked_sub(1);
-        let Selection { mut code, homes } = prepared(&residents)?;
-        let is_roomy = match allocate(&mut code) {
-            Allocation::Impossible => continue,
-            outcome => matches!(outcome, Allocation::Roomy),
-        };
-        improve(&mut code, survey.program);
-        let linked = link(survey, code, homes);
-        if linked.footprint() >= HOPELESS_BYTES {
-            budget = budget.map(|_| 0);
-        }
-        failures += 1;
-        if best.as_ref().is_none_or(|best| rank(&linked) < rank(best)) {
-            (best, failures) = (Some(linked), 0);
-        }
-        if is_roomy || failures > PATIENCE {
-            break;
-        }
+    let mut search = Search { survey, patches, best: None };
+    let most = candidates.most_global_bytes();
+    let fewer_globals = (0..=most).rev().map(|bytes| candidates.admit(bytes, MOST_RESIDENT_BYTES));
+    search.descend(fewer_globals)?;
+    if let Some(best) = search.best.as_ref().filter(|best| best.spills).map(|it| &it.linked.code) {
+        let (globals, constants) = (best.globals.len(), best.constants.len());
+        search.descend(
+            (0..constants).rev().map(|fewer| candidates.admit(globals, globals + fewer)),
+        )?;
     }
-    Ok(best.expect("every step can be allocated when there are no residents"))
+    if search.best.is_none() {
+        search.descend([Residents::default()].into_iter())?;
+    }
+    Ok(search.best.expect("every step can be allocated when there are no residents").linked)
+}
+
+struct Attempt {
+    linked: Linked,
+    spills: bool,
+}
+
+struct Search<'a> {
+    survey: &'a Survey<'a>,
+    patches: Patches,
+    best: Option<Attempt>,
+}
+
+impl Search<'_> {
+    /// Tries ever fewer residents, until nothing spills or nothing improves.
+    fn descend(&mut self, choices: impl Iterator<Item = Residents>) -> Result<(), BuildError> {
+        let mut failures = 0;
+        for residents in choices.dedup_by(|a, b| a.bytes == b.bytes && a.constants == b.constants) {
+            let Selection { mut code, homes } = select(self.survey, &self.patches, &residents)?;
+            prepare(&mut code);
+            let spills = match allocate(&mut code) {
+                Allocation::Impossible => continue,
+                outcome => matches!(outcome, Allocation::Spilled),
+            };
+            improve(&mut code, self.survey.program);
+            let linked = link(self.survey, code, homes);
+            let is_hopeless = linked.footprint() >= HOPELESS_BYTES;
+            failures += 1;
+            if self.best.as_ref().is_none_or(|best| linked.price < best.linked.price) {
+                (self.best, failures) = (Some(Attempt { linked, spills }), 0);
+            }
+            if !spills || failures > PATIENCE || (is_hopeless && failures > 0) {
+                break;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Allocation is slow on a huge program, so its size is judged from its steps, without copies or

@@ -56,12 +56,23 @@ impl Candidates {
         Candidates(all.into_iter().map(|(resident, bytes, _)| (resident, bytes)).collect())
     }
 
-    /// Hands at most `budget` registers to the best, from VE downward. The constants come lowest,
-    /// where a long `load` in rare code can borrow them.
-    pub fn admit(&self, budget: usize) -> Residents {
-        let mut room = budget;
-        let fits = |it: &&(Resident, usize)| room.checked_sub(it.1).map(|n| room = n).is_some();
-        let admitted = self.0.iter().filter(fits);
+    /// What the globals get if the best candidates of both kinds get all the registers.
+    pub fn most_global_bytes(&self) -> usize {
+        let best = self.admit(MOST_RESIDENT_BYTES, MOST_RESIDENT_BYTES);
+        best.bytes - best.constants.len()
+    }
+
+    /// Hands at most `budget` registers to the best, from VE downward, and `for_globals` of them at
+    /// most to globals. The constants come lowest, where a long `load` in rare code can borrow them.
+    pub fn admit(&self, mut for_globals: usize, mut budget: usize) -> Residents {
+        let admitted = self.0.iter().filter(|&&(resident, bytes)| {
+            let global_bytes = if let Resident::Global(_) = resident { bytes } else { 0 };
+            let fits = bytes <= budget && global_bytes <= for_globals;
+            if fits {
+                (budget, for_globals) = (budget - bytes, for_globals - global_bytes);
+            }
+            fits
+        });
         let mut residents = Residents::default();
         for &(resident, bytes) in admitted.sorted_by_key(|it| matches!(it.0, Resident::Constant(_)))
         {
@@ -92,7 +103,9 @@ fn constant_savings(code: &Code) -> BTreeMap<u8, f32> {
                 matches!(next.action, Action::Through(it, _) if it.x == set.x || it.y == set.x)
             });
             if set.x == Reg::VF || code.regs[set.x] == Fallback::Flag || is_drawn_at {
-                *savings.entry(set.n).or_default() += block.weight;
+                // A zero is often at hand anyway, after a test.
+                let share = if set.n == 0 { 0.5 } else { 1.0 };
+                *savings.entry(set.n).or_default() += share * block.weight;
             }
         }
     }

@@ -8,7 +8,7 @@ use terzet_passes::{Guesses, TickRates};
 
 /// An instruction that runs once a tick is worth this many that never run. The later values are for
 /// programs that do not fit.
-pub const HASTES: [f32; 4] = [32.0, 12.0, 3.0, 0.0];
+pub const HASTES: [f32; 3] = [32.0, 6.0, 0.0];
 /// Seldom, but not so seldom that the loops of a change of scene count for nothing.
 const COLD_CALLS: f32 = 1.0 / 512.0;
 /// A block that fewer ticks than this reach is rare.

@@ -84,6 +84,11 @@ fn should_inline(
         Heat::Hot => rate >= cx.survey.rates.calls(func),
         Heat::Cold => caller.heat == Heat::Cold,
     };
+    // Each copy of a caller that must be inlined would hold a copy of the callee.
+    let is_copied = caller.inlining == Inlining::Always && sites.count(cx.func) > 1;
+    if is_copied && locals == 0 {
+        return false;
+    }
     if is_last_call && keeps_heat && has_room && locals <= LARGEST_LOCALS {
         return true;
     }

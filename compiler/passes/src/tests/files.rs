@@ -16,6 +16,7 @@ fn run(pass: &str, pipeline: &mut Pipeline<'_>, support: &Support) {
         "join_tests" => pipeline.each(&[join_tests]),
         "legalise" => legalise(pipeline, support),
         "merge_identical" => merge_identical(pipeline),
+        "precompute" => precompute(pipeline),
         "reduce_strength" => pipeline.each(&[reduce_strength]),
         "remove_dead_stores" => pipeline.each(&[remove_dead_stores]),
         "remove_idle_loops" => pipeline.each(&[remove_idle_loops]),

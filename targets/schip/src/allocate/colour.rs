@@ -22,6 +22,8 @@ pub struct Coloured {
 pub struct Colouring<'a> {
     code: &'a Code,
     conflicts: &'a Conflicts,
+    /// Whether to keep out of the registers that rivals wish for.
+    is_polite: bool,
     /// How many registers no global lives in.
     common: usize,
     colours: SecondaryMap<Reg, Option<Reg>>,
@@ -39,10 +41,11 @@ pub struct Colouring<'a> {
 
 impl<'a> Colouring<'a> {
     /// `None` if something that cannot be spilled got no register.
-    pub fn run(code: &'a Code, conflicts: &'a Conflicts) -> Option<Coloured> {
+    pub fn run(code: &'a Code, conflicts: &'a Conflicts, is_polite: bool) -> Option<Coloured> {
         let mut colouring = Colouring {
             code,
             conflicts,
+            is_polite,
             common: 15 - code.globals.len(),
             colours: SecondaryMap::new(),
             taken: SecondaryMap::new(),
@@ -60,8 +63,9 @@ impl<'a> Colouring<'a> {
         let mut groups =
             regs.iter().map(|&reg| std::mem::take(&mut colouring.groups[reg])).collect_vec();
         groups.retain(|group| group.first().is_some_and(|&it| colouring.get(it).is_none()));
-        let ranked = groups.into_iter().map(|group| (colouring.priority(&group), group));
-        for (_, group) in ranked.sorted_by(|a, b| b.0.total_cmp(&a.0)) {
+        let ranked =
+            groups.into_iter().map(|it| (colouring.is_unseen(&it), colouring.priority(&it), it));
+        for (.., group) in ranked.sorted_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1))) {
             colouring.colour_group(group)?;
         }
         if colouring.spilled.is_empty() {
@@ -80,6 +84,12 @@ impl<'a> Colouring<'a> {
 
     fn is_resident(&self, colour: Reg) -> bool {
         colour.index() >= self.common
+    }
+
+    /// Whether only a sheltered function has the group, which may then take a global's register.
+    fn is_unseen(&self, group: &[Reg]) -> bool {
+        let mut nodes = group.iter().map(|&reg| &self.conflicts.nodes[reg]);
+        nodes.all(|node| node.is_sheltered && node.writers.is_empty())
     }
 
     fn join_copies(&mut self, regs: &[Reg]) {
@@ -178,14 +188,14 @@ impl<'a> Colouring<'a> {
             // What must outlive a call seldom gets the low register that it wishes for.
             let (nodes, rivals) = (&self.conflicts.nodes, self.conflicts.nodes[reg].rivals.iter());
             rivals
-                .filter(|&&it| self.get(it).is_none() && nodes[it].crosses.is_empty())
+                .filter(|&&it| {
+                    self.is_polite && self.get(it).is_none() && nodes[it].crosses.is_empty()
+                })
                 .for_each(|&it| add_wishes(it, -0.9));
         }
         let unavailable =
             group.iter().fold(Registers::default(), |all, &it| all | self.unavailable(it));
-        let mut nodes = group.iter().map(|&reg| &self.conflicts.nodes[reg]);
-        let is_unseen = nodes.all(|node| node.is_sheltered && node.writers.is_empty());
-        let colours = (0..if is_unseen { 15 } else { self.common }).map(Reg::v);
+        let colours = (0..if self.is_unseen(group) { 15 } else { self.common }).map(Reg::v);
         let free = colours.filter(|&colour| !unavailable.contains(colour));
         free.min_by(|a, b| merits[b.index()].total_cmp(&merits[a.index()]))
     }

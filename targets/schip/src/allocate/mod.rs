@@ -10,6 +10,8 @@ use crate::instruction::Reg;
 use colour::{Coloured, Colouring};
 use conflicts::Conflicts;
 
+const FEW_SPILLS: usize = 4;
+
 pub enum Allocation {
     Roomy,
     Spilled,
@@ -21,7 +23,7 @@ pub fn allocate(code: &mut Code) -> Allocation {
     let mut outcome = Allocation::Roomy;
     loop {
         let conflicts = Conflicts::of(code);
-        let Some(Coloured { colours, spilled }) = Colouring::run(code, &conflicts) else {
+        let Some(Coloured { colours, spilled }) = colour(code, &conflicts) else {
             return Allocation::Impossible;
         };
         if spilled.is_empty() {
@@ -35,4 +37,17 @@ pub fn allocate(code: &mut Code) -> Allocation {
         spill::spill(code, &spilled);
         outcome = Allocation::Spilled;
     }
+}
+
+/// Keeping out of the registers that others wish for saves copies, but uses more registers. If that
+/// leaves a few values without one, the lowest free register may do better.
+fn colour(code: &Code, conflicts: &Conflicts) -> Option<Coloured> {
+    let polite = Colouring::run(code, conflicts, true)?;
+    if !(1..=FEW_SPILLS).contains(&polite.spilled.len()) {
+        return Some(polite);
+    }
+    let loss = |it: &Coloured| -> f32 {
+        it.spilled.iter().flatten().map(|&reg| conflicts.nodes[reg].weight).sum()
+    };
+    Colouring::run(code, conflicts, false).filter(|it| loss(it) < loss(&polite)).or(Some(polite))
 }

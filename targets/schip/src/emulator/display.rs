@@ -6,6 +6,7 @@ const WIDTH: usize = 128;
 const HEIGHT: usize = 64;
 const LCD_COLOURS: [[u8; 3]; 2] = [[0xB4, 0xC4, 0xA4], [0x1C, 0x24, 0x30]];
 
+#[derive(Clone)]
 pub struct Display {
     /// The leftmost pixel is the top bit.
     rows: [u128; HEIGHT],

@@ -49,6 +49,7 @@ pub(crate) enum Location {
     Memory { address: u16, stride: u32, bytes: u32 },
 }
 
+#[derive(Clone)]
 pub struct Calculator {
     memory: Vec<u8>,
     v: [u8; 16],
@@ -134,6 +135,22 @@ impl Calculator {
     /// Sets all 16 keys, a bit for each.
     pub fn set_keypad(&mut self, keypad: u16) {
         self.keypad = keypad;
+    }
+
+    /// Changes a variable of a ROM of ours, as a debugger would.
+    pub fn write(&mut self, field: Field, element: u32, value: u32) {
+        let bytes = value.to_le_bytes();
+        match self.probes.as_ref().and_then(|probes| probes.fields.get(&field)) {
+            Some(Location::Registers(regs)) => {
+                regs.iter().rev().zip(bytes).for_each(|(reg, byte)| self.v[reg.index()] = byte);
+            }
+            Some(&Location::Memory { address, stride, bytes: len }) => {
+                let start = usize::from(address) + (element * stride) as usize;
+                let place = self.memory[start..start + len as usize].iter_mut().rev();
+                place.zip(bytes).for_each(|(old, byte)| *old = byte);
+            }
+            None => {}
+        }
     }
 
     pub fn registers(&self) -> [u8; 16] {

@@ -128,6 +128,16 @@ fn either(test: Instruction, then: Step, otherwise: Step) -> Option<Vec<Step>> {
         (_, Opcode::Move) if second.y != first.x => Some(second),
         _ => None,
     };
+    // Where the test is of the target, its value on one way is known, and an addition gives the rest.
+    if test.opcode == Opcode::IfConst
+        && [first, second].iter().all(|it| it.opcode == Opcode::Set && it.x == test.x)
+    {
+        let added = first.n.wrapping_sub(test.n);
+        let short = Action::Do(Instruction { n: second.n.wrapping_sub(added), ..second });
+        let addition = Action::Do(Instruction::xn(Opcode::AddConst, test.x, added));
+        let otherwise = Step { guard: Some(test.negated()), action: short, ..otherwise };
+        return Some(vec![otherwise, Step { action: addition, ..then }]);
+    }
     let unless = test_after(test, &then)?.negated();
     Some(match correction {
         Some(correction) => {

@@ -36,12 +36,32 @@ pub fn exploit(routine: &mut Routine, constants: &BTreeMap<u8, Reg>, spoiled: &S
             known.rewrite(step.clone(), &mut code.steps);
             known.advance(&step, spoiled);
         }
+        start_from_constants(&mut code.steps);
         if let Exit::Branch(test, yes, no) = code.exit {
             code.exit = match known.outcome(&test) {
                 Some(holds) => Exit::Jump(if holds { yes } else { no }),
                 None => Exit::Branch(test, yes, no),
             };
             code.exit.rename(&mut |reg| known.original(reg));
+        }
+    }
+}
+
+/// Turns `x := y; vf := n; x op= vf` into `x := n; x op= y`.
+fn start_from_constants(steps: &mut Vec<Step>) {
+    use Opcode::*;
+    for last in (2..steps.len()).rev() {
+        let Some([copy, set, operation]) = steps.get_mut(last - 2..=last) else { continue };
+        if let (Some((x, y)), Some(constant), Some(it)) =
+            (copy.copy(), set.plain(), operation.plain())
+            && (constant.opcode, constant.x, it.x, it.y) == (Set, Reg::VF, x, Reg::VF)
+            && matches!(it.opcode, Add | And | Or | Xor)
+            && x != y
+            && ![x, y].contains(&Reg::VF)
+        {
+            set.action = Action::Do(Instruction { x, ..constant });
+            operation.action = Action::Do(Instruction { y, ..it });
+            steps.remove(last - 2);
         }
     }
 }

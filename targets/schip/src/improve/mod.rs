@@ -5,10 +5,11 @@ mod flow;
 mod known;
 mod merge;
 mod outline;
+mod reload;
 
 pub use outline::outline;
 
-use crate::code::Code;
+use crate::code::{AreaData, Code, Contents};
 use crate::instruction::{Reg, Registers};
 use crate::live::remove_dead_steps;
 use cranelift_entity::SecondaryMap;
@@ -20,6 +21,11 @@ const ROUNDS: usize = 2;
 
 pub fn improve(code: &mut Code, program: &Program) {
     let mut spoiled = SecondaryMap::<Func, Registers>::new();
+    let constants = code.constants.iter().map(|(&value, &reg)| (reg, value)).sorted().collect_vec();
+    let table = (constants.len() >= reload::FEWEST_CONSTANTS).then(|| {
+        let values = Contents::Constant(constants.iter().map(|it| it.1).collect());
+        code.areas.push(AreaData::new("constants".into(), constants.len(), values))
+    });
     for routine in &mut code.routines {
         expand::transfers(routine);
         let live = remove_dead_steps(routine);
@@ -29,12 +35,13 @@ pub fn improve(code: &mut Code, program: &Program) {
             known::exploit(routine, &code.constants, &spoiled);
             remove_dead_steps(routine);
         }
-        expand::pointers(routine);
         let written = routine.steps().flat_map(|step| step.writes()).collect::<Registers>();
         let callees = routine.calls().flat_map(|(call, _)| &call.callees);
         // Its callers count on none of these.
         let scratch: Registers = [Reg::V0, Reg::VF, Reg::I].into_iter().collect();
         let all = callees.fold(written | scratch, |all, &callee| all | spoiled[callee]);
+        table.into_iter().for_each(|table| reload::reload(routine, &constants, table, all));
+        expand::pointers(routine);
         let is_kept = |reg: Reg| {
             (routine.keeps_constants && code.constants.values().contains(&reg))
                 || (routine.is_sheltered && reg < Reg::VF)

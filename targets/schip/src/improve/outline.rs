@@ -28,24 +28,25 @@ struct Run {
     leaves: bool,
 }
 
-pub fn outline(code: &mut Code, program: &Program) {
+/// The time that the calls take counts for `worth` of its weight.
+pub fn outline(code: &mut Code, program: &Program, worth: f32) {
     for _ in 0..ROUNDS {
         let before = code.clone();
-        share(code, program, true);
+        share(code, program, worth, true);
         if code.deepest_calls().0 > CALL_DEPTH_LIMIT {
             *code = before;
-            share(code, program, false);
+            share(code, program, worth, false);
         }
     }
 }
 
 /// Takes the run that gains most, again and again.
-fn share(code: &mut Code, program: &Program, with_calls: bool) {
+fn share(code: &mut Code, program: &Program, worth: f32, with_calls: bool) {
     let runs = recurring_runs(code, program, with_calls);
     let (mut taken, mut calls) = (FxHashSet::default(), BTreeMap::new());
     let mut queue: BinaryHeap<_> = (0..runs.len()).map(|n| (i32::MAX, Reverse(n))).collect();
     while let Some((hoped, Reverse(number))) = queue.pop() {
-        let (gain, run) = choose(code, &runs[number], &taken);
+        let (gain, run) = choose(code, &runs[number], worth, &taken);
         if gain > 0 && gain < hoped {
             queue.push((gain, Reverse(number)));
         } else if gain > 0 {
@@ -148,12 +149,12 @@ fn open_calls(code: &Code) -> SecondaryMap<Func, u32> {
 
 /// The copies of a run that are free and worth replacing, and what a subroutine for them gains, in
 /// sixteenths of an instruction.
-fn choose(code: &Code, run: &Run, taken: &FxHashSet<Position>) -> (i32, Run) {
+fn choose(code: &Code, run: &Run, worth: f32, taken: &FxHashSet<Position>) -> (i32, Run) {
     let (steps, exit) = body(code, run);
     let size = instructions(steps) as f32 + 1.0;
     let (replaced, time) = match exit {
-        Exit::Return if !run.leaves => (size - 1.0, CALL_TIME),
-        _ => (size, 1.0),
+        Exit::Return if !run.leaves => (size - 1.0, worth * CALL_TIME),
+        _ => (size, worth),
     };
     let (mut gain, mut starts) = (-size, Vec::<Position>::new());
     for &start in &run.starts {

@@ -2,7 +2,7 @@
 
 use super::arrange::{arrange, shared_steps};
 use super::startup::{MAIN, Startup, ZEROING_STEP};
-use super::{Item, Piece};
+use super::{Item, Piece, overlap};
 use crate::code::*;
 use crate::instruction::{Opcode, Reg};
 use crate::storage::{Home, Homes};
@@ -53,6 +53,7 @@ pub fn link(survey: &Survey, code: Code, homes: Homes) -> Linked {
         front.insert(0, Piece::new("start-up", SectionKind::System, vec![jump]));
     }
     let mut data = constants(&code, &named);
+    overlap::overlap(&mut data, functions.iter());
     let (banks, mut startup) = place_variables(survey, &code, &mut data);
     startup.set_residents(initial_registers(survey, &homes));
     let startup = Piece::new("start-up", SectionKind::System, startup.items);

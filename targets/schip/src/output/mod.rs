@@ -6,6 +6,7 @@ mod listing;
 mod names;
 mod octo;
 mod order;
+mod overlap;
 mod startup;
 mod structure;
 

@@ -8,39 +8,92 @@ use itertools::Itertools;
 use terzet_ir::analysis::Cfg;
 use terzet_ir::{Block, Function};
 
+const LONGEST_CHANGE: usize = 16;
+/// A loop that is entered in its middle is harder to read.
+const LEAST_GAIN: f32 = 4.0;
+
 pub fn order(routine: &Routine) -> Vec<Block> {
     let cfg = routine.cfg();
     let natural = natural_order(routine, &cfg);
-    let mut ways = SecondaryMap::<Block, Vec<(Block, f32)>>::new();
-    let mut arrivals = SecondaryMap::<Block, Vec<(Block, f32)>>::new();
-    for &from in natural.iter().filter(|&&it| !matches!(routine.blocks[it].exit, Exit::Table(_))) {
-        for &to in cfg.successors(from) {
-            if !cfg.is_back_edge(from, to) && stand_in(routine, to).is_none() {
-                let weight = way_weight(routine, &cfg, from, to);
-                ways[from].push((to, weight));
-                arrivals[to].push((from, weight));
+    let mut chains =
+        Chains { routine, cfg: &cfg, next: SecondaryMap::new(), before: SecondaryMap::new() };
+    natural.iter().for_each(|&block| chains.add(block));
+    natural.iter().rev().for_each(|&latch| chains.rotate(latch));
+    let heads = natural.into_iter().filter(|&block| chains.before[block].is_none());
+    heads.flat_map(|head| chains.from(head)).collect()
+}
+
+struct Chains<'a> {
+    routine: &'a Routine,
+    cfg: &'a Cfg,
+    next: SecondaryMap<Block, Option<Block>>,
+    before: SecondaryMap<Block, Option<Block>>,
+}
+
+impl Chains<'_> {
+    fn from(&self, head: Block) -> impl Iterator<Item = Block> {
+        std::iter::successors(Some(head), |&block| self.next[block])
+    }
+
+    fn weight(&self, from: Block, to: Block) -> f32 {
+        way_weight(self.routine, self.cfg, from, to)
+    }
+
+    /// The blocks that might come next after `from`.
+    fn ways(&self, from: Block) -> impl Iterator<Item = Block> {
+        let is_table = matches!(self.routine.blocks[from].exit, Exit::Table(_));
+        self.cfg.successors(from).iter().copied().filter(move |&to| {
+            !is_table && !self.cfg.is_back_edge(from, to) && stand_in(self.routine, to).is_none()
+        })
+    }
+
+    fn join(&mut self, from: Block, to: Block) {
+        self.before[to].into_iter().for_each(|old| self.next[old] = None);
+        self.next[from].into_iter().for_each(|old| self.before[old] = None);
+        (self.next[from], self.before[to]) = (Some(to), Some(from));
+    }
+
+    /// A block may take another's follower, which may then turn to its other way, and so on. Making
+    /// the best such change for each block in turn gives the heaviest chains of all.
+    fn add(&mut self, block: Block) {
+        let (mut best_gain, mut best) = (0.0, Vec::new());
+        for first in self.ways(block) {
+            let (mut gain, mut joins, mut way) = (0.0, Vec::new(), Some((block, first)));
+            while let Some((from, to)) = way.filter(|_| joins.len() < LONGEST_CHANGE) {
+                joins.push((from, to));
+                let ousted = self.before[to].filter(|&it| joins.iter().all(|join| join.0 != it));
+                gain += self.weight(from, to) - ousted.map_or(0.0, |it| self.weight(it, to));
+                if gain > best_gain {
+                    (best_gain, best) = (gain, joins.clone());
+                }
+                let is_open = |other: &Block| joins.iter().all(|join| join.1 != *other);
+                way = ousted.and_then(|it| Some((it, self.ways(it).find(is_open)?)));
             }
         }
+        best.into_iter().for_each(|(from, to)| self.join(from, to));
     }
-    // What a way saves, less the best ways that it rules out at either end.
-    let best_but = |others: &[(Block, f32)], chosen: Block| {
-        others.iter().filter(|it| it.0 != chosen).map(|it| it.1).fold(0.0, f32::max)
-    };
-    let merits = natural
-        .iter()
-        .flat_map(|&from| ways[from].iter().map(move |&way| (from, way)))
-        .map(|(from, (to, weight))| {
-            (from, to, weight - best_but(&ways[from], to) - best_but(&arrivals[to], from))
-        });
-    let mut next = SecondaryMap::<Block, Option<Block>>::new();
-    let mut is_follower = SecondaryMap::<Block, bool>::new();
-    for (from, to, _) in merits.sorted_by(|a, b| b.2.total_cmp(&a.2)) {
-        if next[from].is_none() && !is_follower[to] {
-            (next[from], is_follower[to]) = (Some(to), true);
+
+    /// A loop needs one jump a turn, which may as well be on the way that is taken least.
+    fn rotate(&mut self, latch: Block) {
+        let mut tops =
+            self.cfg.successors(latch).iter().filter(|&&to| self.cfg.is_back_edge(latch, to));
+        let Some(&top) =
+            tops.find(|&&top| top != Function::ENTRY && self.from(top).contains(&latch))
+        else {
+            return;
+        };
+        let ways = self.from(top).take_while_inclusive(|&it| it != latch).tuple_windows();
+        let ways = ways.map(|(from, to)| (self.weight(from, to), from, to));
+        let entrance = self.before[top].map_or(0.0, |it| self.weight(it, top));
+        let exit = self.next[latch].map_or(0.0, |it| self.weight(latch, it));
+        if let Some((weight, from, to)) = ways.min_by(|a, b| a.0.total_cmp(&b.0))
+            && weight + entrance + exit + LEAST_GAIN < self.weight(latch, top)
+            && !matches!(self.routine.blocks[latch].exit, Exit::Table(_))
+        {
+            (self.next[from], self.before[to]) = (None, None);
+            self.join(latch, top);
         }
     }
-    let heads = natural.into_iter().filter(|&block| !is_follower[block]);
-    heads.flat_map(|head| std::iter::successors(Some(head), |&block| next[block])).collect()
 }
 
 /// The price of a jump on the way from one block to another.

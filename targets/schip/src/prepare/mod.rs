@@ -32,7 +32,7 @@ pub fn prepare(code: &mut Code) {
         }
         copies::commute(routine, &code.constants);
         let live = remove_dead_steps(routine);
-        if may_shelter && shelter::pressure(routine, &live) > free {
+        if may_shelter && shelter::pressure(routine, &live) > free + 1 {
             shelter::shelter(routine, code.aside(entry));
         }
         wanted.insert(routine.func, live.before(Function::ENTRY).to_vec());
