@@ -2,9 +2,9 @@
 
 use crate::{BLOCK, game, is_lit};
 use itertools::Itertools;
-use terzet::{Built, DEFAULT_SEED};
+use terzet::{Built, Checks, DEFAULT_SEED, Goal, Project};
 use terzet_backend::Keys;
-use terzet_tests::{example, examples};
+use terzet_tests::{checkout, example, examples};
 use terzet_vectrex::Vectrex;
 
 const FRAME: u64 = 30_000;
@@ -42,6 +42,23 @@ fn every_example_holds_50_hz_at_its_tick_rate() {
             assert_eq!(play.machine.warning(), None, "{}, seed {seed}", example.project.name);
         }
     }
+}
+
+/// No one replay reaches every layout, so another `main` shows them all.
+#[test]
+fn black_rainbow_holds_50_hz_in_its_fullest_rooms() {
+    let folder = tempfile::tempdir().unwrap();
+    let game = checkout().join("examples/black-rainbow").read_dir().unwrap();
+    let files = game.map(|entry| entry.unwrap().path());
+    for file in files.chain([checkout().join("tests/vectrex/crowded.terz")]) {
+        std::fs::copy(&file, folder.path().join(file.file_name().unwrap())).unwrap();
+    }
+    let loaded = Project::open(folder.path().join("crowded.terz")).unwrap().load(&Vectrex).unwrap();
+    let built = loaded.build(Goal::Game, Checks::Assertions).unwrap();
+    let mut play = built.play(DEFAULT_SEED);
+    while play.tick(Keys::default()).unwrap() {}
+    assert!(play.ticks > 16 * 30);
+    assert_eq!(play.machine.warning(), None);
 }
 
 #[test]
