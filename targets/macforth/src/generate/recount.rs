@@ -11,7 +11,6 @@ use terzet_passes::{Counting, counting};
 struct Plan {
     of: Loop,
     latch: Block,
-    exit: Edge,
     /// Which of the header's parameters is the counter.
     position: usize,
     start: u32,
@@ -30,9 +29,14 @@ pub fn recount(function: &mut Function) {
     let plans: Vec<Plan> =
         simple.filter_map(|of| plan(function, &loops, of, &counting[of], &liveness)).collect();
     let mut renames = FxHashMap::default();
+    // A loop's way out moves from its latch to its new header, and may lead straight to another loop.
+    let mut exits = FxHashMap::default();
     for plan in plans {
         renames.extend(plan.results.iter().map(|&(result, param)| (result, (plan.of, param))));
-        rewrite(function, &cfg, loops.all[plan.of].header, plan);
+        let (body, latch) = (loops.all[plan.of].header, plan.latch);
+        let entries = cfg.predecessors(body).iter().map(|from| *exits.get(from).unwrap_or(from));
+        let header = rewrite(function, entries.collect(), body, plan);
+        exits.insert(latch, header);
     }
     for (block, data) in &mut function.blocks {
         let of_insts = data.insts.iter_mut().flat_map(|inst| inst.op.operands_mut());
@@ -75,11 +79,14 @@ fn plan(
             back.args.iter().position(|&arg| arg == var.into()).filter(|&it| it != position)?;
         Some((var, params[carrier])).filter(|_| !params.contains(&var))
     });
-    let (results, exit) = (results.collect::<Option<_>>()?, (*exit).clone());
-    Some(Plan { of, latch: test.block, exit, position, start: start.unsigned(), trips, results })
+    let results = results.collect::<Option<_>>()?;
+    Some(Plan { of, latch: test.block, position, start: start.unsigned(), trips, results })
 }
 
-fn rewrite(function: &mut Function, cfg: &Cfg, body: Block, plan: Plan) {
+/// Returns the new header.
+fn rewrite(function: &mut Function, predecessors: Vec<Block>, body: Block, plan: Plan) -> Block {
+    let edges = function.blocks[plan.latch].terminator.edges();
+    let exit = edges.into_iter().find(|edge| edge.block != body).expect("the latch tests").clone();
     let (header, counter) = (function.add_block(), function.add_var(Type::I32));
     let span = function.blocks[plan.latch].terminator_span;
     let mut params = std::mem::take(&mut function.blocks[body].params);
@@ -91,7 +98,7 @@ fn rewrite(function: &mut Function, cfg: &Cfg, body: Block, plan: Plan) {
 
     let next = Op::Binary(BinaryOp::Add, counter.into(), Value::int(Type::I32, 1));
     let next = function.compute(plan.latch, Type::I32, next, span);
-    for &from in cfg.predecessors(body) {
+    for from in predecessors {
         let terminator = &mut function.blocks[from].terminator;
         for edge in terminator.edges_mut().into_iter().filter(|edge| edge.block == body) {
             edge.block = header;
@@ -110,5 +117,6 @@ fn rewrite(function: &mut Function, cfg: &Cfg, body: Block, plan: Plan) {
         Op::Compare(Condition::LtS, counter.into(), limit),
         span,
     );
-    function.terminate(header, Terminator::Branch(stays, Edge::to(body), plan.exit), span);
+    function.terminate(header, Terminator::Branch(stays, Edge::to(body), exit), span);
+    header
 }
