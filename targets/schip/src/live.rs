@@ -11,6 +11,7 @@ pub struct Live(Liveness<Reg>);
 impl Live {
     pub fn of(routine: &Routine, cfg: &Cfg) -> Live {
         let (mut uses, mut written) = (Vec::new(), FxHashSet::default());
+        written.reserve(routine.blocks.values().map(|block| block.steps.len()).sum());
         for &block in cfg.order() {
             let code = &routine.blocks[block];
             let accesses = code.steps.iter().map(|step| (step.reads(), step.writes()));
@@ -69,26 +70,27 @@ impl LiveSet {
 
 /// Removes the steps, and the ends of loads, whose results nothing reads.
 pub fn remove_dead_steps(routine: &mut Routine) -> Live {
-    let cfg = routine.prune();
+    let (cfg, mut dead) = (routine.prune(), Vec::new());
     loop {
         let live = Live::of(routine, &cfg);
         let mut changed = false;
         for &block in cfg.order() {
             let mut set = live.before_exit(routine, block);
-            let mut kept = Vec::new();
-            for mut step in std::mem::take(&mut routine.blocks[block].steps).into_iter().rev() {
+            let steps = &mut routine.blocks[block].steps;
+            for step in steps.iter_mut().rev() {
                 let is_idle = step.copy().is_some_and(|(to, from)| to == from);
-                let is_wanted = step.writes().iter().any(|&reg| set.contains(reg));
-                if is_idle || (step.is_pure() && !is_wanted) {
-                    changed = true;
-                    continue;
+                let is_dead = is_idle
+                    || (step.is_pure() && !step.writes().iter().any(|&reg| set.contains(reg)));
+                dead.push(is_dead);
+                if is_dead {
+                    // Other blocks gain only if it read something that they provide.
+                    changed |= step.reads().iter().any(|reg| live.before(block).contains(reg));
+                } else {
+                    trim_load(step, &set);
+                    set.retreat(step);
                 }
-                trim_load(&mut step, &set);
-                set.retreat(&step);
-                kept.push(step);
             }
-            kept.reverse();
-            routine.blocks[block].steps = kept;
+            steps.retain(|_| dead.pop() == Some(false));
         }
         if !changed {
             return live;
