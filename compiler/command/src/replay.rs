@@ -154,6 +154,23 @@ mod tests {
     }
 
     #[test]
+    fn mangled_files_are_read_or_refused_at_a_place() {
+        let pieces =
+            ["1", "0", "30", "4294967296", "-", "up", "A", "#", "\u{E9}", "\u{FEFF}", "\0"];
+        let gaps = [" ", " ", "\t", "\n", "\r\n", "\r", "\u{A0}", "\u{2028}", ""];
+        let mut read = 0;
+        for seed in 0..2_000 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let words = (0..rng.usize(1..6)).flat_map(|_| [rng.choice(pieces), rng.choice(gaps)]);
+            match parse(&words.flatten().join("")) {
+                Ok(replay) => read += usize::from(replay.keys().next().is_some()),
+                Err(report) => assert!(report.to_string().contains("walk.input:"), "seed {seed}"),
+            }
+        }
+        assert!(read > 50, "only {read} were read");
+    }
+
+    #[test]
     fn names_the_place_of_a_mistake() {
         let message = parse("1 up\n2 rihgt\n").unwrap_err().to_string();
         assert!(message.contains("walk.input:2:3") && message.contains("left, right"), "{message}");

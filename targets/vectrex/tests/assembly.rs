@@ -175,3 +175,32 @@ fn the_stick_is_read_through_the_comparator() {
         assert_eq!(console.run(10_000) == Some(Stop::Halt), pushed_right);
     }
 }
+
+/// Whatever is typed either links, or is refused at a place in the text.
+#[test]
+fn mangled_assembly_never_panics() {
+    const HEADS: &str = "lda ldd leax stb jsr bra lbne pshs tfr exg neg fcb fdb fcc rmb equ \
+        section export rts";
+    const PIECES: &str = "# < > [ ] ( ) , , ,x ,y+ ,--u ,pcr a b d s pc cc + - * / & | ^ ~ << >> \
+        0 1 64 127 128 255 256 32768 65535 65536 2147483647 4294967296 9223372036854775807 $ $FF \
+        $C880 %101 'A' ' \" \"\u{e9}\" \u{e9} ; : . .l here there terzet_main code ram direct";
+    let [heads, pieces] = [HEADS, PIECES].map(|it| it.split(' ').collect::<Vec<_>>());
+    let mut linked = 0;
+    for seed in 0..10_000 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut text = String::from(" export terzet_main\nterzet_main: nop\n");
+        for label in ["here", "there", ".l"].into_iter().take(rng.usize(1..4)) {
+            let operand = (0..rng.usize(..5)).map(|_| *rng.choice(&pieces).unwrap());
+            let operand: String = operand.collect();
+            text += &format!("{label} {} {operand}\n", rng.choice(&heads).unwrap());
+        }
+        match std::panic::catch_unwind(|| link(&text)).expect(&text) {
+            Ok(_) => linked += 1,
+            Err(BuildError::At { span, .. }) => {
+                assert!(text.get(span.start as usize..span.end as usize).is_some(), "{text}");
+            }
+            Err(_) => {}
+        }
+    }
+    assert!(linked > 100, "only {linked} linked");
+}
