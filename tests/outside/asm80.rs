@@ -1,10 +1,9 @@
 //! Martin Malý's assembler makes our cartridge from our assembly file.
 
-use std::path::PathBuf;
 use std::process::Command;
 use terzet::{Checks, Goal, Project};
 use terzet_backend::{AssemblyFile, Image, Job, NoSources, Target};
-use terzet_tests::{checkout, examples};
+use terzet_tests::{checkout, examples, tools};
 use terzet_vectrex::Vectrex;
 use terzet_vectrex::isa::{Mnemonic, Mode};
 
@@ -26,9 +25,7 @@ fn check(image: &dyn Image, name: &str) {
     let file =
         |extension| &image.files().iter().find(|it| it.extension == extension).unwrap().bytes;
     std::fs::write(folder.path().join("game.s"), file("s")).unwrap();
-    let home = || std::env::home_dir().unwrap().join(".cache/terzet-tools");
-    let tools = std::env::var_os("TERZET_TOOLS").map_or_else(home, PathBuf::from);
-    let output = Command::new(tools.join("asm80/node_modules/.bin/asm80"))
+    let output = Command::new(tools().join("asm80/node_modules/.bin/asm80"))
         .args(["-m", "M6809", "-t", "hex", "game.s"])
         .current_dir(folder.path())
         .output()

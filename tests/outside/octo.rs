@@ -5,25 +5,22 @@ mod random;
 
 use serde_json::{Value, json};
 use std::io::{Seek, Write};
-use std::path::PathBuf;
 use std::process::Command;
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, Project};
 use terzet_backend::{Generator, Key, Keys, Machine, Stop};
 use terzet_schip::{Calculator, KEYPAD, Schip};
-use terzet_tests::{checkout, examples, programs_in};
+use terzet_tests::{checkout, examples, programs_in, tools};
 
 const RANDOM_PROGRAMS: u64 = 300;
 
 /// A job that fails gives Octo's message in place of its result.
 fn octo(jobs: &[Value]) -> Vec<Value> {
-    let default = || std::env::home_dir().unwrap().join(".cache/terzet-tools");
-    let tools = std::env::var_os("TERZET_TOOLS").map_or_else(default, PathBuf::from);
     let mut input = tempfile::tempfile().unwrap();
     input.write_all(&serde_json::to_vec(jobs).unwrap()).unwrap();
     input.rewind().unwrap();
     let output = Command::new("node")
         .arg(checkout().join("tests/outside/octo/driver.js"))
-        .arg(tools.join("octo/node_modules/octo-assembler/octo/js"))
+        .arg(tools().join("octo/node_modules/octo-assembler/octo/js"))
         .stdin(input)
         .output()
         .expect("node is installed: run .ci/install/octo.sh");
