@@ -6,8 +6,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 use terzet::{Checks, STACK_BYTES, TARGETS};
 use terzet_tests::fuzz::{Case, Outcome, Trial};
+
+/// A build and its run take milliseconds, so one that takes this long has hung.
+const PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Parser)]
 struct Args {
@@ -23,6 +27,9 @@ struct Args {
     /// Build with every check on, not as a release
     #[arg(long)]
     checked: bool,
+    /// Start no more programs after this many seconds
+    #[arg(long)]
+    seconds: Option<u64>,
     #[arg(long, default_value_t = 1)]
     threads: usize,
     /// Stop after this many failures
@@ -36,12 +43,18 @@ struct Args {
     print: bool,
 }
 
+#[derive(Default)]
 struct Tally {
-    trial: Trial,
-    agreed: AtomicU64,
-    too_big: AtomicU64,
-    failed: AtomicU64,
+    agreed: u64,
+    too_big: u64,
+    failed: u64,
+    time: Duration,
+    /// The longest time, and its seed.
+    slowest: (Duration, u64),
 }
+
+/// What a thread is working on, and since when.
+type Work = Mutex<Option<(Trial, u64, Instant)>>;
 
 fn main() -> ExitCode {
     let args = Args::parse();
@@ -49,65 +62,120 @@ fn main() -> ExitCode {
         print!("{}", Case::from_seed(args.from).as_test(None));
         return ExitCode::SUCCESS;
     }
-    let tallies = tallies(&args);
-    if tallies.len() < args.target.len() {
+    let trials = trials(&args);
+    if trials.len() < args.target.len() {
         eprintln!("`--target` takes `unoptimised` or a target's name, each once");
         return ExitCode::from(2);
     }
     report_each_panic_once();
-    let next_seed = AtomicU64::new(args.from);
+    let hunt = Hunt {
+        tallies: Mutex::new(trials.iter().map(|_| Tally::default()).collect()),
+        next_seed: args.from.into(),
+        start: Instant::now(),
+        trials,
+        args,
+    };
+    let works: Vec<Work> = (0..hunt.args.threads).map(|_| Work::default()).collect();
     std::thread::scope(|scope| {
-        for _ in 0..args.threads {
-            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-            thread.spawn_scoped(scope, || hunt(&args, &tallies, &next_seed)).expect("a thread");
+        let spawn = |work| {
+            let (hunt, thread) = (&hunt, std::thread::Builder::new().stack_size(STACK_BYTES));
+            thread.spawn_scoped(scope, move || hunt.run(work)).expect("a thread")
+        };
+        let threads: Vec<_> = works.iter().map(spawn).collect();
+        while !threads.iter().all(|thread| thread.is_finished()) {
+            std::thread::sleep(Duration::from_millis(200));
+            works.iter().for_each(|work| hunt.stop_if_hung(work));
         }
     });
-    for Tally { trial, agreed, too_big, failed } in &tallies {
-        println!("{trial:12} {agreed:?} agreed, {too_big:?} too big, {failed:?} failed");
-    }
-    ExitCode::from(u8::from(failures(&tallies) > 0))
+    hunt.report();
+    ExitCode::from(u8::from(hunt.failures() > 0))
 }
 
-fn tallies(args: &Args) -> Vec<Tally> {
+fn trials(args: &Args) -> Vec<Trial> {
     let checks = if args.checked { Checks::All } else { Checks::Assertions };
     let optimised = TARGETS.iter().map(|&target| Trial { checks, ..Trial::release(target) });
     ([Trial::unoptimised()].into_iter().chain(optimised))
         .filter(|trial| args.target.is_empty() || args.target.contains(&trial.to_string()))
-        .map(|trial| Tally { trial, agreed: 0.into(), too_big: 0.into(), failed: 0.into() })
         .collect()
 }
 
-fn failures(tallies: &[Tally]) -> u64 {
-    tallies.iter().map(|tally| tally.failed.load(Relaxed)).sum()
+struct Hunt {
+    args: Args,
+    trials: Vec<Trial>,
+    /// One for each trial.
+    tallies: Mutex<Vec<Tally>>,
+    next_seed: AtomicU64,
+    start: Instant,
 }
 
-fn hunt(args: &Args, tallies: &[Tally], next_seed: &AtomicU64) {
-    while failures(tallies) < args.failures {
-        let seed = next_seed.fetch_add(1, Relaxed);
-        if seed - args.from >= args.count {
-            return;
+impl Hunt {
+    fn failures(&self) -> u64 {
+        self.tallies.lock().unwrap().iter().map(|tally| tally.failed).sum()
+    }
+
+    fn run(&self, work: &Work) {
+        let Args { from, count, failures, seconds, .. } = self.args;
+        while self.failures() < failures
+            && seconds.is_none_or(|most| self.start.elapsed().as_secs() < most)
+        {
+            let seed = self.next_seed.fetch_add(1, Relaxed);
+            if seed - from >= count {
+                return;
+            }
+            self.try_seed(seed, work);
         }
+    }
+
+    fn try_seed(&self, seed: u64, work: &Work) {
         let case = Case::from_seed(seed);
-        for Tally { trial, agreed, too_big, failed } in tallies {
-            let failure = match trial.run(&case) {
-                Outcome::Agrees => {
-                    agreed.fetch_add(1, Relaxed);
-                    continue;
-                }
-                Outcome::TooBig => {
-                    too_big.fetch_add(1, Relaxed);
-                    continue;
-                }
-                Outcome::Fails(failure) => failure,
-            };
-            failed.fetch_add(1, Relaxed);
-            let path = args.out.join(format!("{trial}_{seed}.terz"));
-            println!("{}: {}", path.display(), failure.message.lines().next().unwrap_or_default());
-            std::fs::create_dir_all(&args.out).expect("the folder can be made");
-            std::fs::write(path, trial.shrink(case, failure)).expect("the program can be written");
-            // Later trials share the earlier stages, so they would only repeat the failure.
-            break;
+        for (number, &trial) in self.trials.iter().enumerate() {
+            let start = Instant::now();
+            *work.lock().unwrap() = Some((trial, seed, start));
+            let outcome = trial.run(&case);
+            *work.lock().unwrap() = None;
+            self.tallies.lock().unwrap()[number].add(seed, &outcome, start.elapsed());
+            if let Outcome::Fails(failure) = outcome {
+                let path = self.args.out.join(format!("{trial}_{seed}.terz"));
+                let gist = failure.message.lines().next().unwrap_or_default();
+                println!("{}: {gist}", path.display());
+                std::fs::create_dir_all(&self.args.out).expect("the folder can be made");
+                std::fs::write(path, trial.shrink(case, failure))
+                    .expect("the program can be written");
+                // Later trials share the earlier stages, so they would only repeat the failure.
+                return;
+            }
         }
+    }
+
+    /// A thread cannot be stopped, so a hang ends the whole hunt.
+    fn stop_if_hung(&self, work: &Work) {
+        if let Some((trial, seed, start)) = *work.lock().unwrap()
+            && start.elapsed() > PATIENCE
+        {
+            println!("{trial} hangs on seed {seed}");
+            self.report();
+            std::process::exit(1);
+        }
+    }
+
+    fn report(&self) {
+        for (trial, tally) in self.trials.iter().zip(&*self.tallies.lock().unwrap()) {
+            let Tally { agreed, too_big, failed, time, slowest: (most, seed) } = tally;
+            print!("{trial:12} {agreed} agreed, {too_big} too big, {failed} failed");
+            println!(" in {time:.1?}; seed {seed} took {most:.1?}");
+        }
+    }
+}
+
+impl Tally {
+    fn add(&mut self, seed: u64, outcome: &Outcome, time: Duration) {
+        *match outcome {
+            Outcome::Agrees => &mut self.agreed,
+            Outcome::TooBig => &mut self.too_big,
+            Outcome::Fails(_) => &mut self.failed,
+        } += 1;
+        self.time += time;
+        self.slowest = self.slowest.max((time, seed));
     }
 }
 

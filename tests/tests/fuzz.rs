@@ -11,7 +11,7 @@ const LONGEST_SOURCE: usize = 2_500;
 fn agrees(trial: Trial) {
     let mut too_big = 0;
     let cases = (0..).map(|seed| (seed, Case::from_seed(seed)));
-    let short = cases.filter(|(_, case)| case.source.len() <= LONGEST_SOURCE);
+    let short = cases.filter(|(_, case)| case.size() <= LONGEST_SOURCE);
     for (seed, case) in short.take(PROGRAMS) {
         match trial.run(&case) {
             Outcome::Agrees => {}

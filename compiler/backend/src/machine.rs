@@ -40,6 +40,11 @@ pub trait Machine {
     /// the game sees until the next one.
     fn set_keys(&mut self, keys: Keys);
 
+    /// Starts again without reloading the program. It is false if the machine has no key for that.
+    fn restart(&mut self, _seed: u16) -> bool {
+        false
+    }
+
     /// Reads an element from the machine's memory or registers: of a traced field at a tick or after
     /// a halt, or of a volatile field at any time. `None` means that the field has no place, so it
     /// has its initial value.

@@ -2,6 +2,7 @@
 
 use crate::manifest::{self, Manifest};
 use crate::{Loaded, Reads, Report};
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use terzet_backend::Target;
@@ -19,8 +20,8 @@ pub struct Project {
     /// Values of options, which overrule the edition's.
     pub settings: Vec<(String, String)>,
     manifest: Manifest,
-    /// The root's text, for a project that is not on disk.
-    text: Option<String>,
+    /// The files of a project that is not on disk.
+    texts: BTreeMap<PathBuf, String>,
     reads: Reads,
 }
 
@@ -47,7 +48,7 @@ impl Project {
             edition: None,
             settings: Vec::new(),
             manifest,
-            text: None,
+            texts: BTreeMap::new(),
             reads: reads.clone(),
         })
     }
@@ -59,9 +60,16 @@ impl Project {
             edition: None,
             settings: Vec::new(),
             manifest: Manifest::default(),
-            text: Some(text.into()),
+            texts: BTreeMap::new(),
             reads: Reads::default(),
         }
+        .with_module(name, text)
+    }
+
+    /// Adds a module to a project that is not on disk.
+    pub fn with_module(mut self, name: &str, text: impl Into<String>) -> Project {
+        self.texts.insert(format!("{name}.terz").into(), text.into());
+        self
     }
 
     /// Reads and parses the game, with the library and the target's layer.
@@ -98,21 +106,19 @@ struct ProjectFiles<'a> {
 
 impl terzet_check::Files for ProjectFiles<'_> {
     fn read(&self, path: &Path) -> io::Result<String> {
-        match &self.project.text {
-            Some(text) if path == self.project.root => Ok(text.clone()),
-            Some(_) => Err(io::ErrorKind::NotFound.into()),
-            None => {
-                self.project.reads.note(path);
-                std::fs::read_to_string(path)
-            }
+        if self.project.texts.is_empty() {
+            self.project.reads.note(path);
+            return std::fs::read_to_string(path);
         }
+        self.project.texts.get(path).cloned().ok_or(io::ErrorKind::NotFound.into())
     }
 
     fn read_image(&self, path: &Path) -> io::Result<Vec<u8>> {
         self.project.reads.note(path);
-        match self.project.text {
-            Some(_) => Err(io::ErrorKind::NotFound.into()),
-            None => std::fs::read(path),
+        if self.project.texts.is_empty() {
+            std::fs::read(path)
+        } else {
+            Err(io::ErrorKind::NotFound.into())
         }
     }
 

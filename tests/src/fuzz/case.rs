@@ -1,18 +1,27 @@
 //! A program with the results that it must give.
 
-use super::tree::{Program, Role, Type};
+use super::evaluate::Memory;
+use super::modules::{self, Modules, PARTS};
+use super::tree::{Program, Role, Type, Variable};
 use super::{evaluate, generate, print, rules};
 use itertools::Itertools;
+use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 use std::collections::BTreeMap;
+use terzet::Project;
 
 pub struct Case {
     pub(super) program: Program,
     /// Its only test runs the program.
     pub source: String,
-    /// The scalars in each traced field, by the name that a trace gives it.
-    pub(super) expected: BTreeMap<String, Vec<Scalar>>,
+    /// The source of a second module, or nothing.
+    pub(super) parts: String,
+    pub(super) at_ticks: Vec<Fields>,
+    pub(super) at_end: Fields,
 }
+
+/// The scalars in each traced field, by the name that a trace gives it.
+pub(super) type Fields = BTreeMap<String, Vec<Scalar>>;
 
 pub(super) struct Scalar {
     /// As the source would name it.
@@ -34,45 +43,61 @@ impl Case {
     /// `None` unless the program can be made valid, and ends soon with no fault.
     pub(super) fn new(program: Program) -> Option<Case> {
         let program = rules::make_valid(program)?;
-        let (result, memory) = evaluate::evaluate(&program)?;
-        let items = print::items(&program);
-
-        let mut expected = BTreeMap::<String, Vec<Scalar>>::new();
-        let mut expect = |name: &str, ty: &Type, values: &[num_bigint::BigInt]| {
-            for ((field, place, ty), value) in
-                parts(&program, name, name, ty).into_iter().zip(values)
-            {
-                let value = value.to_i64().expect("a stored value has 32 bits at most");
-                let scalar = Scalar { place, value, literal: print::literal(ty, value) };
-                expected.entry(field).or_default().push(scalar);
+        let run = evaluate::evaluate(&program)?;
+        let Modules { root, parts, paths } = modules::write(&program);
+        let traced = |memory: &Memory| {
+            let mut fields = Fields::new();
+            for (id, Variable { ty, role }) in program.variables.iter().enumerate() {
+                if *role == Role::Traced
+                    && let Some(path) = paths.get(&format!("v{id}"))
+                {
+                    expect(&program, path, ty, &memory[id], &mut fields);
+                }
             }
+            fields
         };
-        for (id, variable) in program.variables.iter().enumerate() {
-            let name = format!("v{id}");
-            if variable.role == Role::Traced && items.iter().any(|item| item.name == name) {
-                expect(&name, &variable.ty, &memory[id]);
-            }
-        }
+        let (at_ticks, mut at_end) =
+            (run.at_ticks.iter().map(traced).collect(), traced(&run.at_end));
         let (ty, _) = program.functions.last()?.result.as_ref()?;
-        expect("result", ty, &[result]);
+        expect(&program, "result", ty, &[run.result], &mut at_end);
 
         let source = format!(
-            "{}\n@trace var result: {};\n\ntest \"generated\" {{\n    result = {}();\n}}\n",
-            items.iter().map(|item| &item.text).format("\n"),
+            "{root}@trace var result: {};\n\ntest \"generated\" {{\n    result = f{}();\n}}\n",
             print::type_name(&program, ty),
-            items.last()?.name,
+            program.functions.len() - 1,
         );
-        Some(Case { program, source, expected })
+        Some(Case { program, source, parts, at_ticks, at_end })
     }
 
     /// The source as a conformance test, which asserts the first few scalars of each field, and
     /// `also` the one with this name.
     pub fn as_test(&self, also: Option<&str>) -> String {
-        let scalars = self.expected.values().flat_map(|field| field.iter().enumerate());
+        let scalars = self.at_end.values().flat_map(|field| field.iter().enumerate());
         let asserts = scalars
             .filter(|(n, scalar)| *n < 2 || Some(scalar.place.as_str()) == also)
             .map(|(_, scalar)| format!("    assert({} == {});\n", scalar.place, scalar.literal));
-        format!("{}{}}}\n", self.source.trim_end_matches("}\n"), asserts.format(""))
+        let test = format!("{}{}}}\n", self.source.trim_end_matches("}\n"), asserts.format(""));
+        if self.parts.is_empty() {
+            return test;
+        }
+        format!("{test}\n// {PARTS}.terz holds:\n// {}\n", self.parts.replace('\n', "\n// "))
+    }
+
+    pub fn project(&self) -> Project {
+        Project::from_source("case", &self.source).with_module(PARTS, &self.parts)
+    }
+
+    /// The bytes of source in all its modules.
+    pub fn size(&self) -> usize {
+        self.source.len() + self.parts.len()
+    }
+}
+
+fn expect(program: &Program, name: &str, ty: &Type, values: &[BigInt], fields: &mut Fields) {
+    for ((field, place, ty), value) in parts(program, name, name, ty).into_iter().zip(values) {
+        let value = value.to_i64().expect("a stored value has 32 bits at most");
+        let scalar = Scalar { place, value, literal: print::literal(ty, value) };
+        fields.entry(field).or_default().push(scalar);
     }
 }
 

@@ -6,27 +6,43 @@ use num_traits::{ToPrimitive, Zero};
 
 /// Keeps the slowest emulator's run about as cheap as its build.
 const STEP_LIMIT: u32 = 6_000;
+const TICK_STEPS: u32 = 300;
 
-/// The result and the final scalars of every variable, or `None` for a fault or a long run.
-pub fn evaluate(program: &Program) -> Option<(BigInt, Vec<Vec<BigInt>>)> {
+/// The scalars of every variable.
+pub type Memory = Vec<Vec<BigInt>>;
+
+pub struct Run {
+    pub result: BigInt,
+    pub at_ticks: Vec<Memory>,
+    pub at_end: Memory,
+}
+
+/// `None` for a fault or a long run.
+pub fn evaluate(program: &Program) -> Option<Run> {
     let count = program.variables.len();
     let mut evaluator = Evaluator {
         program,
         memory: vec![Vec::new(); count],
         views: vec![View::default(); count],
+        at_ticks: Vec::new(),
+        result: None,
         steps_left: STEP_LIMIT,
     };
     for global in &program.globals {
         evaluator.declare_global(global)?;
     }
-    Some((evaluator.run(program.functions.last()?)?, evaluator.memory))
+    let result = evaluator.run(program.functions.last()?)?.pop()?;
+    Some(Run { result, at_ticks: evaluator.at_ticks, at_end: evaluator.memory })
 }
 
 struct Evaluator<'a> {
     program: &'a Program,
-    memory: Vec<Vec<BigInt>>,
+    memory: Memory,
+    at_ticks: Vec<Memory>,
     /// What each name stands for.
     views: Vec<View>,
+    /// The type that the running function returns.
+    result: Option<&'a Type>,
     steps_left: u32,
 }
 
@@ -42,11 +58,11 @@ enum Flow {
     Next,
     Break,
     Continue,
-    Return(BigInt),
+    Return(Vec<BigInt>),
 }
 
 enum Argument {
-    Value(BigInt),
+    Value(Vec<BigInt>),
     Reference(View),
 }
 
@@ -78,7 +94,7 @@ fn operate(op: Binary, left: BigInt, right: BigInt) -> Option<BigInt> {
     })
 }
 
-impl Evaluator<'_> {
+impl<'a> Evaluator<'a> {
     fn spend(&mut self) -> Option<()> {
         self.steps_left = self.steps_left.checked_sub(1)?;
         Some(())
@@ -99,11 +115,15 @@ impl Evaluator<'_> {
         self.memory[variable] = scalars;
     }
 
-    fn run(&mut self, function: &Function) -> Option<BigInt> {
-        let flow = self.block(&function.body)?;
-        let Some((ty, last)) = &function.result else { return Some(BigInt::ZERO) };
-        let value = if let Flow::Return(value) = flow { value } else { self.value(last)? };
-        Some(wrap(value, ty))
+    fn run(&mut self, function: &'a Function) -> Option<Vec<BigInt>> {
+        let outer = std::mem::replace(&mut self.result, function.result.as_ref().map(|it| &it.0));
+        let scalars = match (self.block(&function.body)?, &function.result) {
+            (Flow::Return(scalars), _) => scalars,
+            (_, Some((ty, last))) => self.stored(last, ty)?,
+            (_, None) => Vec::new(),
+        };
+        self.result = outer;
+        Some(scalars)
     }
 
     fn block(&mut self, block: &[Statement]) -> Option<Flow> {
@@ -140,10 +160,16 @@ impl Evaluator<'_> {
                 return self.block(taken);
             }
             Statement::Loop(header, body) => return self.repeat(header, body),
+            Statement::Tick => {
+                self.steps_left = self.steps_left.checked_sub(TICK_STEPS)?;
+                self.at_ticks.push(self.memory.clone());
+            }
             Statement::Break => return Some(Flow::Break),
             Statement::Continue => return Some(Flow::Continue),
-            Statement::Return(None) => return Some(Flow::Return(BigInt::ZERO)),
-            Statement::Return(Some(value)) => return Some(Flow::Return(self.value(value)?)),
+            Statement::Return(None) => return Some(Flow::Return(Vec::new())),
+            Statement::Return(Some(value)) => {
+                return Some(Flow::Return(self.stored(value, self.result?)?));
+            }
         }
         Some(Flow::Next)
     }
@@ -169,20 +195,33 @@ impl Evaluator<'_> {
                 self.steps_left = self.steps_left.checked_sub(size as u32)?;
                 Some(self.memory[owner][start..start + size].to_vec())
             }
+            Expr::Call(call) if !ty.is_scalar() => self.call(call),
+            Expr::Aggregate(_, scalars) => (scalars.iter().zip(self.program.scalars(ty)))
+                .map(|(scalar, ty)| Some(wrap(self.value(scalar)?, ty)))
+                .collect(),
             _ => Some(vec![wrap(self.value(value)?, ty)]),
         }
     }
 
     fn repeat(&mut self, header: &Header, body: &[Statement]) -> Option<Flow> {
-        let mut array = View::default();
+        let mut views = Vec::new();
         let rounds = match header {
             Header::Forever | Header::While(_) => 0..i64::MAX,
             Header::Range { from, to, inclusive, .. } => {
                 self.value(from)?.to_i64()?..self.value(to)?.to_i64()? + i64::from(*inclusive)
             }
             Header::Elements(variable, place) => {
-                array = self.find(place)?;
-                0..(array.size / self.program.size(&self.program.variables[*variable].ty)) as i64
+                let array = self.find(place)?;
+                let size = self.program.size(&self.program.variables[*variable].ty);
+                let starts = (array.start..array.start + array.size).step_by(size);
+                views.extend(starts.map(|start| View { start, size, ..array }));
+                0..views.len() as i64
+            }
+            Header::Every(variable) => {
+                let ty = &self.program.variables[*variable].ty;
+                let (found, size) = (self.program.every(ty), self.program.size(ty));
+                views.extend(found.into_iter().map(|(owner, start)| View { owner, start, size }));
+                0..views.len() as i64
             }
             Header::Variants(variable) => 0..self.variants(&self.program.variables[*variable].ty),
         };
@@ -193,10 +232,12 @@ impl Evaluator<'_> {
                 Header::Range { variable, .. } | Header::Variants(variable) => {
                     self.declare(*variable, vec![round.into()]);
                 }
-                Header::Elements(variable, _) => {
-                    let size = self.program.size(&self.program.variables[*variable].ty);
-                    let start = array.start + round as usize * size;
-                    self.views[*variable] = View { start, size, ..array };
+                Header::Elements(variable, _) | Header::Every(variable) => {
+                    let view @ View { owner, start, size } = views[round as usize];
+                    self.views[*variable] = view;
+                    if self.program.variables[*variable].role == Role::Let {
+                        self.declare(*variable, self.memory[owner][start..start + size].to_vec());
+                    }
                 }
             }
             match self.block(body)? {
@@ -243,21 +284,19 @@ impl Evaluator<'_> {
         Some(view)
     }
 
-    fn call(&mut self, call: &Call) -> Option<BigInt> {
+    fn call(&mut self, call: &Call) -> Option<Vec<BigInt>> {
         let function = &self.program.functions[self.value(&call.callee)?.to_usize()?];
         let mut args = Vec::new();
-        for arg in &call.args {
+        for (arg, &param) in call.args.iter().zip(&function.params) {
             args.push(match arg {
                 Expr::Reference(place) => Argument::Reference(self.find(place)?),
-                value => Argument::Value(self.value(value)?),
+                value => Argument::Value(self.stored(value, &self.program.variables[param].ty)?),
             });
         }
         for (&param, arg) in function.params.iter().zip(args) {
             match arg {
                 Argument::Reference(view) => self.views[param] = view,
-                Argument::Value(value) => {
-                    self.declare(param, vec![wrap(value, &self.program.variables[param].ty)]);
-                }
+                Argument::Value(scalars) => self.declare(param, scalars),
             }
         }
         self.run(function)
@@ -274,7 +313,9 @@ impl Evaluator<'_> {
     fn value(&mut self, expr: &Expr) -> Option<BigInt> {
         self.spend()?;
         Some(match expr {
-            Expr::Number(number) | Expr::Named(_, number) => (*number).into(),
+            Expr::Number(number) | Expr::Named(_, number) | Expr::Input(number, _) => {
+                (*number).into()
+            }
             Expr::Load(place) => {
                 let view = self.find(place)?;
                 self.memory[view.owner][view.start].clone()
@@ -291,15 +332,15 @@ impl Evaluator<'_> {
             }
             Expr::Cast(inner, ty) => wrap(self.value(inner)?, ty),
             Expr::Opaque(inner) => self.value(inner)?,
-            Expr::Call(call) => self.call(call)?,
+            Expr::Call(call) => self.call(call)?.pop()?,
             Expr::Column(row, column) => {
                 self.program.column(row, *column).1[self.value(row)?.to_usize()?].into()
             }
             Expr::Length(variable) => {
-                let Type::Array(element, _) = &self.program.variables[*variable].ty else {
-                    unreachable!("only arrays have a length")
-                };
-                (self.views[*variable].size / self.program.size(element)).into()
+                let ty = &self.program.variables[*variable].ty;
+                let (element, least) = self.program.open_end(ty)?;
+                let beyond = self.views[*variable].size - self.program.size(ty);
+                (least + beyond / self.program.size(element)).into()
             }
             Expr::TextLength(text) => self.text(text)?.len().into(),
             Expr::Character(text, index) => {
@@ -313,7 +354,7 @@ impl Evaluator<'_> {
                 let taken = self.arm(subject, arms)?;
                 self.value(taken)?
             }
-            Expr::Reference(_) => unreachable!("a reference is only an argument"),
+            Expr::Reference(_) | Expr::Aggregate(..) => unreachable!("it is not a scalar"),
         })
     }
 }

@@ -6,6 +6,7 @@
 mod case;
 mod evaluate;
 mod generate;
+mod modules;
 mod print;
 mod range;
 mod rules;

@@ -47,26 +47,18 @@ pub struct Item {
     pub text: String,
 }
 
-/// The declarations that the last function needs.
+/// Every declaration, needed or not. The last is the function where the program starts.
 pub fn items(program: &Program) -> Vec<Item> {
     let printer = Printer(program);
+    let pictures = PICTURES[1..]
+        .iter()
+        .map(|(name, symbol)| (name.to_string(), format!("art {name} '{symbol}' {{ \"#.#\" }}")));
     let enums = (0..program.enums.len()).map(|id| (format!("E{id}"), printer.enumeration(id)));
     let structs = (0..program.structs.len()).map(|id| (format!("S{id}"), printer.structure(id)));
     let globals = program.globals.iter().map(|g| (format!("v{}", g.variable), printer.global(g)));
     let functions = (0..program.functions.len()).map(|id| (format!("f{id}"), printer.function(id)));
-    let all = enums.chain(structs).chain(globals).chain(functions);
-    let all: Vec<Item> = all.map(|(name, text)| Item { name, text }).collect();
-
-    let mut needed = vec![false; all.len()];
-    let mut pending = vec![all.len() - 1];
-    while let Some(next) = pending.pop() {
-        if !std::mem::replace(&mut needed[next], true) {
-            let words = all[next].text.split(|c: char| !c.is_ascii_alphanumeric());
-            let names = words.filter(|word| word.starts_with(['E', 'S', 'v', 'f']));
-            pending.extend(names.filter_map(|name| all.iter().position(|item| item.name == name)));
-        }
-    }
-    all.into_iter().zip(needed).filter_map(|(item, needed)| needed.then_some(item)).collect()
+    let all = pictures.chain(enums).chain(structs).chain(globals).chain(functions);
+    all.map(|(name, text)| Item { name, text }).collect()
 }
 
 pub fn type_name(program: &Program, ty: &Type) -> String {
@@ -77,6 +69,7 @@ pub fn literal(ty: &Type, number: i64) -> String {
     match ty {
         Type::Bool => (number != 0).to_string(),
         Type::Text => format!("{:?}", TEXTS[number as usize]),
+        Type::Art => PICTURES[number as usize].0.into(),
         Type::Enum(id) => format!("E{id}.V{number}"),
         Type::Function(_) => format!("f{number}"),
         _ => number.to_string(),
@@ -97,7 +90,11 @@ impl Printer<'_> {
             Type::Bool => "bool".into(),
             Type::Text => "str".into(),
             Type::Enum(id) => format!("E{id}"),
-            Type::Struct(id) => format!("S{id}"),
+            Type::Art => "Art".into(),
+            Type::Struct(id) => match self.0.open_end(ty) {
+                Some((_, len)) => format!("S{}(n: {len})", self.0.generics[id]),
+                None => format!("S{id}"),
+            },
             Type::Array(element, len) => format!("[{}; {len}]", self.ty(element)),
             Type::Function(id) => {
                 let Signature { params, result } = &self.0.signatures[*id];
@@ -129,12 +126,29 @@ impl Printer<'_> {
 
     fn structure(&self, id: usize) -> String {
         let members = self.0.structs[id].iter().enumerate();
-        let members = members.map(|(n, ty)| format!("m{n}: {}", self.ty(ty))).join(", ");
-        format!("struct S{id} {{ {members} }}")
+        let mut members = members.map(|(n, ty)| format!("m{n}: {}", self.ty(ty))).collect_vec();
+        let mut param = "";
+        if let Some((element, _)) = self.0.open_end(&Type::Struct(id)) {
+            let last = members.len() - 1;
+            (param, members[last]) = ("(n)", format!("m{last}: [{}; n]", self.ty(element)));
+        }
+        format!("struct S{id}{param} {{ {} }}", members.join(", "))
     }
 
     fn global(&self, global: &Global) -> String {
         let Variable { ty, role } = &self.0.variables[global.variable];
+        if let (Type::Array(row, _), Role::Constant) = (ty, role)
+            && let Type::Array(cell, columns) = &**row
+            && **cell == Type::Art
+        {
+            let symbol = |cell: &Expr| match cell {
+                Expr::Named(_, picture) => PICTURES[*picture as usize].1,
+                _ => unreachable!("a room is made of pictures"),
+            };
+            let rows = global.init.chunks(*columns);
+            let rows = rows.map(|row| format!("\"{}\"", row.iter().map(symbol).join("")));
+            return format!("room v{} {} // of P1, P2 and P3", global.variable, braced(rows));
+        }
         let keyword = match role {
             Role::Traced => "@trace var",
             Role::Volatile => "@volatile var",
@@ -156,7 +170,8 @@ impl Printer<'_> {
             Type::Struct(id) => {
                 let members = self.0.structs[*id].iter().enumerate();
                 let members = members.map(|(n, ty)| format!("m{n}: {}", self.initial(ty, scalars)));
-                format!("S{id} {{ {} }}", members.format(", "))
+                let name = self.0.generics.get(id).unwrap_or(id);
+                format!("S{name} {{ {} }}", members.format(", "))
             }
             _ => self.expr(scalars.next().expect("a value for each scalar")),
         }
@@ -175,6 +190,9 @@ impl Printer<'_> {
         match &self.0.variables[id] {
             Variable { ty: Type::Array(element, _), role: Role::Slice } => {
                 format!("v{id}: &[{}]", self.ty(element))
+            }
+            Variable { ty: Type::Struct(of), role: Role::Slice } => {
+                format!("v{id}: &S{}", self.0.generics[of])
             }
             Variable { ty, role: Role::Reference } => format!("v{id}: &{}", self.ty(ty)),
             Variable { ty, role: Role::Constant } => format!("const v{id}: {}", self.ty(ty)),
@@ -217,6 +235,7 @@ impl Printer<'_> {
             Statement::Loop(header, body) => {
                 format!("{} {}", self.header(header), self.block(body))
             }
+            Statement::Tick => "tick();".into(),
             Statement::Break => "break;".into(),
             Statement::Continue => "continue;".into(),
             Statement::Return(None) => "return;".into(),
@@ -235,7 +254,13 @@ impl Printer<'_> {
                 let (from, to) = (self.operand(from, 1), self.operand(to, 1));
                 format!("{keyword} v{variable} in {from}{dots}{to}")
             }
-            Header::Elements(id, array) => format!("for v{id} in &{}", self.place(array)),
+            Header::Elements(id, array) => {
+                let by = if self.0.variables[*id].role == Role::Let { "" } else { "&" };
+                format!("for v{id} in {by}{}", self.place(array))
+            }
+            Header::Every(id) => {
+                format!("unroll for v{id} in every({})", self.ty(&self.0.variables[*id].ty))
+            }
             Header::Variants(id) => format!("for v{id} in {}", self.ty(&self.0.variables[*id].ty)),
         }
     }
@@ -265,7 +290,9 @@ impl Printer<'_> {
         let callee = self.operand(&call.callee, POSTFIX);
         match &call.args[..] {
             [Expr::Reference(first), rest @ ..]
-                if matches!(self.0.type_at(first), Type::Struct(_)) && rest.len() % 2 == 0 =>
+                if matches!(self.0.type_at(first), Type::Struct(_))
+                    && rest.len() % 2 == 0
+                    && self.0.exported.is_none() =>
             {
                 format!("{}.{callee}({})", self.place(first), list(rest))
             }
@@ -281,6 +308,13 @@ impl Printer<'_> {
         match expr {
             Expr::Number(number) => number.to_string(),
             Expr::Named(ty, number) => literal(ty, *number),
+            // A lone `opaque` integer would keep its range. An element has its type's, and the
+            // array is signed only if it holds a negative number.
+            Expr::Input(number, int) => {
+                let sign = if int.signed && *number >= 0 { ", -1" } else { "" };
+                format!("opaque([{number} as {}{sign}])[0]", self.ty(&Type::Int(*int)))
+            }
+            Expr::Aggregate(ty, scalars) => self.initial(ty, &mut scalars.iter()),
             Expr::Load(place) => self.place(place),
             Expr::Reference(place) => format!("&{}", self.place(place)),
             Expr::Unary(op, inner) => {
@@ -295,7 +329,10 @@ impl Printer<'_> {
             Expr::Opaque(inner) => format!("opaque({})", self.expr(inner)),
             Expr::Call(call) => self.call(call),
             Expr::Column(row, column) => format!("{}.c{column}", self.operand(row, POSTFIX)),
-            Expr::Length(variable) => format!("len(v{variable})"),
+            Expr::Length(variable) => match self.0.variables[*variable].ty {
+                Type::Struct(_) => format!("v{variable}.n"),
+                _ => format!("len(v{variable})"),
+            },
             Expr::TextLength(text) => format!("len({})", self.expr(text)),
             Expr::Character(text, index) => {
                 format!("{}[{}]", self.operand(text, POSTFIX), self.expr(index))

@@ -119,7 +119,7 @@ impl Rules<'_> {
                 self.loops -= 1;
             }
             Statement::Break | Statement::Continue => (self.loops > 0).then_some(())?,
-            Statement::Return(None) => {}
+            Statement::Tick | Statement::Return(None) => {}
             Statement::Return(Some(value)) => self.store(value, &self.result.clone()?)?,
         }
         Some(())
@@ -169,7 +169,7 @@ impl Rules<'_> {
                 self.place(place)?;
                 self.declare(*variable);
             }
-            Header::Variants(variable) => self.declare(*variable),
+            Header::Variants(variable) | Header::Every(variable) => self.declare(*variable),
         }
         Some(())
     }
@@ -224,6 +224,12 @@ impl Rules<'_> {
         Some(match expr {
             Expr::Number(number) => Facts::constant(Range::new(*number, *number)),
             Expr::Named(ty, _) => Facts { constant: true, ..Facts::of(ty) },
+            Expr::Input(_, int) => Facts::of(&Type::Int(*int)),
+            Expr::Aggregate(ty, scalars) => {
+                let mut parts = scalars.iter_mut().zip(self.program.scalars(ty));
+                parts.try_for_each(|(scalar, ty)| self.store(scalar, ty))?;
+                Facts::of(ty)
+            }
             Expr::Load(place) | Expr::Reference(place) => self.place(place)?,
             Expr::Unary(op, inner) => {
                 let Facts { range, bits, constant } = self.expr(inner, wanted)?;

@@ -4,19 +4,21 @@ use super::Case;
 use super::tree::*;
 
 pub fn shrink(mut case: Case, still_fails: impl Fn(&Case) -> bool) -> Case {
+    let merged = Case::new(Program { exported: None, ..case.program.clone() });
+    case = merged.filter(&still_fails).unwrap_or(case);
     loop {
-        let before = case.source.len();
+        let before = case.size();
         for edit in [Edit::Statements, Edit::Expressions, Edit::Declarations] {
             let mut number = 0;
             while let Some(program) = edit.apply(case.program.clone(), number) {
-                let smaller = Case::new(program).filter(|new| new.source.len() < case.source.len());
+                let smaller = Case::new(program).filter(|new| new.size() < case.size());
                 match smaller.filter(&still_fails) {
                     Some(smaller) => case = smaller,
                     None => number += 1,
                 }
             }
         }
-        if case.source.len() == before {
+        if case.size() == before {
             return case;
         }
     }

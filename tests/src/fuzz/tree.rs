@@ -1,5 +1,7 @@
 //! The tree of a generated program. It shares nothing with the compiler's own.
 
+use std::collections::BTreeMap;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Int {
     pub bits: u32,
@@ -35,6 +37,7 @@ pub enum Type {
     Int(Int),
     Bool,
     Text,
+    Art,
     Enum(usize),
     Function(usize),
     Array(Box<Type>, usize),
@@ -50,16 +53,24 @@ impl Type {
 /// The values of [`Type::Text`]. Only the first is empty.
 pub const TEXTS: [&str; 5] = ["", "A", "CRAB", "three machines", "0123456789"];
 
+/// The values of [`Type::Art`], and their symbols in a room.
+pub const PICTURES: [(&str, char); 4] = [("BLANK", '.'), ("P1", '#'), ("P2", 'o'), ("P3", '*')];
+
 #[derive(Clone, Debug, Default)]
 pub struct Program {
     pub enums: Vec<Enum>,
     pub structs: Vec<Vec<Type>>,
+    /// The structs that have a parameter, each with the one that declares it. The parameter is
+    /// the length of the last member.
+    pub generics: BTreeMap<usize, usize>,
     pub signatures: Vec<Signature>,
     /// Globals, parameters and locals. Nothing recurses, so each needs only one home.
     pub variables: Vec<Variable>,
     pub globals: Vec<Global>,
     /// Each calls only those before it. The last is where the program starts.
     pub functions: Vec<Function>,
+    /// A function that stands in a second module, with all that it needs.
+    pub exported: Option<usize>,
 }
 
 /// With columns, it is a table.
@@ -93,7 +104,8 @@ pub enum Role {
     /// A `const` item or parameter, or the variable of an `unroll for`.
     Constant,
     Reference,
-    /// A reference to an array that is at least as long as the variable's type says.
+    /// A reference to an array, or to a struct that ends in one, which is at least as long as the
+    /// variable's type says.
     Slice,
 }
 
@@ -122,6 +134,7 @@ pub enum Statement {
     If(Expr, Vec<Statement>, Vec<Statement>),
     Match(Expr, Vec<(Pattern, Vec<Statement>)>),
     Loop(Header, Vec<Statement>),
+    Tick,
     Break,
     Continue,
     Return(Option<Expr>),
@@ -131,8 +144,15 @@ pub enum Statement {
 pub enum Header {
     Forever,
     While(Expr),
-    Range { variable: usize, from: Expr, to: Expr, inclusive: bool },
+    Range {
+        variable: usize,
+        from: Expr,
+        to: Expr,
+        inclusive: bool,
+    },
+    /// The variable is a reference, or a `let` that takes a copy.
     Elements(usize, Place),
+    Every(usize),
     Variants(usize),
 }
 
@@ -144,6 +164,10 @@ pub enum Expr {
     Number(i64),
     /// A truth value, text, variant or function, by its number.
     Named(Type, i64),
+    /// A number of which the compiler knows only the type.
+    Input(i64, Int),
+    /// An array or a struct, from each of its scalars.
+    Aggregate(Type, Vec<Expr>),
     Load(Place),
     Unary(Unary, Box<Expr>),
     Binary(Binary, Box<Expr>, Box<Expr>),
@@ -151,7 +175,7 @@ pub enum Expr {
     Opaque(Box<Expr>),
     Call(Call),
     Column(Box<Expr>, usize),
-    /// The length of an array variable.
+    /// The length of an array variable, or the parameter of a struct.
     Length(usize),
     TextLength(Box<Expr>),
     Character(Box<Expr>, Box<Expr>),
@@ -251,7 +275,8 @@ impl Program {
     /// The type of an expression, in which every computed integer counts as `i32`.
     pub fn type_of(&self, expr: &Expr) -> Type {
         match expr {
-            Expr::Named(ty, _) | Expr::Cast(_, ty) => ty.clone(),
+            Expr::Named(ty, _) | Expr::Cast(_, ty) | Expr::Aggregate(ty, _) => ty.clone(),
+            Expr::Input(_, int) => Type::Int(*int),
             Expr::Load(place) | Expr::Reference(place) => self.type_at(place).clone(),
             Expr::Unary(Unary::Not, _) => Type::Bool,
             Expr::Binary(op, ..) if !Binary::ARITHMETIC.contains(op) => Type::Bool,
@@ -288,6 +313,42 @@ impl Program {
         &self.enums[id].columns[column]
     }
 
+    /// The element and the length of an array, or of the array that a struct ends in.
+    pub fn open_end<'a>(&'a self, ty: &'a Type) -> Option<(&'a Type, usize)> {
+        match ty {
+            Type::Array(element, len) => Some((element, *len)),
+            Type::Struct(id) if self.generics.contains_key(id) => {
+                self.open_end(self.structs[*id].last()?)
+            }
+            _ => None,
+        }
+    }
+
+    /// Where each `wanted` starts among the scalars of `ty`.
+    pub fn offsets(&self, wanted: &Type, ty: &Type) -> Vec<usize> {
+        let parts = match ty {
+            _ if ty == wanted => return vec![0],
+            Type::Array(element, len) => vec![&**element; *len],
+            Type::Struct(id) => self.structs[*id].iter().collect(),
+            _ => Vec::new(),
+        };
+        let (mut found, mut start) = (Vec::new(), 0);
+        for part in parts {
+            found.extend(self.offsets(wanted, part).into_iter().map(|offset| start + offset));
+            start += self.size(part);
+        }
+        found
+    }
+
+    /// The variable and the offset of all that `every` finds.
+    pub fn every(&self, wanted: &Type) -> Vec<(usize, usize)> {
+        let globals = self.globals.iter().map(|global| global.variable);
+        let within = |id: usize| {
+            self.offsets(wanted, &self.variables[id].ty).into_iter().map(move |start| (id, start))
+        };
+        globals.filter(|&id| self.variables[id].role != Role::Constant).flat_map(within).collect()
+    }
+
     /// How many scalars a value of the type holds.
     pub fn size(&self, ty: &Type) -> usize {
         match ty {
@@ -311,7 +372,8 @@ impl Program {
 impl Expr {
     pub fn operands(&mut self) -> Vec<&mut Expr> {
         match self {
-            Expr::Number(_) | Expr::Named(..) | Expr::Length(_) => Vec::new(),
+            Expr::Number(_) | Expr::Named(..) | Expr::Input(..) | Expr::Length(_) => Vec::new(),
+            Expr::Aggregate(_, scalars) => scalars.iter_mut().collect(),
             Expr::Load(place) | Expr::Reference(place) => place.indexes().collect(),
             Expr::Unary(_, inner)
             | Expr::Cast(inner, _)
@@ -356,7 +418,9 @@ impl Statement {
             | Statement::Match(subject, _)
             | Statement::Loop(Header::While(subject), _) => vec![subject],
             Statement::Loop(Header::Range { from, to, .. }, _) => vec![from, to],
-            Statement::Loop(..) | Statement::Break | Statement::Continue => Vec::new(),
+            Statement::Loop(..) | Statement::Tick | Statement::Break | Statement::Continue => {
+                Vec::new()
+            }
         }
     }
 

@@ -1,9 +1,10 @@
 //! Builds a case one way, runs it, and compares what it leaves behind.
 
+use super::case::Fields;
 use super::{Case, shrink};
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use terzet::{Checks, DEFAULT_SEED, Goal, HOST, Play, Progress, Project, Report};
+use terzet::{Checks, DEFAULT_SEED, Goal, HOST, Play, Progress, Report};
 use terzet_backend::Target;
 use terzet_ir::Program;
 
@@ -91,8 +92,7 @@ impl Trial {
         let verify = |program: &Program| {
             terzet_ir::verify(program).map_err(|it| fails(Symptom::InvalidIr, it))
         };
-        let loaded =
-            Project::from_source("case", &case.source).load(self.target).map_err(refused)?;
+        let loaded = case.project().load(self.target).map_err(refused)?;
         let mut lowered = loaded.lower(Goal::Test(0), self.checks).map_err(refused)?;
         if self.optimised {
             loaded.optimise(&mut lowered);
@@ -103,20 +103,32 @@ impl Trial {
         }
         let built = loaded.assemble(lowered).map_err(refused)?;
         let mut play = built.play(DEFAULT_SEED);
-        match play.advance(INSTRUCTION_LIMIT) {
-            Ok(Progress::Ended) => compare(case, &built.program, &play),
-            Ok(_) => Err(fails(Symptom::Stop, "the program does not end")),
-            Err(report) => Err(fails(Symptom::Stop, report)),
+        follow(case, &built.program, &mut play)?;
+        if play.machine.restart(DEFAULT_SEED) {
+            follow(case, &built.program, &mut play)?;
+        }
+        Ok(())
+    }
+}
+
+/// Compares the traced fields at each tick and at the end.
+fn follow(case: &Case, program: &Program, play: &mut Play) -> Result<(), Outcome> {
+    let ticks = case.at_ticks.iter().map(|fields| (Progress::Ticked, fields));
+    for (expected, fields) in ticks.chain([(Progress::Ended, &case.at_end)]) {
+        match play.advance(INSTRUCTION_LIMIT).map_err(|report| fails(Symptom::Stop, report))? {
+            found if found == expected => compare(fields, program, play)?,
+            found => return Err(fails(Symptom::Stop, format!("{found:?}, and not {expected:?}"))),
         }
     }
+    Ok(())
 }
 
 fn fails(symptom: Symptom, message: impl ToString) -> Outcome {
     Outcome::Fails(Failure { symptom, message: message.to_string() })
 }
 
-fn compare(case: &Case, program: &Program, play: &Play) -> Result<(), Outcome> {
-    for (name, scalars) in &case.expected {
+fn compare(fields: &Fields, program: &Program, play: &Play) -> Result<(), Outcome> {
+    for (name, scalars) in fields {
         let field = program.fields.iter().find(|(_, data)| data.traced && data.name == *name);
         let values = field.map(|(field, _)| play.elements(field)).unwrap_or_default();
         for (n, scalar) in scalars.iter().enumerate() {

@@ -125,13 +125,6 @@ impl Calculator {
         }
     }
 
-    /// Presses ENTER, which starts again without reloading the ROM or clearing anything.
-    pub fn restart(&mut self, seed: u16) {
-        self.pc = ROM_START;
-        self.stack.clear();
-        (self.generator, self.has_drawn) = (Generator::new(seed), false);
-    }
-
     /// Sets all 16 keys, a bit for each.
     pub fn set_keypad(&mut self, keypad: u16) {
         self.keypad = keypad;
@@ -238,6 +231,14 @@ impl Machine for Calculator {
     fn set_keys(&mut self, keys: Keys) {
         let held = Key::ALL.into_iter().filter(|&key| keys.holds(key));
         self.keypad = held.fold(keys.keypad, |keypad, key| keypad | 1 << KEYPAD[key as usize]);
+    }
+
+    /// Presses ENTER, which clears nothing.
+    fn restart(&mut self, seed: u16) -> bool {
+        self.pc = ROM_START;
+        self.stack.clear();
+        (self.generator, self.has_drawn) = (Generator::new(seed), false);
+        true
     }
 
     fn read(&self, field: Field, element: u32) -> Option<u32> {

@@ -22,6 +22,7 @@ impl Generator {
             Type::Int(int) => self.edge(*int),
             Type::Bool => self.rng.i64(0..2),
             Type::Text => self.rng.usize(..TEXTS.len()) as i64,
+            Type::Art => self.rng.usize(..PICTURES.len()) as i64,
             Type::Enum(id) => self.rng.usize(..self.program.enums[*id].variants) as i64,
             Type::Function(signature) => {
                 let family = self.families.iter().find(|family| family.0 == *signature);
@@ -39,23 +40,31 @@ impl Generator {
 
     /// A value that the optimiser cannot see.
     pub(super) fn hidden(&mut self, ty: &Type) -> Expr {
-        let literal = self.literal(ty);
         match ty {
-            _ if self.context.pure => literal,
-            Type::Int(int) => literal.cast(*int).opaque(),
-            _ => literal.opaque(),
+            Type::Int(int) => {
+                let number = self.edge(*int);
+                self.hidden_number(number, *int)
+            }
+            _ if self.context.pure => self.literal(ty),
+            _ => self.literal(ty).opaque(),
         }
     }
 
     pub(super) fn hidden_number(&mut self, number: i64, int: Int) -> Expr {
         let typed = Expr::Number(number).cast(int);
-        if self.context.pure { typed } else { typed.opaque() }
+        match self.rng.u32(..10) {
+            _ if self.context.pure => typed,
+            // The checker still knows this one's range, and picks widths by it.
+            0 => typed.opaque(),
+            _ => Expr::Input(number, int),
+        }
     }
 
     pub(super) fn value(&mut self, ty: &Type, depth: u32) -> Expr {
         match ty {
             Type::Int(_) => self.integer(depth),
             Type::Bool => self.condition(depth),
+            Type::Array(..) | Type::Struct(_) => self.aggregate(ty, depth),
             Type::Enum(id) if depth > 0 && self.chance(25) => {
                 let number = self.below(self.program.enums[*id].variants, depth - 1);
                 Expr::Cast(Box::new(number), ty.clone())
@@ -64,6 +73,24 @@ impl Generator {
             _ if self.chance(25) => self.literal(ty),
             _ => self.operand(ty, depth),
         }
+    }
+
+    /// A call, a variable or a literal. One that is too long for a literal is some variable's type.
+    fn aggregate(&mut self, ty: &Type, depth: u32) -> Expr {
+        self.context.nodes_left -= 1;
+        if self.context.nodes_left > 0
+            && self.chance(50)
+            && let Some(call) = self.call(0, |result| result == Some(ty))
+        {
+            return Expr::Call(call);
+        }
+        if (!self.is_spelt_out(ty) || self.chance(70))
+            && let Some(place) = self.place(false, depth.min(1), |other| other == ty)
+        {
+            return Expr::Load(place);
+        }
+        let types: Vec<Type> = self.program.scalars(ty).into_iter().cloned().collect();
+        Expr::Aggregate(ty.clone(), types.iter().map(|ty| self.value(ty, 0)).collect())
     }
 
     /// A variable, a call, a column or an input.
@@ -112,6 +139,7 @@ impl Generator {
                 self.value(&ty, depth).into_number(&ty, self.int())
             }
             25 => self.character(),
+            28..=33 if let Some(variable) = self.open_reference() => Expr::Length(variable),
             26..=27 => {
                 let ty = Type::Int(self.int());
                 let op = self.pick(&[Binary::Add, Binary::Sub, Binary::Mul, Binary::Or]);
@@ -254,6 +282,9 @@ impl Generator {
             let id = self.rng.usize(..enums);
             let cases = (0..self.program.enums[id].variants as i64).map(|n| (n, n)).collect();
             (self.operand(&Type::Enum(id), 1), cases, self.chance(60))
+        } else if self.style.art && self.chance(50) {
+            let cases = (0..PICTURES.len() as i64).map(|n| (n, n)).collect();
+            (self.operand(&Type::Art, 1), cases, false)
         } else {
             let (subject, cases) = self.integer_cases();
             (subject, cases, false)
@@ -329,8 +360,13 @@ impl Generator {
 
     fn argument(&mut self, param: Visible, depth: u32) -> Option<Expr> {
         let Variable { ty, role } = self.program.variables[param.variable].clone();
+        let generics = self.program.generics.clone();
         let suits = |other: &Type| match (role, &ty, other) {
             (Role::Slice, Type::Array(a, least), Type::Array(b, len)) => a == b && len >= least,
+            // The sizes of one struct are made from the smallest up.
+            (Role::Slice, Type::Struct(a), Type::Struct(b)) => {
+                generics.get(a) == generics.get(b) && b >= a
+            }
             _ => *other == ty,
         };
         match role {
@@ -338,7 +374,7 @@ impl Generator {
                 self.referent(param.writable, depth, suits).map(Expr::Reference)
             }
             Role::Constant => Some(self.literal(&ty)),
-            _ if self.chance(15) => Some(self.literal(&ty)),
+            _ if ty.is_scalar() && self.chance(15) => Some(self.literal(&ty)),
             _ => Some(self.value(&ty, depth)),
         }
     }
@@ -350,6 +386,10 @@ impl Expr {
         match ty {
             Type::Int(_) => self,
             Type::Text => Expr::TextLength(Box::new(self)),
+            Type::Art => {
+                let named = (1..PICTURES.len() as i64).map(|n| (vec![(n, n)], Expr::Number(n)));
+                Expr::Match(Box::new(self), named.chain([(Vec::new(), Expr::Number(0))]).collect())
+            }
             _ => self.cast(int),
         }
     }

@@ -14,6 +14,7 @@ impl Generator {
             4..=7 => self.over_indexes(),
             8..=11 => Some(self.near_a_limit()),
             12..=13 => Some(self.unrolled()),
+            14..=15 => self.over_globals(),
             _ => None,
         };
         let header = header.unwrap_or_else(|| self.short_range());
@@ -28,7 +29,13 @@ impl Generator {
         body
     }
 
-    fn range(&mut self, from: Expr, to: Expr, inclusive: bool, bounds: (i64, i64)) -> Header {
+    pub(super) fn range(
+        &mut self,
+        from: Expr,
+        to: Expr,
+        inclusive: bool,
+        bounds: (i64, i64),
+    ) -> Header {
         let variable = self.variable(Type::Int(Int::I32), Role::Exact);
         let bounds = Some(bounds).filter(|(first, last)| first <= last);
         self.scope.push(Visible { variable, writable: false, bounds });
@@ -96,15 +103,30 @@ impl Generator {
 
     fn over_elements(&mut self) -> Option<Header> {
         let variables = &self.program.variables;
-        let slice = self.scope.iter().find(|it| variables[it.variable].role == Role::Slice);
+        let slice = self.scope.iter().find(|it| {
+            matches!(variables[it.variable], Variable { ty: Type::Array(..), role: Role::Slice })
+        });
         let (array, writable) = match slice {
             Some(slice) => (Place::whole(slice.variable), slice.writable),
             None => (self.referent(true, 1, |ty| matches!(ty, Type::Array(..)))?, true),
         };
         let Type::Array(element, _) = self.program.type_at(&array).clone() else { return None };
-        let variable = self.variable(*element, Role::Reference);
-        self.show(variable, writable);
+        let role = if self.chance(30) { Role::Let } else { Role::Reference };
+        let variable = self.variable(*element, role);
+        self.show(variable, writable && role == Role::Reference);
         Some(Header::Elements(variable, array))
+    }
+
+    fn over_globals(&mut self) -> Option<Header> {
+        let id = self.rng.choice(0..self.program.structs.len()).filter(|_| !self.context.pure)?;
+        let count = self.program.every(&Type::Struct(id)).len();
+        if self.program.generics.contains_key(&id) || count > 4 {
+            return None;
+        }
+        self.context.nodes_left -= 10;
+        let variable = self.variable(Type::Struct(id), Role::Reference);
+        self.show(variable, true);
+        Some(Header::Every(variable))
     }
 
     fn over_variants(&mut self) -> Option<Header> {

@@ -1,9 +1,11 @@
 //! Makes a random program from a seed.
 
+mod data;
 mod expression;
 mod loops;
 mod place;
 mod statement;
+mod sweep;
 
 use super::tree::*;
 use fastrand::Rng;
@@ -37,6 +39,11 @@ struct Style {
     /// How many values are kept alive across a function's body.
     pressure: usize,
     aggregates: bool,
+    /// The chance, in 100, that a statement goes through arrays as a game's loops do.
+    sweeps: u32,
+    art: bool,
+    /// Ticks bring in the machine's layer, with its interrupts, and are slow to run.
+    ticks: bool,
 }
 
 impl Style {
@@ -48,20 +55,28 @@ impl Style {
         let mut operators = Binary::ARITHMETIC.to_vec();
         operators.retain(|_| rng.bool());
         operators.extend([Binary::Add, Binary::Sub, Binary::Xor]);
-        let most = if rng.u32(..20) == 0 { 600 } else { 260 - 4 * widest as i32 };
+        // A program's cost grows faster than its size, so most are short.
+        let size = match rng.u32(..100) {
+            0 => rng.i32(200..600),
+            1..=10 => rng.i32(60..200),
+            _ => rng.i32(15..70 - widest as i32),
+        };
         Style {
             ints,
             operators,
             calls: [3, 10, 25][rng.usize(..3)],
             loops: [5, 15, 30][rng.usize(..3)],
-            size: rng.i32(40..most),
+            size,
             depth: [1, 2, 2, 3, 3, 5][rng.usize(..6)],
-            pressure: if rng.u32(..5) == 0 {
+            pressure: if rng.u32(..if size < 60 { 16 } else { 4 }) == 0 {
                 rng.usize(6..22) * 16 / (8 + widest as usize)
             } else {
                 0
             },
             aggregates: rng.u32(..4) > 0,
+            sweeps: [0, 8, 30][rng.usize(..3)],
+            art: rng.u32(..12) == 0,
+            ticks: rng.u32(..40) == 0,
         }
     }
 }
@@ -142,12 +157,12 @@ impl Generator {
             let variants = self.pick(&[2, 3, 4, 5, 9]);
             self.program.enums.push(Enum { variants, columns: Vec::new() });
         }
-        for _ in 0..self.rng.usize(3..7) {
+        for _ in 0..self.rng.usize(2..(self.style.size as usize / 15 + 3).min(7)) {
             let int = self.int();
             self.add_global(Type::Int(int));
         }
         self.add_data();
-        let helpers = self.rng.i32(0..5);
+        let helpers = self.rng.i32(0..(self.style.size / 15 + 1).min(5));
         let share = self.style.size / (helpers + 2);
         for _ in 0..helpers {
             match self.rng.u32(..10) {
@@ -155,6 +170,9 @@ impl Generator {
                 2 => self.add_computed_constant(share),
                 _ => self.add_helper(share, false),
             }
+        }
+        if self.chance(15) {
+            self.program.exported = Some(self.rng.usize(..self.routines.len()));
         }
         self.add_start(2 * share);
     }
@@ -172,87 +190,13 @@ impl Generator {
         self.finish(attribute, params, body, None);
     }
 
-    fn add_data(&mut self) {
-        for _ in 0..self.rng.usize(..2) {
-            let ty = self.scalar_type();
-            self.add_global(ty);
-        }
-        if !self.style.aggregates {
-            return;
-        }
-        for _ in 0..self.rng.usize(..3) {
-            let members = (0..self.rng.usize(1..5)).map(|_| self.data_type(4)).collect();
-            self.program.structs.push(members);
-        }
-        for _ in 0..self.rng.usize(1..4) {
-            let ty = self.aggregate_type(24);
-            self.add_global(ty);
-        }
-        if self.chance(20) {
-            let int = self.int();
-            let len = self.pick(&[130, 255, 256, 257, 300, 400]) * 8 / int.bits as usize;
-            let len = if int.bits == 16 && self.chance(30) { 258 } else { len };
-            self.add_global(Type::Array(Box::new(Type::Int(int)), len));
-        }
-    }
-
-    fn scalar_type(&mut self) -> Type {
-        match self.rng.u32(..20) {
-            0..=1 => Type::Bool,
-            2..=4 if !self.program.enums.is_empty() => {
-                Type::Enum(self.rng.usize(..self.program.enums.len()))
-            }
-            5 if self.chance(40) => Type::Text,
-            _ => Type::Int(self.int()),
-        }
-    }
-
-    /// A type with at most `room` scalars in it.
-    fn data_type(&mut self, room: usize) -> Type {
-        if room > 1 && self.chance(25) { self.aggregate_type(room) } else { self.scalar_type() }
-    }
-
-    fn aggregate_type(&mut self, room: usize) -> Type {
-        let structs = (0..self.program.structs.len()).map(Type::Struct);
-        let structs: Vec<Type> = structs.filter(|ty| self.program.size(ty) <= room).collect();
-        let element = if !structs.is_empty() && self.chance(50) {
-            let ty = self.pick(&structs);
-            if self.chance(30) {
-                return ty;
-            }
-            ty
-        } else {
-            self.data_type(room / 2)
-        };
-        let most = room / self.program.size(&element);
-        Type::Array(Box::new(element), self.rng.usize(most.min(2)..=most))
-    }
-
-    fn add_global(&mut self, ty: Type) {
-        let scalars: Vec<Type> = self.program.scalars(&ty).into_iter().cloned().collect();
-        let has_functions = scalars.iter().any(|ty| matches!(ty, Type::Function(_)));
-        let small = scalars.len() <= 24;
-        let role = match self.rng.u32(..20) {
-            0..=3 if small && !ty.is_scalar() => Role::Constant,
-            4 if ty.is_scalar() => Role::Volatile,
-            5..=8 => Role::Var,
-            // The numbers of functions and texts are the compiler's choice.
-            _ if has_functions || scalars.contains(&Type::Text) => Role::Var,
-            _ => Role::Traced,
-        };
-        let has_values = has_functions || role == Role::Constant || (small && self.chance(80));
-        let init = scalars.iter().filter(|_| has_values).map(|ty| self.literal(ty)).collect();
-        let variable = self.variable(ty, role);
-        self.program.globals.push(Global { variable, init });
-        self.show(variable, role != Role::Constant);
-    }
-
     fn add_helper(&mut self, nodes: i32, pure: bool) {
         let count = if self.chance(10) { self.rng.usize(5..10) } else { self.rng.usize(..4) };
         let params = (0..count).map(|_| self.param(pure)).collect();
         let result = match self.rng.u32(..10) {
             0..=1 if !pure => None,
             2..=3 if !pure => Some(self.scalar_type()),
+            4 if !pure && self.style.aggregates => Some(self.small_aggregate_type()),
             _ => Some(Type::Int(self.int())),
         };
         self.add_function(
@@ -264,9 +208,14 @@ impl Generator {
     fn param(&mut self, pure: bool) -> Visible {
         let reference = (!pure && self.chance(30)).then(|| self.place(true, 0, |_| true)).flatten();
         let (ty, role) = match reference.map(|place| self.program.type_at(&place).clone()) {
-            Some(ty @ Type::Array(..)) if self.chance(40) => (ty, Role::Slice),
+            Some(ty) if self.program.open_end(&ty).is_some() && self.chance(50) => {
+                (ty, Role::Slice)
+            }
             Some(ty) => (ty, Role::Reference),
             None if self.chance(8) => (Type::Int(self.int()), Role::Constant),
+            None if !pure && self.style.aggregates && self.chance(10) => {
+                (self.small_aggregate_type(), Role::Let)
+            }
             None => (self.scalar_type(), Role::Let),
         };
         let writable = matches!(role, Role::Slice | Role::Reference) && self.chance(75);
@@ -352,8 +301,9 @@ impl Generator {
             work.extend(self.call_of(id, 1).map(|call| self.use_call(call)));
         }
         // Later rounds start from other values, so they take other branches.
-        if self.chance(50) {
+        if self.style.ticks || self.chance(50) {
             self.note_locals(globals.len(), 80, &mut work);
+            work.extend(self.style.ticks.then_some(Statement::Tick));
             self.scope.truncate(globals.len());
             let variable = self.variable(Type::Int(Int::I32), Role::Exact);
             let (from, to) = (Expr::Number(0), self.hidden_number(4, Int::U8));

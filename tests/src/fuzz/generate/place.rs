@@ -29,6 +29,11 @@ impl Generator {
         self.place_among(allowed, depth, suits)
     }
 
+    pub(super) fn open_reference(&self) -> Option<usize> {
+        let mut visible = self.scope.iter().map(|visible| visible.variable);
+        visible.find(|&id| self.program.variables[id].role == Role::Slice)
+    }
+
     fn place_among(
         &mut self,
         allowed: impl Fn(&Visible, &Variable) -> bool,
@@ -45,8 +50,14 @@ impl Generator {
             if allowed(visible, variable) {
                 self.find_routes(&variable.ty, &suits, &mut Route::new(), &mut routes);
             }
-            // A slice's type does not give its true length.
-            routes.retain(|route| variable.role != Role::Slice || !route.is_empty());
+            // An open reference's type does not give its true length.
+            if variable.role == Role::Slice {
+                let end = match variable.ty {
+                    Type::Struct(id) => vec![Some(self.program.structs[id].len() - 1)],
+                    _ => Route::new(),
+                };
+                routes.retain(|route| !route.is_empty() && *route != end);
+            }
             (!routes.is_empty()).then_some((visible.variable, routes))
         })?;
         let mut place = Place::whole(variable);

@@ -74,9 +74,9 @@ impl Generator {
         }
     }
 
-    fn note(&mut self, value: Expr) -> Option<Statement> {
+    pub(super) fn note(&mut self, value: Expr) -> Option<Statement> {
         let ty = self.program.type_of(&value);
-        if self.context.pure || matches!(ty, Type::Function(_)) {
+        if self.context.pure || !ty.is_scalar() || matches!(ty, Type::Function(_)) {
             return None;
         }
         let callee = Expr::Named(Type::Function(self.routines[NOTE].signature), NOTE as i64);
@@ -85,7 +85,14 @@ impl Generator {
     }
 
     pub(super) fn use_call(&mut self, call: Call) -> Statement {
-        let noted = self.program.signature(&call).result.is_some() && self.chance(90);
+        let result = self.program.signature(&call).result.clone();
+        if let Some(ty) = result.clone().filter(|ty| !ty.is_scalar()) {
+            return match self.place(true, 1, |other| *other == ty).filter(|_| self.chance(60)) {
+                Some(place) => Statement::Assign(place, None, Expr::Call(call)),
+                None => self.declare(ty, Role::Var, Some(Expr::Call(call))),
+            };
+        }
+        let noted = result.is_some() && self.chance(90);
         noted
             .then(|| self.note(Expr::Call(call.clone())))
             .flatten()
@@ -96,6 +103,9 @@ impl Generator {
         self.context.nodes_left -= 1;
         let depth = self.rng.u32(..=self.style.depth);
         let may_nest = self.context.nesting < 4 && self.context.nodes_left > 3;
+        if may_nest && self.context.loops < 2 && self.chance(self.style.sweeps) {
+            return block.extend(self.sweep().into_iter().flatten());
+        }
         if may_nest && self.context.loops < 3 && self.chance(self.style.loops) {
             return self.add_loop(block);
         }
@@ -103,6 +113,7 @@ impl Generator {
             _ if self.chance(self.style.calls) => {
                 self.call(depth.min(2), |_| true).map(|call| self.use_call(call))
             }
+            0..=5 if self.style.ticks && !self.context.pure => Some(Statement::Tick),
             0..=13 if may_nest => Some(self.branch(depth)),
             14..=18 if may_nest => {
                 let (subject, patterns) = self.patterns();
@@ -158,8 +169,8 @@ impl Generator {
     fn declaration(&mut self, depth: u32) -> Statement {
         if self.style.aggregates && self.chance(15) {
             let ty = self.aggregate_type(6);
-            let source = self.place(false, 0, |other| *other == ty).filter(|_| self.chance(70));
-            return self.declare(ty, Role::Var, source.map(Expr::Load));
+            let value = self.chance(60).then(|| self.value(&ty, 0));
+            return self.declare(ty, Role::Var, value);
         }
         let (ty, role) = match self.rng.u32(..10) {
             0..=2 => (Type::Int(Int::I32), Role::Exact),
@@ -180,8 +191,7 @@ impl Generator {
     fn copy(&mut self) -> Option<Statement> {
         let to = self.place(true, 1, |ty| !ty.is_scalar())?;
         let ty = self.program.type_at(&to).clone();
-        let from = self.place(false, 1, |other| *other == ty)?;
-        Some(Statement::Assign(to, None, Expr::Load(from)))
+        Some(Statement::Assign(to, None, self.value(&ty, 1)))
     }
 
     fn assignment(&mut self, depth: u32) -> Option<Statement> {
@@ -189,7 +199,7 @@ impl Generator {
         Some(self.assignment_to(place, depth))
     }
 
-    fn assignment_to(&mut self, place: Place, depth: u32) -> Statement {
+    pub(super) fn assignment_to(&mut self, place: Place, depth: u32) -> Statement {
         let ty = self.program.type_at(&place).clone();
         if matches!(ty, Type::Int(_)) && self.chance(55) {
             let op = self.operator();
