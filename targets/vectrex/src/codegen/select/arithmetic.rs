@@ -144,12 +144,10 @@ impl Selector<'_> {
         self.finish(D, step.result, flags)
     }
 
-    /// Whether to negate the right operand and add the left. The negation changes the accumulator,
-    /// so the left one must not be indexed by it.
+    /// Whether to negate the right operand and add the left.
     fn subtracts_backward(&mut self, step: &Step) -> bool {
         let is_plain = step.kind == Kind::Subtract && !step.takes_carry && !step.gives_carry;
-        let is_indexed = step.left.has_loaded() && matches!(self.memory, Mode::Accumulator(..));
-        is_plain && !is_indexed && self.either()
+        is_plain && self.either()
     }
 
     fn negate_and_add(&mut self, step: &Step) -> Option<()> {
@@ -183,10 +181,6 @@ impl Selector<'_> {
         }
         let low = self.operand(Data::byte(right.low))?;
         let high = self.operand(Data::byte(right.high))?;
-        // The first instruction changes B, so the second cannot index with it.
-        if right.high.is_loaded() && matches!(self.memory, Mode::Accumulator(..)) {
-            return None;
-        }
         self.destroy(D)?;
         if !skips_low {
             self.emit(binary(kind, takes_carry, B), low);

@@ -70,6 +70,11 @@ pub struct Selector<'a> {
     locked: u8,
     /// Where the loaded operand lies.
     memory: Mode,
+    /// The lanes that the result takes, and those that an instruction has since begun to fill.
+    claimed: u8,
+    spoilt: u8,
+    /// An instruction has indexed by a spoilt accumulator, so this way is no way.
+    is_unsound: bool,
     keeps_carry: bool,
     span: Span,
 }
@@ -88,6 +93,9 @@ impl<'a> Selector<'a> {
             results: [Data::NONE; 2],
             locked: 0,
             memory: Mode::None,
+            claimed: 0,
+            spoilt: 0,
+            is_unsound: false,
             keeps_carry: false,
             span: Span::default(),
         }
@@ -130,7 +138,8 @@ impl<'a> Selector<'a> {
             }
             Kind::Call(transfer) => self.call(step, transfer),
             Kind::Return(mnemonic, transfer) => self.leave(*mnemonic, transfer),
-        }?;
+        }
+        .filter(|()| !self.is_unsound)?;
         if self.around.stores_at_once {
             step.result.bytes().for_each(|cell| self.clean(cell));
         }
@@ -159,6 +168,8 @@ impl<'a> Selector<'a> {
     }
 
     fn emit_with(&mut self, mnemonic: Mnemonic, mode: Mode, indirect: bool) {
+        self.is_unsound |= matches!(mode, Mode::Accumulator(by, _) if lanes(by) & self.spoilt != 0);
+        self.spoilt = self.claimed;
         let inst = Inst { mnemonic, mode, indirect, span: self.span };
         let (cycles, bytes) = inst.price();
         self.cycles += cycles;

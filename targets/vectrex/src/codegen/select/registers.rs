@@ -90,6 +90,7 @@ impl Selector<'_> {
         self.apart_from_walk(register)?;
         self.around.reads = &[];
         self.vacate(lanes(register));
+        self.claimed |= lanes(register);
         Some(())
     }
 
