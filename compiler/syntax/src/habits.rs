@@ -23,6 +23,7 @@ pub enum Habit {
     Pointer,
     PathColons,
     ArrayBraces,
+    ArrayType,
     Comment,
     Preprocessor,
     DollarHex,
@@ -63,6 +64,11 @@ pub fn in_tokens(lexemes: &[Lexeme<'_>], at: usize, expected: &[&str]) -> Option
         }
         (Let, Name("mut"), ..) => Habit::LetMut,
         (_, Colon, Colon, _) | (_, _, Colon, Colon) => Habit::PathColons,
+        (Colon | Var | Const, Name(_), OpenBracket, _) => Habit::ArrayType,
+        (_, CloseParen, Colon, _) if wants("->") => Habit::FunctionWord,
+        (OpenParen | Comma, Name(_), CloseParen | Comma, _) if expected == [":"] => {
+            Habit::FunctionWord
+        }
         (_, Equals, Open, _) => Habit::ArrayBraces,
         (_, _, Arrow, _) if after_operand => Habit::Pointer,
         (_, _, Product(_), Name(_)) if !after_operand => Habit::Pointer,

@@ -11,6 +11,8 @@ use terzet_syntax::SyntaxError;
 
 /// The most errors, and the most warnings, that one run reports.
 pub const MAX_REPORTS: usize = 50;
+/// How many known names a misspelt one is compared with.
+const MOST_COMPARED: usize = 2000;
 
 #[derive(Clone, Debug)]
 pub struct Error {
@@ -50,7 +52,7 @@ pub enum Problem {
     NoModule(String),
     Duplicate { name: String, first: Span },
     UnknownName { name: String, near: Option<String>, module: Option<String> },
-    NoMember { owner: String, name: String, near: Option<String> },
+    NoMember { owner: String, name: String, near: Option<String>, known: Vec<String> },
     Attribute { name: String, allowed: &'static [&'static str] },
     RaggedRow { wanted: usize, found: usize },
     NoSymbol(char),
@@ -139,7 +141,11 @@ impl Problem {
         name: &str,
         known: impl Iterator<Item = &'a str>,
     ) -> Problem {
-        Problem::NoMember { owner, name: name.to_string(), near: nearest(name, known) }
+        const MOST_LISTED: usize = 16;
+        let known: Vec<&str> = known.take(MOST_COMPARED).collect();
+        let near = nearest(name, known.iter().copied());
+        let listed = known.iter().filter(|_| known.len() <= MOST_LISTED).map(|it| it.to_string());
+        Problem::NoMember { owner, name: name.to_string(), near, known: listed.collect() }
     }
 }
 
@@ -149,7 +155,7 @@ pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<S
     const LONGEST: usize = 64;
     let (folded, slack) = (name.to_lowercase(), ((name.len() + 1) / 3).min(3));
     let known = known.filter(|known| known.len().abs_diff(name.len()) <= slack);
-    let known = known.filter(|known| known.len() <= LONGEST && *known != name).take(2000);
+    let known = known.filter(|known| known.len() <= LONGEST && *known != name).take(MOST_COMPARED);
     let scored = known.map(|known| {
         let distance = strsim::osa_distance(&folded, &known.to_lowercase());
         (distance, strsim::osa_distance(name, known), known)

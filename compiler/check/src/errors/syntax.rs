@@ -62,6 +62,7 @@ fn advice(habit: Habit) -> &'static str {
         }
         Habit::PathColons => "paths take a dot: `Mood.Calm`, `maze.carve`",
         Habit::ArrayBraces => "an array is `[1, 2, 3]`",
+        Habit::ArrayType => "an array is declared `var cells: [u8; 4];`",
         Habit::Comment => "a comment starts with `//`",
         Habit::Preprocessor => "there is no preprocessor: write `const N = 8;` or `use maze;`",
         Habit::DollarHex => "hexadecimal is `0xFF`, and names take no `$`",

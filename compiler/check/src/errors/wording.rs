@@ -72,8 +72,12 @@ fn words(problem: &Problem) -> Words {
             .also(*first, "the first one")
             .help("rename or remove one of them"),
         Problem::UnknownName { name, near, module } => unknown_name(name, near, module),
-        Problem::NoMember { owner, name, near } => {
-            say(format!("{owner} has no `{name}`")).suggest(near)
+        Problem::NoMember { owner, name, near, known } => {
+            let words = say(format!("{owner} has no `{name}`"));
+            match near {
+                None if !known.is_empty() => words.help(format!("it has `{}`", known.join("`, `"))),
+                _ => words.suggest(near),
+            }
         }
         Problem::Attribute { name, allowed } => {
             say(format!("`@{name}` means nothing here")).help(match allowed {
@@ -209,6 +213,7 @@ fn limit(limit: Limit) -> Words {
         Limit::Columns => ("members in a struct, counting nested ones", "use arrays"),
         Limit::Scalars => ("scalars in one value", "split it up"),
         Limit::Unrolling => ("turns of an `unroll for`", "use a plain `for`"),
+        Limit::Calls => ("calls one inside another", "use a loop"),
         Limit::Instances => (
             "copies of functions",
             "a function is copied for each object and `const` argument that it is given",

@@ -185,14 +185,20 @@ impl Modules {
         name: &str,
         locals: impl Iterator<Item = &'a str>,
     ) -> Problem {
-        let prelude = self.library_module("prelude").into_iter().flat_map(|id| self.names(id));
-        let visible = locals.chain(self.names(module)).chain(prelude).chain(BUILT_IN);
+        let prelude = || self.library_module("prelude").into_iter().flat_map(|id| self.names(id));
+        let visible = locals.chain(self.names(module)).chain(prelude()).chain(BUILT_IN);
         let is_game = |other: &ModuleId| !self.is_library(*other);
         let mut others = self.modules.keys().filter(is_game);
         let elsewhere = others.find(|&other| self.modules[other].names.contains_key(name));
+        let variant = self.names(module).chain(prelude()).find_map(|owner| {
+            let Meaning::Item(item) = self.lookup(module, owner)? else { return None };
+            let ItemKind::Enum(declared) = &self.item(item).kind else { return None };
+            let has_it = declared.variants.iter().any(|variant| &*variant.name.text == name);
+            has_it.then(|| format!("{owner}.{name}"))
+        });
         Problem::UnknownName {
             name: name.to_string(),
-            near: nearest(name, visible),
+            near: variant.or_else(|| nearest(name, visible)),
             module: elsewhere.map(|other| self.modules[other].name.to_string()),
         }
     }

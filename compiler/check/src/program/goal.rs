@@ -197,7 +197,7 @@ impl<'a> Context<'a> {
                 modules.names(module).filter(|name| modules.function(module, name).is_some());
             let near = crate::errors::nearest(name, functions);
             let (owner, name) = ("the program".to_string(), format!("fn {path}"));
-            self.report(Span::default(), Problem::NoMember { owner, name, near })
+            self.report(Span::default(), Problem::NoMember { owner, name, near, known: Vec::new() })
         })
     }
 

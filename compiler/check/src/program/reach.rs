@@ -1,7 +1,8 @@
-//! Lowers all that some functions reach, and refuses recursion.
+//! Lowers all that some functions reach, and refuses recursion and very long chains of calls.
 
 use super::instances::State;
 use super::{Callees, Context};
+use crate::Limit;
 use crate::errors::{Checked, Problem, Stop};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -62,7 +63,7 @@ impl Context<'_> {
         };
         // Where each function stands on the path, until it is finished.
         let mut seen = FxHashMap::<Func, Option<usize>>::default();
-        let mut cycles = Vec::new();
+        let (mut cycles, mut heights) = (Vec::new(), FxHashMap::<Func, usize>::default());
         for &root in reached {
             if seen.contains_key(&root) {
                 continue;
@@ -71,6 +72,12 @@ impl Context<'_> {
             let mut path = vec![(root, calls(root), None)];
             while let Some((func, rest, taken)) = path.last_mut() {
                 let Some((inst, callee)) = rest.next() else {
+                    let below = calls(*func).filter_map(|(_, callee)| heights.get(&callee));
+                    let height = below.max().map_or(0, |height| height + 1);
+                    if height > Limit::Calls.value() {
+                        return vec![(program.functions[*func].span, Limit::Calls.into())];
+                    }
+                    heights.insert(*func, height);
                     seen.insert(*func, None);
                     path.pop();
                     continue;

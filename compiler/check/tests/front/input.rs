@@ -47,6 +47,7 @@ fn past_each_limit() -> Vec<String> {
         "struct S { a: u8, b: u8, c: u8, d: u8, e: u8 } var a: [S; 60000];".into(),
         "fn f() { unroll for n in 0..5000 { } }".into(),
         numbered(20, doubling) + "fn f20(const k: u32) { } fn g() { f0(0); }",
+        numbered(1001, |n| format!("fn f{n}() {{ f{}(); }}", n + 1)) + "fn f1001() { }",
         numbered(2000, |n| format!("const C{n} = C{};", n + 1)) + "const C2000 = 0;",
         "struct S(n) { a: S(n + 1) } var s: S(0);".into(),
         numbered(5, deep) + "const C5 = 0;",
