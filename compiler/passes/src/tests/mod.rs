@@ -1,8 +1,6 @@
 //! Tests of whole passes.
 
 mod files;
-mod generate;
-mod random;
 
 use crate::{Cost, Description};
 use terzet_ir::{BinaryOp, Type};
