@@ -59,6 +59,16 @@ fn every_kernel_assembles_to_the_same_bytes() {
     }
 }
 
+#[test]
+fn names_and_text_that_mean_something_to_an_assembler_stay_names_and_text() {
+    let mut project = Project::open(checkout().join("tests/conformance/names.terz")).unwrap();
+    project.name = "two\n rts \"lines\"".into();
+    let loaded = project.load(&Vectrex).unwrap();
+    for (number, name) in loaded.tests().iter().enumerate() {
+        check(&*loaded.build(Goal::Test(number), Checks::All).unwrap().image, name);
+    }
+}
+
 /// asm80 has no `,pcr`, and encodes `[5,y]` as if it were not indirect.
 fn sample_operands(mode: Mode) -> &'static str {
     match mode {

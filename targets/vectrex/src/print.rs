@@ -17,9 +17,26 @@ const MAX_LABEL_LEN: usize = 32;
 const BYTES_IN_A_ROW: usize = 12;
 const WORDS_IN_A_ROW: usize = 4;
 /// Words that other assemblers keep for themselves.
-const FOREIGN_WORDS: [&str; 14] = [
-    "org", "end", "set", "setdp", "pcr", "if", "else", "endif", "macro", "endm", "include", "db",
-    "dw", "ds",
+const FOREIGN_WORDS: [&str; 19] = [
+    "org",
+    "end",
+    "set",
+    "setdp",
+    "pcr",
+    "if",
+    "else",
+    "endif",
+    "macro",
+    "endm",
+    "include",
+    "db",
+    "dw",
+    "ds",
+    "constructor",
+    "toString",
+    "valueOf",
+    "hasOwnProperty",
+    "isPrototypeOf",
 ];
 
 const RAM_PAGE: u32 = RAM.start as u32 >> 8;

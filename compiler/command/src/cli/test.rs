@@ -28,6 +28,7 @@ impl Test {
                 let (count, verdict) =
                     if outcome.is_ok() { (&mut passed, "ok") } else { (&mut failed, "FAILED") };
                 *count += 1;
+                let name = name.replace(char::is_control, " ");
                 console.say(format!("{:9} {verdict:7} {name}", target.name()));
                 console.attempt(outcome);
             }
