@@ -99,3 +99,16 @@ fn a_release_test_keeps_its_assertions() {
         assert!(failures.concat().contains("fault.terz:2:"), "{}: {failures:?}", target.name());
     });
 }
+
+#[test]
+fn a_crash_in_a_release_build_names_its_line() {
+    // Somewhere on its way through memory, the store meets what the machine cannot survive.
+    // SCHIP's index reaches only the array's own pages.
+    let source = "@trace var cells: [u8; 300];\ntest \"wild\" {\n for n in 0..=65535 {\n \
+        cells[opaque(65535 - n)] = 1; } }";
+    for_each_target(&[&terzet_vectrex::Vectrex, &terzet_macforth::MacForth], |target| {
+        let project = Project::from_source("wild", source);
+        let report = run_tests(&project, target, Checks::Assertions).concat();
+        assert!(report.contains("crashed") && report.contains("wild.terz:4:"), "{report}");
+    });
+}

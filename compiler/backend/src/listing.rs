@@ -119,3 +119,13 @@ pub fn largest<'a>(sizes: impl IntoIterator<Item = (&'a str, u32)>) -> Vec<Strin
     sizes.sort_by_key(|&(_, bytes)| std::cmp::Reverse(bytes));
     sizes.iter().take(8).map(|(name, bytes)| format!("{name}: {bytes} bytes")).collect()
 }
+
+/// Describes a chain of calls. Of a long one, it gives the two ends.
+pub fn chain_of_calls<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    const END: usize = 12;
+    let mut names: Vec<_> = names.into_iter().map(String::from).collect();
+    if names.len() > 2 * END + 1 {
+        names.splice(END..names.len() - END, [format!("({} more)", names.len() - 2 * END)]);
+    }
+    names.join(" calls ")
+}

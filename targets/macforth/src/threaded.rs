@@ -21,6 +21,8 @@ pub struct Threaded {
     pub fields: BTreeMap<Field, Word>,
     /// The most bytes that the words keep on the data stack.
     pub data_bytes: u32,
+    /// The calls that keep them there, for a report.
+    pub data_chain: String,
 }
 
 #[derive(Clone, Debug)]

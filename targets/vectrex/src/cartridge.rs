@@ -232,8 +232,13 @@ fn usage(
     let used = roots.iter().map(depth).sum();
     let stack = Usage { resource: "stack", used, limit: RAM_BYTES - variables, unit: "bytes" };
     let stack = stack.checked(|| {
-        let chains =
-            roots.iter().map(|it| format!("{}: {} bytes", it.0.chain.join(" > "), depth(it)));
+        let chains = roots.iter().map(|it| {
+            format!(
+                "{}: {} bytes",
+                terzet_backend::chain_of_calls(it.0.chain.iter().map(String::as_str)),
+                depth(it)
+            )
+        });
         chains.chain(largest_variables()).collect()
     })?;
     Ok([rom, ram, stack])

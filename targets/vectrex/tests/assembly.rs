@@ -135,6 +135,11 @@ fn what_a_console_would_not_survive_is_a_crash() {
 }
 
 #[test]
+fn ram_starts_with_junk() {
+    assert!(matches!(outcome(&format!("ldd $CA00{VERDICT}")), Stop::Fault(_)));
+}
+
+#[test]
 fn the_margins_of_real_consoles_are_checked_to_the_cycle() {
     let via = "lda #$D0| tfr a,dp";
     let hold = |wait| format!("{via}| ldd #$0001| stb <1| sta <0| {wait}| stb <0| rts");

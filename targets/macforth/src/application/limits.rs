@@ -39,8 +39,8 @@ pub fn check(
     usage("data", data_bytes, SPACE_BYTES).checked(|| largest(data()))?;
     usage("code in one word", longest_word, WORD_BYTES).checked(|| largest(code()))?;
     let code = usage("code", code_bytes, SPACE_BYTES).checked(|| largest(code()))?;
-    let stack =
-        usage("stack", depths.data_bytes, STACK_BYTES - ROM_STACK_BYTES).checked(Vec::new)?;
+    let stack = usage("stack", depths.data_bytes, STACK_BYTES - ROM_STACK_BYTES)
+        .checked(|| vec![threaded.data_chain.clone()])?;
     Ok(vec![code, ram, stack])
 }
 

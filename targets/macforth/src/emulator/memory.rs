@@ -97,3 +97,9 @@ impl AddressBus for Memory {
         self.write(address, &value.to_be_bytes());
     }
 }
+
+#[test]
+fn ram_starts_with_junk() {
+    let zeros = Memory::new().bytes.iter().filter(|&&byte| byte == 0).count();
+    assert!(zeros < RAM_BYTES as usize / 100);
+}

@@ -39,7 +39,7 @@ use crate::threaded::Threaded;
 use cranelift_entity::SecondaryMap;
 use dictionary::{CELL_BYTES, Dictionary};
 use function::CALLS_EACH_TICK;
-use terzet_backend::BuildError;
+use terzet_backend::{BuildError, chain_of_calls};
 use terzet_ir::analysis::{CallGraph, Effects, Frequency};
 use terzet_ir::{ForeignKind, Func, Inst, Linkage, Op, Program, Span};
 use terzet_passes::ProgramFacts;
@@ -73,7 +73,16 @@ pub fn generate(program: &Program) -> Result<Threaded, BuildError> {
     }
     let start = start::define_start(&mut dictionary, entry);
     let data_bytes = (heights[entry] + SCRATCH_CELLS) as u32 * CELL_BYTES;
-    Ok(Threaded { words: dictionary.words, start, fields: dictionary.fields, data_bytes })
+    let deepest = |&func: &Func| calls.callees(func).iter().copied().max_by_key(|&it| heights[it]);
+    let chain = std::iter::successors(Some(entry), deepest);
+    let data_chain = chain_of_calls(chain.map(|func| &*program.functions[func].name));
+    Ok(Threaded {
+        words: dictionary.words,
+        start,
+        fields: dictionary.fields,
+        data_bytes,
+        data_chain,
+    })
 }
 
 /// Brings a game's guessed runs to a common scale, however deep in loops its ticks end.

@@ -3,7 +3,7 @@
 use super::toolbox;
 use crate::depths::{self, Extra};
 use crate::threaded::{Body, Definition, Threaded};
-use terzet_backend::{BuildError, Usage, largest};
+use terzet_backend::{BuildError, Usage, chain_of_calls, largest};
 
 /// For 1.2 and K3.4: how far into object space a word may start without a slot in the token table,
 /// and the slots that are free.
@@ -70,7 +70,9 @@ pub fn check(
     let tokens = fuller.checked(|| largest(sizes()))?;
     let chain = depths::deepest_chain(threaded, KERNEL_USE);
     let returns = usage("MacForth's return stack", held_bytes + chain.bytes, RETURN_BYTES, "bytes")
-        .checked(|| chain.words.iter().map(|&word| threaded.words[word].name.clone()).collect())?;
+        .checked(|| {
+            vec![chain_of_calls(chain.words.iter().map(|&it| &*threaded.words[it].name))]
+        })?;
     Ok(Room {
         object_bytes: end + toolbox::object_bytes(after),
         name_bytes: name_bytes.next_multiple_of(2),

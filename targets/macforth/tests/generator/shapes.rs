@@ -122,7 +122,7 @@ fn too_deep_a_chain_of_calls_is_named() {
         panic!("it should not fit");
     };
     assert_eq!((usage.resource, usage.used), ("MacForth's return stack", 64 + 62 * 4));
-    assert_eq!(culprits[..4], ["mac.start", "main", "f0", "f1"]);
+    assert!(culprits[0].starts_with("mac.start calls main calls f0 calls f1"), "{culprits:?}");
 }
 
 #[test]

@@ -63,3 +63,11 @@ fn a_rom_that_is_too_long_is_refused() {
     assert!(Calculator::boot(&[0; 3583], 1).is_ok());
     assert!(Calculator::boot(&[0; 3584], 1).is_err());
 }
+
+#[test]
+fn ram_starts_with_junk() {
+    for address in [0x0F0, 0x800] {
+        let (calculator, _) = run(&[0xA000 | address, 0xFF65, 0x00FD]);
+        assert!(calculator.v.iter().filter(|&&byte| byte != 0).count() > 12);
+    }
+}

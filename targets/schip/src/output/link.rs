@@ -11,7 +11,7 @@ use crate::{CALL_DEPTH_LIMIT, LOW_RAM, ROM_LIMIT, ROM_START};
 use itertools::Itertools;
 use std::collections::{BTreeMap, BTreeSet};
 use terzet_backend::frames::{Slot, overlay};
-use terzet_backend::{BuildError, Part, PartKind, SectionKind, Usage, largest};
+use terzet_backend::{BuildError, Part, PartKind, SectionKind, Usage, chain_of_calls, largest};
 
 pub struct Linked {
     pub code: Code,
@@ -271,10 +271,15 @@ impl Linked {
 
     pub fn usage(&self, survey: &Survey) -> Result<Vec<Usage>, BuildError> {
         let rom = Usage { resource: "ROM", used: self.rom_bytes, limit: ROM_LIMIT, unit: "bytes" }
-            .checked(|| largest(self.pieces.iter().map(|it| (it.name.as_str(), it.bytes()))))?;
+            .checked(|| largest(self.pieces.iter().map(|it| (it.name.as_str(), it.bytes()))));
         // A variable cannot straddle the ROM, so what it leaves over below is lost.
         let [low, high] = self.ram_bytes;
-        let (low_limit, high_limit) = (LOW_RAM.len() as u32, ROM_LIMIT - self.rom_bytes);
+        // Huge variables swell the code that clears them, so they are named first.
+        if high <= ROM_LIMIT {
+            rom.clone()?;
+        }
+        let (low_limit, high_limit) =
+            (LOW_RAM.len() as u32, ROM_LIMIT.saturating_sub(self.rom_bytes));
         let used = high + if high > high_limit { low_limit } else { low };
         let areas = self
             .code
@@ -286,7 +291,7 @@ impl Linked {
         let (used, chain) = self.code.deepest_calls();
         let names = chain.iter().map(|&func| survey.program.functions[func].name.as_str());
         let stack = Usage { resource: "stack", used, limit: CALL_DEPTH_LIMIT, unit: "calls" }
-            .checked(|| vec![itertools::join(names, " calls ")])?;
-        Ok(vec![rom, ram, stack])
+            .checked(|| vec![chain_of_calls(names)])?;
+        Ok(vec![rom?, ram, stack])
     }
 }

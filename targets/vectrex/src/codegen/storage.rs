@@ -174,7 +174,12 @@ impl Memory {
         let all = frames.chain(objects).sorted_by(|one, other| other.0.total_cmp(&one.0));
         let mut waiting: Vec<_> = all.collect();
         let mut direct_bytes = 0;
-        for (area, name) in [(Area::DirectPage, "frames"), (Area::Ram, "large frames")] {
+        for area in [Area::DirectPage, Area::Ram] {
+            let name = match locals.iter().max_by_key(|group| group.bytes) {
+                _ if area == Area::DirectPage => "frames".into(),
+                Some(most) => format!("locals such as {}", program.fields[most.fields[0]].name),
+                None => "large frames".into(),
+            };
             let slots: Vec<_> = waiting.iter().map(|(.., slot)| slot.clone()).collect();
             let (mut labels, mut end) = (Vec::new(), 0);
             let mut offsets = overlay(program, graph, &slots).offsets.into_iter();
@@ -190,7 +195,7 @@ impl Memory {
                 !fits
             });
             direct_bytes += if area == Area::DirectPage { end } else { 0 };
-            self.unit.sections.extend((end > 0).then(|| overlaid(name, area, labels, end)));
+            self.unit.sections.extend((end > 0).then(|| overlaid(&name, area, labels, end)));
         }
         direct_bytes
     }

@@ -46,7 +46,13 @@ impl Fixture {
         let fields = [(self.field, self.memory)].into();
         super::build(
             "Test",
-            &Threaded { words: self.words, start, fields, data_bytes: 64 },
+            &Threaded {
+                words: self.words,
+                start,
+                fields,
+                data_bytes: 64,
+                data_chain: String::new(),
+            },
             &self.program,
         )
     }
