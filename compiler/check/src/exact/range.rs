@@ -65,6 +65,9 @@ impl Range {
         let counts = b.clamp(Range::new(0, 120));
         let range = match op {
             BinaryOp::And => a.and(b),
+            // Zero stays zero, however large the other operand is.
+            BinaryOp::Mul if a == Range::only(0) || b == Range::only(0) => Range::only(0),
+            BinaryOp::Shl | BinaryOp::Shr if a == Range::only(0) => a,
             _ if !a.is_bounded() || !b.is_bounded() => {
                 let may_be_negative = a.is_signed() || b.is_signed() || op == BinaryOp::Sub;
                 Range::new(if may_be_negative { -FAR } else { 0 }, FAR)

@@ -254,18 +254,21 @@ impl Linked {
     /// The variables, and then the locals, which overlap.
     pub fn ram(&self) -> Vec<Part> {
         let (mut parts, mut locals) = (Vec::new(), None);
+        let mut largest = (0, "");
         for (symbol, &address) in self.variables.iter().sorted_by_key(|(_, address)| **address) {
             let Symbol::Area(area) = *symbol else { continue };
             let AreaData { name, bytes, contents, .. } = &self.code.areas[area];
             if matches!(contents, Contents::Local(_)) {
                 let all = locals.get_or_insert(address..address);
                 all.end = all.end.max(address + bytes);
+                largest = largest.max((*bytes, name));
             } else {
                 parts.push(Part::new(name, PartKind::Variable, Some(address), *bytes));
             }
         }
         let locals = locals.map(|all| (Some(all.start), all.len() as u32));
-        parts.extend(locals.map(|(at, bytes)| Part::new("locals", PartKind::Variable, at, bytes)));
+        let name = format!("locals such as {}", largest.1);
+        parts.extend(locals.map(|(at, bytes)| Part::new(&name, PartKind::Variable, at, bytes)));
         parts
     }
 
