@@ -114,6 +114,8 @@ struct Routine {
 struct Context {
     /// It touches no global `var`, so a constant may call it.
     pure: bool,
+    /// It is cold and names no scalar global, so it may borrow the registers that those live in.
+    aloof: bool,
     result: Option<Type>,
     may_return: bool,
     loops: u32,
@@ -274,7 +276,9 @@ impl Generator {
 
     fn add_function(&mut self, params: Vec<Visible>, context: Context) {
         let outer = self.scope.clone();
-        self.context = Context { may_return: true, ..context };
+        let aloof = context.result.is_none() && self.chance(35);
+        self.context = Context { may_return: true, aloof, ..context };
+        self.scope.retain(|it| !aloof || !self.program.variables[it.variable].ty.is_scalar());
         if self.context.pure {
             self.scope.clear();
         }
@@ -285,7 +289,7 @@ impl Generator {
             self.context.result.clone().map(|ty| (ty.clone(), self.summary(&ty, first_local)));
         let attribute =
             self.pick(&["", "", "", "@noinline", "@noinline", "@inline", "@hot", "@cold"]);
-        self.finish(attribute, params, body, result);
+        self.finish(if aloof { "@cold" } else { attribute }, params, body, result);
         self.scope = outer;
         self.context = Context::default();
     }

@@ -76,7 +76,11 @@ impl Generator {
 
     pub(super) fn note(&mut self, value: Expr) -> Option<Statement> {
         let ty = self.program.type_of(&value);
-        if self.context.pure || !ty.is_scalar() || matches!(ty, Type::Function(_)) {
+        if self.context.pure
+            || self.context.aloof
+            || !ty.is_scalar()
+            || matches!(ty, Type::Function(_))
+        {
             return None;
         }
         let callee = Expr::Named(Type::Function(self.routines[NOTE].signature), NOTE as i64);
