@@ -6,7 +6,7 @@ use terzet::{Checks, Goal, MACHINES, Project, for_each_target};
 fn is_refused(source: &str, words: &[&str]) {
     for_each_target(MACHINES, |target| {
         let loaded = Project::from_source("big", source).load(target).unwrap();
-        let report = loaded.build(Goal::Game, Checks::Assertions).err().expect(target.name());
+        let report = loaded.build(Goal::Game, Checks::Assertions).err().expect("it is too big");
         let text = report.to_string();
         assert!(report.over_limit && words.iter().all(|it| text.contains(it)), "{text}");
     });
