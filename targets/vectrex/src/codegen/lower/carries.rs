@@ -124,7 +124,7 @@ impl Lowering<'_> {
         Some(smallvec![self.chained(steps)[1]])
     }
 
-    fn as_shift(&self, value: Value) -> Option<(BinaryOp, Value, u32)> {
+    pub(super) fn as_shift(&self, value: Value) -> Option<(BinaryOp, Value, u32)> {
         match *self.definition(value)? {
             Op::Binary(op, shifted, Value::Const(count)) if op.is_shift() => {
                 Some((op, shifted, count.unsigned()))

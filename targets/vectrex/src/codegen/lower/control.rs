@@ -174,10 +174,12 @@ impl Lowering<'_> {
         yes: Block,
         no: Block,
     ) {
+        use Condition::*;
+        let ignores_low = right.low == Byte::ZERO && matches!(condition, LtU | GeU | LtS | GeS);
         if left.is_wide() && left.high == right.high {
             (condition, left, right) =
                 (condition.unsigned(), Data::byte(left.low), Data::byte(right.low));
-        } else if left.is_wide() && left.low == right.low {
+        } else if left.is_wide() && (left.low == right.low || ignores_low) {
             (left, right) = (Data::byte(left.high), Data::byte(right.high));
         } else if left.is_wide() && !left.is_whole() && !right.is_whole() {
             right = self.copy(right);

@@ -10,7 +10,7 @@ pub use arithmetic::chain_cycles;
 
 use super::Context;
 use super::data::{Byte, Data};
-use super::low::{Kind, Label, Routine, Step};
+use super::low::{Kind, Label, Routine, Shift, Step};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 use terzet_backend::BuildError;
 use terzet_ir::analysis::Cfg;
 use terzet_ir::{
-    Block, Conversion, Field, Func, Function, Inst, Op, Span, Storage, Type, Value, Var,
+    BinaryOp, Block, Conversion, Field, Func, Function, Inst, Op, Span, Storage, Type, Value, Var,
 };
 
 /// A value as one byte, one word, or two words with the high one first.
@@ -144,6 +144,14 @@ impl Lowering<'_> {
     }
 
     fn convert(&mut self, conversion: Conversion, value: Value, to: Type) -> Pieces {
+        // The low byte of a long shift to the right is the high byte of a short one to the left.
+        if let Some((BinaryOp::ShrU | BinaryOp::ShrS, word, count @ 5..8)) = self.as_shift(value)
+            && (self.function.type_of(word), to) == (Type::I16, Type::I8)
+            && value.as_var().is_some_and(|var| self.use_counts[var] == 1)
+        {
+            let shifted = self.shift(Shift::Left, &self.value(word), 8 - count);
+            return smallvec![Data::byte(shifted[0].high)];
+        }
         let mut bytes = bytes_of(&self.value(value));
         let mut fill = Byte::ZERO;
         if conversion == Conversion::SignExtend {
