@@ -19,5 +19,5 @@ fn the_kernels_take_half_of_gccs_time_and_no_more_room() {
 fn the_second_set_keeps_its_speed() {
     let more = measure_more(target_named("vectrex").unwrap());
     let cycles = geometric_mean(more.iter().map(|(_, figures)| figures.cycles));
-    assert!(cycles <= 68_000, "{cycles} cycles");
+    assert!(cycles <= 64_000, "{cycles} cycles");
 }

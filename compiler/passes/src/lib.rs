@@ -32,10 +32,10 @@ use control::{
 };
 use legalise::{Support, legalise};
 use loops::{
-    hoist_invariants, reduce_strength, remove_idle_loops, rotate, simplify_exits, unroll_fully,
-    unroll_partly, unroll_with_remainder,
+    hoist_invariants, peel_searches, reduce_strength, remove_idle_loops, rotate, simplify_exits,
+    unroll_fully, unroll_partly, unroll_with_remainder,
 };
-use memory::{forward_loads, remove_dead_stores, simplify_data};
+use memory::{forward_loads, promote_counters, remove_dead_stores, simplify_data};
 use pipeline::{Pipeline, tidy};
 use ranges::{fold_offsets, use_ranges};
 use schedule::schedule;
@@ -61,7 +61,7 @@ pub fn optimise(program: &mut Program, machine: &Description) {
     pipeline.each(&[share_heads, unroll_fully, forward_loads, remove_dead_stores]);
     simplify_data(&mut pipeline);
     inline(&mut pipeline);
-    pipeline.each(&[forward_loads, thread_jumps, join_tests]);
+    pipeline.each(&[forward_loads, promote_counters, peel_searches, thread_jumps, join_tests]);
     use_ranges(&mut pipeline);
     pipeline.each(&[remove_idle_loops, reduce_strength]);
 

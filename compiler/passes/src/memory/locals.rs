@@ -3,9 +3,9 @@
 use crate::edit::{Replacements, Slots};
 use std::collections::BTreeMap;
 use terzet_ir::analysis::Cfg;
-use terzet_ir::{Field, Function, Op, Program, Value, Var, VarData};
+use terzet_ir::{Field, Function, Index, Op, Program, Value, Var, VarData};
 
-/// Only this function may use a chosen field, and only by fixed elements.
+/// Takes the accesses to chosen fields that have no index. No other may depend on them.
 pub fn promote_locals(
     function: &mut Function,
     program: &Program,
@@ -15,7 +15,7 @@ pub fn promote_locals(
     let places: Vec<_> = function
         .insts()
         .flat_map(|inst| inst.op.places())
-        .filter(|place| is_chosen(place.field))
+        .filter(|place| place.index == Index::None && is_chosen(place.field))
         .collect();
     for place in places {
         let data = &program.fields[place.field];
@@ -34,6 +34,7 @@ pub fn promote_locals(
                 .op
                 .places()
                 .first()
+                .filter(|place| place.index == Index::None)
                 .and_then(|place| elements.get(&(place.field, place.offset)).copied());
             match (&inst.op, slot, inst.result) {
                 (Op::Store(_, value), Some(slot), _) => slots.assign(slot, block, *value),

@@ -17,6 +17,8 @@ fn run(pass: &str, pipeline: &mut Pipeline<'_>, support: &Support) {
         "legalise" => legalise(pipeline, support),
         "merge_identical" => merge_identical(pipeline),
         "precompute" => precompute(pipeline),
+        "peel_searches" => pipeline.each(&[peel_searches]),
+        "promote_counters" => pipeline.each(&[promote_counters]),
         "reduce_strength" => pipeline.each(&[reduce_strength]),
         "remove_dead_stores" => pipeline.each(&[remove_dead_stores]),
         "remove_idle_loops" => pipeline.each(&[remove_idle_loops]),
