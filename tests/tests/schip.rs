@@ -60,7 +60,7 @@ fn a_walking_tick_of_crabs_is_short() {
         "ROM {} bytes; ticks: idle {idle}, straight {straight}, diagonal {diagonal}",
         rom(&built).len()
     );
-    assert!(idle < straight && straight < 70, "{straight}");
+    assert!(idle < straight && straight < 70 && diagonal < 70, "{straight}, {diagonal}");
 }
 
 #[test]

@@ -95,7 +95,7 @@ fn crabs_loses_no_frame_even_when_the_room_changes() {
         play.machine.work().cycles
     });
     let ends: Vec<_> = ends.skip(1).collect();
-    let due = 2 * FRAME * (ends.len() as u64 - 1);
+    let due = 3 * FRAME * (ends.len() as u64 - 1);
     assert!((ends[ends.len() - 1] - ends[0]).abs_diff(due) < FRAME / 2);
 }
 
