@@ -92,7 +92,7 @@ fn a_board_is_drawn_quickly_from_ram_and_faster_still_when_it_is_constant() {
 }
 
 #[test]
-fn black_rainbow_beats_the_hand_written_rom() {
+fn black_rainbow_keeps_its_figures() {
     let game = Rainbow::start();
     let at_most = |what: &str, costs: &[Cost], instructions: f64, cycles: f64| {
         let fits = |cost: &Cost| cost.instructions <= instructions && cost.cycles <= cycles;
@@ -102,6 +102,7 @@ fn black_rainbow_beats_the_hand_written_rom() {
     at_most("straight", &game.straight(), 31.0, 29_000.0);
     at_most("diagonal", &game.diagonal(), 46.0, 42_000.0);
     at_most("idle", &[game.walking(&[])], 15.0, 11_088.0);
+    assert!(game.entities_of_a_random_room().cycles < 45_000.0);
     assert_eq!(game.dispatch(), 1.0);
 }
 

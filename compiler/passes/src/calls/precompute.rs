@@ -70,13 +70,17 @@ fn take_as_params(
             derived.push((result, inst));
         }
     }
-    // A last addition or conversion costs no more here than in each caller.
+    // A last addition or conversion stays, if what it starts from must be passed anyway.
     let (all_uses, mut uses) = (function.use_counts(), function.use_counts());
     let mut moved = Vec::new();
     for (result, inst) in derived.into_iter().rev() {
         let is_cheap =
             matches!(inst.op, Op::Binary(BinaryOp::Add, _, Value::Const(_)) | Op::Convert(..));
-        if !is_cheap || uses[result] < all_uses[result] {
+        let is_only_use = |it: &Value| it.as_var().is_none_or(|var| all_uses[var] == 1);
+        if !is_cheap
+            || uses[result] < all_uses[result]
+            || inst.op.operands().iter().all(is_only_use)
+        {
             inst.op.operands().into_iter().filter_map(Value::as_var).for_each(|var| uses[var] -= 1);
             moved.push((result, cx.machine.op(function, &inst.op)));
         }

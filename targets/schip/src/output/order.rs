@@ -18,7 +18,8 @@ pub fn order(routine: &Routine) -> Vec<Block> {
     let mut chains =
         Chains { routine, cfg: &cfg, next: SecondaryMap::new(), before: SecondaryMap::new() };
     natural.iter().for_each(|&block| chains.add(block));
-    natural.iter().rev().for_each(|&latch| chains.rotate(latch));
+    let common = natural.iter().filter(|&&block| routine.blocks[block].is_common);
+    common.rev().for_each(|&latch| chains.rotate(latch));
     let heads = natural.into_iter().filter(|&block| chains.before[block].is_none());
     heads.flat_map(|head| chains.from(head)).collect()
 }

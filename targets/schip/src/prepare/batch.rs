@@ -4,13 +4,18 @@
 use crate::code::*;
 use crate::instruction::Reg;
 use cranelift_entity::PrimaryMap;
+use itertools::Itertools;
+use std::mem::take;
+use terzet_ir::Block;
+use terzet_ir::analysis::{Cfg, Dominators};
 
 /// How many steps an access may move.
 const REACH: usize = 20;
+const MOST_BLOCKS_BETWEEN: usize = 5;
 
 pub fn merge(block: &mut BlockCode, regs: &mut PrimaryMap<Reg, Fallback>, widest: usize) {
     let mut merged: Vec<Step> = Vec::new();
-    for mut step in std::mem::take(&mut block.steps) {
+    for mut step in take(&mut block.steps) {
         match step.action {
             Action::Load(..) if hoist_load(&mut merged, &step, regs, widest).is_some() => continue,
             Action::Store(..) => while sink_store(&mut merged, &mut step, widest).is_some() {},
@@ -19,6 +24,49 @@ pub fn merge(block: &mut BlockCode, regs: &mut PrimaryMap<Reg, Fallback>, widest
         merged.push(step);
     }
     block.steps = merged;
+}
+
+/// Merges a load that follows a short choice into a neighbouring one before the choice.
+pub fn merge_across_choices(
+    routine: &mut Routine,
+    regs: &mut PrimaryMap<Reg, Fallback>,
+    widest: impl Fn(&BlockCode) -> usize,
+) {
+    let cfg = routine.cfg();
+    let dominators = Dominators::of(&cfg);
+    for &join in cfg.order().iter().filter(|&&block| cfg.predecessors(block).len() > 1) {
+        let Some(head) = dominators.parent(join) else { continue };
+        let Some(arms) = blocks_between(&cfg, head, join) else { continue };
+        let mut passed =
+            arms.iter().flat_map(|&arm| routine.blocks[arm].steps.clone()).collect_vec();
+        let (room, mut steps) =
+            (widest(&routine.blocks[head]), take(&mut routine.blocks[join].steps));
+        let earlier = &mut routine.blocks[head].steps;
+        steps.retain(|step| {
+            let is_hoisted = passed.len() < REACH
+                && matches!(step.action, Action::Load(..))
+                && passed.iter().all(|other| commutes(step, other))
+                && hoist_load(earlier, step, regs, room).is_some();
+            passed.extend((!is_hoisted && passed.len() < REACH).then(|| step.clone()));
+            !is_hoisted
+        });
+        routine.blocks[join].steps = steps;
+    }
+}
+
+/// Those on the ways from `head` to `join`, if they are few and no loop leads back to `join`.
+fn blocks_between(cfg: &Cfg, head: Block, join: Block) -> Option<Vec<Block>> {
+    let (mut between, mut pending) = (Vec::new(), cfg.predecessors(join).to_vec());
+    while let Some(block) = pending.pop() {
+        if block == join || between.len() > MOST_BLOCKS_BETWEEN {
+            return None;
+        }
+        if block != head && !between.contains(&block) {
+            between.push(block);
+            pending.extend(cfg.predecessors(block));
+        }
+    }
+    Some(between)
 }
 
 /// How far `to` lies beyond `from`, if that is constant.

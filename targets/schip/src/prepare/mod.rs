@@ -5,7 +5,7 @@ mod constants;
 mod copies;
 mod shelter;
 
-use crate::code::{Action, Code, Routine};
+use crate::code::{Action, BlockCode, Code, Routine};
 use crate::instruction::Reg;
 use crate::live::remove_dead_steps;
 use std::collections::BTreeMap;
@@ -25,11 +25,15 @@ pub fn prepare(code: &mut Code) {
         routine.blocks.values_mut().for_each(|block| copies::propagate(block, &code.regs));
         remove_dead_steps(routine);
         let may_shelter = routine.func != entry && shelter::is_possible(routine, &code.globals);
-        for block in routine.blocks.values_mut() {
+        let widest = |block: &BlockCode| {
             let room =
                 if may_shelter { 15 } else { free - constants * usize::from(block.is_common) };
-            batch::merge(block, &mut code.regs, room.saturating_sub(2).clamp(3, WIDEST_BATCH));
+            room.saturating_sub(2).clamp(3, WIDEST_BATCH)
+        };
+        for block in routine.blocks.values_mut() {
+            batch::merge(block, &mut code.regs, widest(block));
         }
+        batch::merge_across_choices(routine, &mut code.regs, widest);
         copies::commute(routine, &code.constants);
         let live = remove_dead_steps(routine);
         if may_shelter && shelter::pressure(routine, &live) > free + 1 {

@@ -116,7 +116,9 @@ impl Selector<'_> {
         let callees = &self.survey.program.tables[table].callees;
         let number = self.bytes(number)[0];
         if let Some(site) = site {
-            let call = self.prepare(callees, args);
+            // Any callee will do until the first rewrite. The first is often one that does nothing.
+            let target = Symbol::Function(callees[callees.len() - 1]).into();
+            let call = Call { target, ..self.prepare(callees, args) };
             self.push(Action::Call(call)).mark = Some(Mark::Site(site));
         } else if let Some(dispatcher) = self.dispatcher(table) {
             let mut call = self.prepare(callees, args);
