@@ -200,7 +200,7 @@ fn each_line_of_crabs_shows_the_same_variables_on_every_machine() {
     let folder = Folder::with(&[
         ("main.terz", include_str!("../../../../examples/crabs/main.terz")),
         ("art.terz", include_str!("../../../../examples/crabs/art.terz")),
-        ("keys", include_str!("../../../../examples/crabs/replay.input")),
+        ("keys", "20 right\n40 up right\n300 right"),
     ]);
     let commands = format!("{}tick 100\n", "step\nlocals\nglobals\n".repeat(60)).repeat(3);
     let session = |target| folder.typing(&commands, &format!("debug --input keys -t {target}"));
