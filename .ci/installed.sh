@@ -4,7 +4,7 @@ set -euo pipefail
 checkout=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-cargo install --locked --git "file://$checkout" --root "$work" --target-dir "$checkout/target/install" terzet
+cargo install --locked --git "file://$checkout" --root "$work" --target-dir "$checkout/target/install"
 export PATH="$work/bin:$PATH"
 cp -r examples/crabs "$work"
 cd "$work"

@@ -31,13 +31,12 @@ fn drive(built: &Built, depth: u8, commands: &[String]) -> Vec<String> {
     let (folder, path) = saved(built);
     let script = folder.path().join("commands");
     std::fs::write(&script, commands.join("\n")).unwrap();
-    let output =
-        Command::new(terzet_tests::tools().join("systemless-build/debug/systemless-driver"))
-            .arg(path)
-            .args([DEFAULT_SEED.to_string(), depth.to_string()])
-            .stdin(std::fs::File::open(script).unwrap())
-            .output()
-            .expect(".ci/install/systemless.sh has been run");
+    let output = Command::new(terzet_tests::tools().join("systemless-build/debug/examples/driver"))
+        .arg(path)
+        .args([DEFAULT_SEED.to_string(), depth.to_string()])
+        .stdin(std::fs::File::open(script).unwrap())
+        .output()
+        .expect(".ci/install/systemless.sh has been run");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap().lines().map(String::from).collect()
 }
