@@ -1,6 +1,6 @@
 //! A program that has been built for one target.
 
-use crate::{Play, Progress, Report};
+use crate::{Play, Report};
 use std::path::Path;
 use std::rc::Rc;
 use terzet_backend::{Image, Target};
@@ -29,7 +29,7 @@ impl Built {
     pub fn run_to_end(&self, seed: u16) -> Result<Play<'_>, Report> {
         let mut play = self.play(seed);
         play.follower.prefix = format!("[{}] ", self.target.name());
-        play.finish(|play| play.advance(Play::SLICE).map(|progress| progress == Progress::Ended))?;
+        play.run_to_end()?;
         Ok(play)
     }
 

@@ -24,7 +24,7 @@ impl Built {
         let mut play = self.play(seed);
         let start = step_into(&mut play, &self.addresses_of(callee))?;
         let end = step_into(&mut play, &self.addresses_of(caller))?;
-        play.finish(|play| play.advance(Play::SLICE).map(|progress| progress == Progress::Ended))?;
+        play.run_to_end()?;
 
         let sections = self.image.listing().sections.iter();
         let needed = sections.filter(|it| {

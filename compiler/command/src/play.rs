@@ -56,6 +56,11 @@ impl<'a> Play<'a> {
         Ok(self.ticks > before)
     }
 
+    /// Plays through any ticks until the program returns.
+    pub(crate) fn run_to_end(&mut self) -> Result<(), Report> {
+        self.finish(|play| play.advance(Play::SLICE).map(|progress| progress == Progress::Ended))
+    }
+
     /// Runs until a tick or the end, or for `instructions` at most.
     pub fn advance(&mut self, instructions: u64) -> Result<Progress, Report> {
         let stop = match self.soundtrack.is_some() || self.follower.has_probes() {
