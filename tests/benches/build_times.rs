@@ -12,7 +12,7 @@ fn main() {
     TARGETS.iter().for_each(|target| print!("{:>10}", target.name()));
     println!();
     for example in examples() {
-        print_row(&example.project.name, &example.project);
+        print_row(&example.name, &example.project);
     }
     for copies in [1, 10] {
         let (project, lines) = kernels(copies);

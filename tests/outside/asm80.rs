@@ -3,7 +3,7 @@
 use std::process::Command;
 use terzet::{Checks, Goal, Project};
 use terzet_backend::{AssemblyFile, Image, Job, NoSources, Target};
-use terzet_tests::{checkout, examples, tools};
+use terzet_tests::{checkout, examples_for, tools};
 use terzet_vectrex::Vectrex;
 use terzet_vectrex::isa::{Mnemonic, Mode};
 
@@ -42,8 +42,8 @@ fn check(image: &dyn Image, name: &str) {
 
 #[test]
 fn every_example_assembles_to_the_same_bytes() {
-    for example in examples() {
-        check(&*example.build(&Vectrex).image, &example.project.name);
+    for example in examples_for(&Vectrex) {
+        check(&*example.build(&Vectrex).image, &example.name);
     }
 }
 

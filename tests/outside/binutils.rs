@@ -1,12 +1,12 @@
 //! GNU binutils read the objects that we write.
 
 use std::process::Command;
-use terzet_tests::examples;
+use terzet_tests::examples_for;
 use terzet_vectrex::Vectrex;
 
 #[test]
 fn readelf_and_nm_read_every_example() {
-    for example in examples() {
+    for example in examples_for(&Vectrex) {
         let folder = tempfile::tempdir().unwrap();
         example.build(&Vectrex).write(folder.path(), "game").unwrap();
         let run = |tool: &str, options: &[&str]| {

@@ -7,7 +7,7 @@ use std::process::Command;
 use tempfile::TempDir;
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, Project};
 use terzet_backend::{Key, Screen, Stop};
-use terzet_tests::{Example, checkout, examples};
+use terzet_tests::{Example, checkout, examples_for};
 use terzet_vectrex::Vectrex;
 
 const SNAPSHOTS: u64 = 6;
@@ -106,7 +106,7 @@ fn our_screens(example: &Example, built: &Built) -> Vec<(u64, Screen)> {
 
 #[test]
 fn every_example_shows_the_same_game() {
-    for example in examples() {
+    for example in examples_for(&Vectrex) {
         let built = example.build(&Vectrex);
         let ours = our_screens(&example, &built);
         let keys = example.replay.keys().map(|keys| {
@@ -121,7 +121,7 @@ fn every_example_shows_the_same_game() {
             ours.iter().map(|(tick, _)| format!("[{tick}] = true")).join(", "),
         );
         let (folder, _) = mame(&built, "play.lua", &plan);
-        let name = &example.project.name;
+        let name = &example.name;
         for (n, (tick, screen)) in ours.iter().enumerate() {
             let [mut theirs, second] = [2 * n, 2 * n + 1]
                 .map(|n| read_snapshot(&folder.path().join(format!("shot{n:04}.png")), screen));

@@ -9,7 +9,7 @@ use std::process::Command;
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, Project};
 use terzet_backend::{Generator, Key, Keys, Machine, Stop};
 use terzet_schip::{Calculator, KEYPAD, Schip};
-use terzet_tests::{checkout, examples, programs_in, tools};
+use terzet_tests::{checkout, examples_for, programs_in, tools};
 
 const RANDOM_PROGRAMS: u64 = 300;
 
@@ -65,8 +65,8 @@ fn pixels(machine: &dyn Machine) -> String {
 
 #[test]
 fn each_example_assembles_to_our_rom_and_plays_to_our_screens() {
-    for example in examples() {
-        let (name, built) = (&example.project.name, example.build(&Schip));
+    for example in examples_for(&Schip) {
+        let (name, built) = (&example.name, example.build(&Schip));
         let rom = file(&built, "ch8");
         let playing = running(rom, contrary_options(&built), 65_535, example.replay.keys());
         let results = octo(&[assembling(&built), playing]);

@@ -6,7 +6,7 @@ use tempfile::TempDir;
 use terzet::{Built, DEFAULT_SEED};
 use terzet_backend::{Key, Keys, Screen};
 use terzet_macforth::MacForth;
-use terzet_tests::{example, examples};
+use terzet_tests::{example, examples_for};
 
 /// In the order of `Key`. Our emulator presses only the first of these sets.
 const KEYBOARDS: [[u8; 8]; 3] = [
@@ -55,7 +55,7 @@ fn shows(answer: &str, screen: &Screen) -> bool {
 
 #[test]
 fn every_replay_shows_what_our_emulator_shows() {
-    for example in examples() {
+    for example in examples_for(&MacForth) {
         let built = example.build(&MacForth);
         let mut play = built.play(DEFAULT_SEED);
         let (mut commands, mut screens) = (Vec::new(), Vec::new());
@@ -72,7 +72,7 @@ fn every_replay_shows_what_our_emulator_shows() {
         let answers = drive(&built, 1, &commands);
         assert_eq!(answers[screens.len()..], ["true"], "Command-Q quits");
         for (answer, (ticks, screen)) in answers.iter().zip(&screens) {
-            assert!(shows(answer, screen), "{} differs after {ticks} ticks", example.project.name);
+            assert!(shows(answer, screen), "{} differs after {ticks} ticks", example.name);
         }
         assert!(
             !shows(&answers[0], &screens[screens.len() - 1].1),

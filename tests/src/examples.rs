@@ -1,10 +1,13 @@
-//! The games in `examples/`, each with its replay.
+//! The games in `examples/`: each edition of each, with its replay.
 
+use itertools::Itertools;
 use std::path::{Path, PathBuf};
-use terzet::{Built, Checks, Goal, Project, Replay};
+use terzet::{Built, Checks, Goal, HOST, Project, Replay, TARGETS};
 use terzet_backend::Target;
 
 pub struct Example {
+    /// Such as `crabs` or `hack/small`.
+    pub name: String,
     pub project: Project,
     pub replay: Replay,
 }
@@ -12,7 +15,14 @@ pub struct Example {
 impl Example {
     /// A release build.
     pub fn build(&self, target: &'static dyn Target) -> Built {
-        self.project.load(target).unwrap().build(Goal::Game, Checks::Assertions).unwrap()
+        let loaded = self.project.load(target);
+        let built = loaded.and_then(|loaded| loaded.build(Goal::Game, Checks::Assertions));
+        built.unwrap_or_else(|report| panic!("{} on {}: {report}", self.name, target.name()))
+    }
+
+    /// The host, and then the machines that the edition is for.
+    pub fn targets(&self) -> Vec<&'static dyn Target> {
+        self.project.targets(TARGETS)
     }
 }
 
@@ -20,20 +30,33 @@ pub fn checkout() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("")
 }
 
+/// A game that has editions is named with one, as in `hack/small`.
 pub fn example(name: &str) -> Example {
-    let folder = checkout().join("examples").join(name);
-    Example {
-        project: Project::open(&folder).unwrap(),
-        replay: Replay::read(folder.join("replay.input")).unwrap(),
-    }
+    let (game, edition) = name.split_once('/').map_or((name, None), |(a, b)| (a, Some(b.into())));
+    let mut project = open(game);
+    project.edition = edition;
+    let replay = Replay::read(project.usual_input(HOST).expect("an example has a replay")).unwrap();
+    Example { name: name.into(), project, replay }
 }
 
-/// Every folder in `examples/`, so that no game can be left out of a check.
+/// Every edition of every folder in `examples/`, so that no game can be left out of a check.
 pub fn examples() -> Vec<Example> {
     let entries = checkout().join("examples").read_dir().unwrap();
-    let mut names: Vec<_> =
-        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-    names.sort();
-    assert!(!names.is_empty());
-    names.iter().map(|name| example(name)).collect()
+    let games = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).sorted();
+    let names = games.flat_map(|game| {
+        let editions = open(&game).editions().map(|it| format!("{game}/{it}")).collect_vec();
+        if editions.is_empty() { vec![game] } else { editions }
+    });
+    let examples = names.map(|name| example(&name)).collect_vec();
+    assert!(!examples.is_empty());
+    examples
+}
+
+/// Those that are meant for a target.
+pub fn examples_for(target: &'static dyn Target) -> Vec<Example> {
+    examples().into_iter().filter(|it| !it.project.targets(&[target]).is_empty()).collect()
+}
+
+fn open(game: &str) -> Project {
+    Project::open(checkout().join("examples").join(game)).unwrap()
 }

@@ -7,7 +7,7 @@ pub mod kernels;
 pub mod rainbow;
 
 pub use corpus::{programs_in, run_tests};
-pub use examples::{Example, checkout, example, examples};
+pub use examples::{Example, checkout, example, examples, examples_for};
 
 /// Where the scripts in `.ci/install` put the outside tools.
 pub fn tools() -> std::path::PathBuf {

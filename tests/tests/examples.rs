@@ -1,8 +1,8 @@
 //! Every example is the same game on every target.
 
-use terzet::{Checks, DEFAULT_SEED, Goal, HOST, MACHINES, Project, TARGETS, for_each_target};
+use terzet::{Checks, DEFAULT_SEED, Goal, HOST, Project, TARGETS, for_each_target};
 use terzet_backend::{Screen, Target};
-use terzet_tests::{Example, checkout, example, examples};
+use terzet_tests::{Example, checkout, example, examples, examples_for};
 
 const SHORTEST_REPLAY: u64 = 600;
 
@@ -15,10 +15,10 @@ fn traces(example: &Example, target: &'static dyn Target) -> Vec<String> {
 #[test]
 fn every_replay_gives_one_trace_on_every_target() {
     for example in examples() {
-        let name = &example.project.name;
-        let all = for_each_target(TARGETS, |target| traces(&example, target));
+        let (name, targets) = (&example.name, example.targets());
+        let all = for_each_target(&targets, |target| traces(&example, target));
         assert!(all[0].len() as u64 >= SHORTEST_REPLAY, "{name}'s replay is short");
-        for (target, trace) in MACHINES.iter().zip(&all[1..]) {
+        for (target, trace) in targets.iter().zip(&all).skip(1) {
             for (line, expected) in trace.iter().zip(&all[0]) {
                 assert_eq!(line, expected, "{name} on {}", target.name());
             }
@@ -36,22 +36,21 @@ fn a_changed_rule_changes_the_trace() {
         std::fs::write(folder.path().join(file), source.replace("pearls += 1", "pearls += 2"))
             .unwrap();
     }
-    let changed =
-        Example { project: Project::open(folder.path()).unwrap(), replay: crabs.replay.clone() };
+    let changed = Example { project: Project::open(folder.path()).unwrap(), ..example("crabs") };
     for_each_target(TARGETS, |target| assert_ne!(traces(&changed, target), traces(&crabs, target)));
 }
 
 #[test]
 fn schip_shows_the_hosts_screen_on_every_tick() {
     let lit = |screen: Screen| screen.levels.iter().map(|&level| level > 127).collect::<Vec<_>>();
-    for example in examples() {
-        let builds =
-            [HOST, terzet::target_named("schip").unwrap()].map(|target| example.build(target));
+    let calculator = terzet::target_named("schip").unwrap();
+    for example in examples_for(calculator) {
+        let builds = [HOST, calculator].map(|target| example.build(target));
         let [mut host, mut schip] = [&builds[0], &builds[1]].map(|built| built.play(DEFAULT_SEED));
         for keys in example.replay.keys() {
             assert_eq!(host.tick(keys).unwrap(), schip.tick(keys).unwrap());
             let is_same = lit(host.machine.screen()) == lit(schip.machine.screen());
-            assert!(is_same, "{} differs in tick {}", example.project.name, host.ticks);
+            assert!(is_same, "{} differs in tick {}", example.name, host.ticks);
         }
     }
 }
@@ -59,7 +58,7 @@ fn schip_shows_the_hosts_screen_on_every_tick() {
 #[test]
 fn every_example_passes_its_own_tests_without_warnings() {
     for example in examples() {
-        for_each_target(TARGETS, |target| {
+        for_each_target(&example.targets(), |target| {
             let loaded = example.project.load(target).unwrap();
             assert_eq!(
                 loaded.warnings(&loaded.lower(Goal::Check, Checks::All).unwrap()).to_string(),

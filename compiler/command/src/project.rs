@@ -72,9 +72,32 @@ impl Project {
         self
     }
 
+    pub fn editions(&self) -> impl Iterator<Item = &str> {
+        self.manifest.editions()
+    }
+
+    pub fn edition_for(&self, target: &dyn Target) -> Option<&str> {
+        self.edition.as_deref().or(self.manifest.default_edition(target.name()))
+    }
+
+    /// Those of `all` that the edition is meant for. The host has room for any.
+    pub fn targets(&self, all: &[&'static dyn Target]) -> Vec<&'static dyn Target> {
+        let suits = |target: &&dyn Target| {
+            let is_meant = |edition| self.manifest.is_meant_for(edition, target.name());
+            target.name() == crate::HOST.name() || self.edition_for(*target).is_none_or(is_meant)
+        };
+        all.iter().copied().filter(suits).collect()
+    }
+
+    /// Where the game keeps the replay of a target's edition, if it has one.
+    pub fn usual_input(&self, target: &dyn Target) -> Option<PathBuf> {
+        let names = self.edition_for(target).into_iter().chain(["replay"]);
+        names.map(|name| self.root.with_file_name(format!("{name}.input"))).find(|it| it.exists())
+    }
+
     /// Reads and parses the game, with the library and the target's layer.
     pub fn load(&self, target: &'static dyn Target) -> Result<Loaded, Report> {
-        let mut options = self.manifest.options(self.edition.as_deref(), target.name())?;
+        let mut options = self.manifest.options(self.edition_for(target))?;
         options.extend(self.settings.iter().cloned());
         Loaded::new(
             self,

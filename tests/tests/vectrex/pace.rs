@@ -4,7 +4,7 @@ use crate::{BLOCK, game, is_lit};
 use itertools::Itertools;
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, Project};
 use terzet_backend::Keys;
-use terzet_tests::{checkout, example, examples};
+use terzet_tests::{checkout, example, examples_for};
 use terzet_vectrex::Vectrex;
 
 const FRAME: u64 = 30_000;
@@ -31,15 +31,15 @@ fn frames(built: &Built, count: usize) -> Vec<(u64, u64)> {
 /// Other seeds give other rooms and foes, which the same keys then wander through.
 #[test]
 fn every_example_holds_50_hz_at_its_tick_rate() {
-    for example in examples() {
+    for example in examples_for(&Vectrex) {
         let built = example.build(&Vectrex);
-        assert_eq!(built.image.warning(), None, "in {}", example.project.name);
+        assert_eq!(built.image.warning(), None, "in {}", example.name);
         for seed in [DEFAULT_SEED, 0x5EED] {
             let mut play = built.play(seed);
             for keys in example.replay.keys() {
                 play.tick(keys).unwrap();
             }
-            assert_eq!(play.machine.warning(), None, "{}, seed {seed}", example.project.name);
+            assert_eq!(play.machine.warning(), None, "{}, seed {seed}", example.name);
         }
     }
 }

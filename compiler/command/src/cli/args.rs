@@ -71,9 +71,9 @@ pub fn target() -> impl TypedValueParser<Value = TargetArg> {
         .map(|name| terzet::target_named(&name).expect("it is a possible value"))
 }
 
-/// The targets that were named, or else the usual ones.
-pub fn chosen<'a>(named: &'a [TargetArg], usual: &'a [TargetArg]) -> &'a [TargetArg] {
-    if named.is_empty() { usual } else { named }
+/// The targets that were named, or else the usual ones that the edition is meant for.
+pub fn chosen(named: &[TargetArg], project: &Project, usual: &[TargetArg]) -> Vec<TargetArg> {
+    if named.is_empty() { project.targets(usual) } else { named.to_vec() }
 }
 
 fn setting(text: &str) -> Result<(String, String), &'static str> {

@@ -27,7 +27,7 @@ impl Build {
     pub fn run(self, console: &mut Console) -> Result<(), Report> {
         let project = self.game.open()?;
         let out = self.out.clone().unwrap_or_else(|| project.root.with_file_name("build"));
-        let targets = args::chosen(&self.target, MACHINES);
+        let targets = &args::chosen(&self.target, &project, MACHINES);
         let outcomes =
             terzet::for_each_target(targets, |target| self.build(&project, target, &out));
         for (target, outcome) in targets.iter().zip(outcomes) {

@@ -15,7 +15,7 @@ pub struct Check {
 impl Check {
     pub fn run(self, console: &mut Console) -> Result<(), Report> {
         let project = self.game.open()?;
-        for &target in args::chosen(&self.target, &[HOST]) {
+        for target in args::chosen(&self.target, &project, &[HOST]) {
             let loaded = project.load(target)?;
             console.warn(loaded.warnings(&loaded.lower(Goal::Check, Checks::All)?));
         }

@@ -54,7 +54,7 @@ fn write_page(
         let message = format!("the page would be written over `{}`", path.display());
         return Err(Report::with_help(message, "name the page too: `GAME --html page.html`"));
     }
-    let others = MACHINES.iter().copied().filter(|it| it.name() != first.name());
+    let others = project.targets(MACHINES).into_iter().filter(|it| it.name() != first.name());
     let targets: Vec<_> = [first].into_iter().chain(others).collect();
     let page = terzet::page(project, &targets, subject)?;
     std::fs::write(path, page.html).map_err(|error| Report::io("write", path, error))?;

@@ -3,7 +3,6 @@ use super::args::{self, Game, TargetArg};
 use std::path::PathBuf;
 use terzet::{DEFAULT_SEED, Replay, Report};
 
-const USUAL_INPUT: &str = "replay.input";
 const IDLE_TICKS: u64 = 300;
 
 /// Show where a replay's cycles go, and its worst tick against the machine's budget
@@ -14,7 +13,7 @@ pub struct Profile {
     /// Play on this target
     #[arg(long, short, value_parser = args::target())]
     target: TargetArg,
-    /// Take the keys from this file [default: `replay.input` beside the game, or no keys]
+    /// Take the keys from this file [default: `EDITION.input` or `replay.input` beside the game, or no keys]
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
     /// Stop after this many ticks [default: the length of the input, or 300]
@@ -31,8 +30,7 @@ pub struct Profile {
 impl Profile {
     pub fn run(self, console: &mut Console) -> Result<(), Report> {
         let project = self.game.open()?;
-        let usual = Some(project.root.with_file_name(USUAL_INPUT)).filter(|path| path.exists());
-        let input = self.input.or(usual);
+        let input = self.input.or(project.usual_input(self.target));
         let replay = input.as_ref().map(Replay::read).transpose()?.unwrap_or_default();
         let ticks = self.ticks.or(Some(replay.ticks()).filter(|&n| n > 0)).unwrap_or(IDLE_TICKS);
         let profile = project.load(self.target)?.profile(&replay, ticks, self.seed)?;

@@ -20,7 +20,7 @@ type Outcomes = Vec<(String, Result<(), Report>)>;
 impl Test {
     pub fn run(self, console: &mut Console) -> Result<(), Report> {
         let project = self.game.open()?;
-        let targets = args::chosen(&self.target, TARGETS);
+        let targets = &args::chosen(&self.target, &project, TARGETS);
         let (mut passed, mut failed) = (0, 0);
         let outcomes = terzet::for_each_target(targets, |target| self.run_on(&project, target));
         for (target, outcomes) in targets.iter().zip(outcomes) {
