@@ -60,7 +60,7 @@ macro_rules! programs {
     )*};
 }
 
-programs!(camera, rooms, screens, shapes, steps, time);
+programs!(camera, rooms, screens, shapes, steps, text, time);
 
 /// The host's picture once `main` has returned, without its blank margins at the right and foot.
 fn drawing(source: &str) -> Vec<String> {
@@ -111,4 +111,55 @@ fn screens_take_the_memory_of_the_largest() {
     let both = ram("Map(map: Board(12, 8)), Play(cave: Board(16, 8))");
     // The map has 96 cells. Zeroing and drawing it may take 30 bytes of scratch.
     assert!(alone >= 128 && both < alone + 8 + 30, "{alone}, {both}");
+}
+
+#[test]
+fn a_message_waits_at_a_full_box_and_a_menu_goes_round() {
+    let source = r#"var line: Text(x: 0, y: 0, columns: 10);
+        @trace var menu: Menu;
+        fn main() {
+            line.say("YOU HIT THE BAT");
+            line.say("S. OK");
+            menu.open(3);
+            while menu.step() != Choice.Cancelled { tick(); }
+        }"#;
+    let built = game(&Project::from_source("game", source), HOST);
+    let mut play = built.play(DEFAULT_SEED);
+    let mut seen = Vec::new();
+    for keys in ["", "", "a", "", "a", "up", "b"] {
+        if play.tick(terzet::Replay::parse_keys(keys).unwrap()).unwrap() {
+            let variables = play.variables();
+            let value = |name: &str| &variables.iter().find(|it| it.0 == name).unwrap().1;
+            let codes =
+                value("line.characters").split(',').take(value("line.column").parse().unwrap());
+            let row: String = codes.map(|code| char::from(code.parse::<u8>().unwrap())).collect();
+            seen.push(format!("{row}{}", value("menu.index")));
+        }
+    }
+    seen.dedup();
+    assert_eq!(seen, ["YOU HIT>0", "THE BATS.>0", "OK0", "OK2"]);
+}
+
+#[test]
+fn a_build_holds_only_the_art_and_text_of_what_is_compiled() {
+    let rom = |rest: &str| {
+        let source = format!(
+            r#"const FULL = false;
+            art DOT {{ ".#." }}
+            art BOX {{ ".######." ".#....#." ".######." }}
+            table Mob {{ picture: Art, name: str }} {{
+                Ant {{ picture: DOT, name: "A" }}, Bee {{ picture: DOT, name: "AA" }}, {rest}
+            }}
+            var mob: Actor;
+            var name: Label(x: 0, y: 9);
+            fn main() {{
+                let kind = random(len(Mob)) as Mob;
+                mob.show(kind.picture, 1, 1);
+                name.show(kind.name);
+            }}"#
+        );
+        let project = Project::from_source("game", source);
+        for_each_target(terzet::MACHINES, |target| game(&project, target).image.usage()[0].used)
+    };
+    assert_eq!(rom(r#"if FULL { Fox { picture: BOX, name: "QUICK BROWN" } }"#), rom(""));
 }

@@ -25,6 +25,6 @@ mod types;
 
 pub use errors::Error;
 pub use limits::Limit;
-pub use modules::{Files, Modules, load};
-pub use program::{Goal, Lowered, Profile, Request, lower};
+pub use modules::{Files, Material, Modules, load};
+pub use program::{Goal, Lowered, Packing, Profile, Request, lower};
 pub use sources::Sources;

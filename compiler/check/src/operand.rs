@@ -3,7 +3,7 @@
 use crate::builder::Slot;
 use crate::exact::{Integer, Origin};
 use crate::modules::{ItemId, ModuleId};
-use crate::types::{Argument, Column, IntType, Type};
+use crate::types::{Argument, Column, Enum, IntType, Type};
 use std::rc::Rc;
 use std::sync::Arc;
 use terzet_ir::{Field, Span, Value};
@@ -28,6 +28,8 @@ pub enum Operand {
     /// A struct whose constant parameters are still to be given.
     Generic(ItemId),
     BuiltIn(&'static str),
+    /// A variant whose condition is false. It equals nothing.
+    LeftOut(Rc<Enum>, Arc<str>),
 }
 
 /// A scalar that is no integer.
@@ -146,9 +148,7 @@ impl Operand {
     pub fn ty(&self) -> Option<Type> {
         match self {
             Operand::Integer(integer) => {
-                let IntType { width, signed } = IntType::holding(integer.range);
-                let width = width.max(terzet_ir::Type::holding(integer.operand_bits));
-                Some(Type::Int(IntType { width, signed }))
+                Some(Type::Int(IntType::for_operands(integer.range, integer.operand_bits)))
             }
             Operand::Scalar(Scalar { ty, .. }) | Operand::Bundle(Bundle { ty, .. }) => {
                 Some(ty.clone())
@@ -171,7 +171,7 @@ impl Operand {
         match self {
             Operand::Bundle(bundle) => bundle.is_constant(),
             Operand::Place(at) => at.region.access == Access::Constant && at.index.is_none(),
-            Operand::Function(_) => true,
+            Operand::Function(_) | Operand::LeftOut(..) => true,
             _ => self.known().is_some(),
         }
     }
@@ -195,6 +195,9 @@ impl Operand {
             (Operand::Type(ty), _) => format!("the type `{ty}`"),
             (Operand::Generic(_), _) => "a type".into(),
             (Operand::Module(_), _) => "a module".into(),
+            (Operand::LeftOut(tag, name), _) => {
+                format!("`{}.{name}`, which its `if` leaves out of this build", tag.name)
+            }
             (Operand::Nothing, _) => "no value".into(),
             _ => "a function".into(),
         }

@@ -13,33 +13,39 @@ use terzet_ir::Type as Width;
 pub struct IntType {
     pub width: Width,
     pub signed: bool,
+    /// Those of the width, or fewer.
+    pub bits: u32,
 }
 
 impl IntType {
-    pub const U8: IntType = IntType { width: Width::I8, signed: false };
+    pub const U8: IntType = IntType { width: Width::I8, signed: false, bits: 8 };
+
+    pub fn new(width: Width, signed: bool) -> IntType {
+        IntType { width, signed, bits: width.bits() }
+    }
 
     pub fn named(name: &str) -> Option<IntType> {
-        let width = match name {
-            "u8" | "i8" => Width::I8,
-            "u16" | "i16" => Width::I16,
-            "u32" | "i32" => Width::I32,
-            _ => return None,
-        };
-        Some(IntType { width, signed: name.starts_with('i') })
+        let bits = name.strip_prefix(['u', 'i'])?.parse().ok()?;
+        Some(IntType { width: Width::holding(bits), signed: name.starts_with('i'), bits })
     }
 
     /// The narrowest type for `range`, or the nearest there is.
     pub fn holding(range: Range) -> IntType {
-        IntType { width: range.width(), signed: range.is_signed() }
+        IntType::new(range.width(), range.is_signed())
+    }
+
+    /// The narrowest type for `range` that is as wide as the operands that gave it.
+    pub fn for_operands(range: Range, operand_bits: u32) -> IntType {
+        IntType::new(range.width().max(Width::holding(operand_bits)), range.is_signed())
     }
 
     pub fn range(self) -> Range {
-        Range::of_bits(self.width.bits(), self.signed)
+        Range::of_bits(self.bits, self.signed)
     }
 
     pub fn wrap(self, value: i128) -> i128 {
         let low = self.range().low;
-        (value - low).rem_euclid(1 << self.width.bits()) + low
+        (value - low).rem_euclid(1 << self.bits) + low
     }
 }
 
@@ -51,16 +57,38 @@ pub enum Type {
     /// The width of a handle depends on how many strings the game has.
     Text(Width),
     Enum(Rc<Enum>),
+    /// A set, with a bit for each variant.
+    Flags(Rc<Enum>),
     Function(Rc<Signature>),
     Array(Rc<Type>, u32),
     Record(Rc<Record>),
 }
 
-#[derive(PartialEq, Eq, Hash)]
 pub struct Enum {
     pub item: ItemId,
     pub name: Arc<str>,
-    pub len: u32,
+    /// Where each variant that this build has stands among those declared.
+    pub present: Vec<usize>,
+}
+
+impl Enum {
+    pub fn len(&self) -> u32 {
+        self.present.len() as u32
+    }
+}
+
+impl PartialEq for Enum {
+    fn eq(&self, other: &Enum) -> bool {
+        self.item == other.item
+    }
+}
+
+impl Eq for Enum {}
+
+impl Hash for Enum {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.item.hash(state);
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -135,6 +163,7 @@ pub struct Column {
     pub ty: Type,
     pub len: u32,
     pub traced: bool,
+    pub packed: bool,
 }
 
 impl Type {
@@ -147,7 +176,18 @@ impl Type {
         match self {
             Type::Int(IntType { width, .. }) | Type::Text(width) => *width,
             Type::Bool => Width::Bool,
+            Type::Flags(set) => Width::holding(set.len()),
             _ => Width::I8,
+        }
+    }
+
+    /// The numbers that a scalar may hold.
+    pub fn numbers(&self) -> Range {
+        match self {
+            Type::Int(int) => int.range(),
+            Type::Enum(tag) => Range::new(0, tag.len() - 1),
+            Type::Flags(set) => Range::of_bits(set.len(), false),
+            other => Range::of_bits(other.width().bits(), false),
         }
     }
 
@@ -159,7 +199,13 @@ impl Type {
                 columns
             }
             Type::Record(record) => record.columns.clone(),
-            _ => vec![Column { path: "".into(), ty: self.clone(), len: 1, traced: false }],
+            _ => vec![Column {
+                path: "".into(),
+                ty: self.clone(),
+                len: 1,
+                traced: false,
+                packed: false,
+            }],
         }
     }
 
@@ -204,7 +250,7 @@ impl Type {
 
 impl fmt::Display for IntType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", if self.signed { 'i' } else { 'u' }, self.width.bits())
+        write!(f, "{}{}", if self.signed { 'i' } else { 'u' }, self.bits)
     }
 }
 
@@ -224,7 +270,7 @@ impl fmt::Display for Type {
             Type::Bool => f.write_str("bool"),
             Type::Art => f.write_str("Art"),
             Type::Text(_) => f.write_str("str"),
-            Type::Enum(declared) => f.write_str(&declared.name),
+            Type::Enum(declared) | Type::Flags(declared) => f.write_str(&declared.name),
             Type::Array(element, len) => write!(f, "[{element}; {len}]"),
             Type::Record(record) if record.args.is_empty() => f.write_str(&record.name),
             Type::Record(record) => {

@@ -4,8 +4,8 @@ use crate::{Play, Report};
 use std::path::Path;
 use std::rc::Rc;
 use terzet_backend::{Image, Target};
-use terzet_check::Sources;
 use terzet_check::probes::Probes;
+use terzet_check::{Packing, Sources};
 use terzet_ir::{Field, Program};
 
 pub struct Built {
@@ -18,6 +18,7 @@ pub struct Built {
     pub(crate) result: Option<Field>,
     pub(crate) sources: Rc<Sources>,
     pub(crate) probes: Probes,
+    pub(crate) packing: Packing,
 }
 
 impl Built {

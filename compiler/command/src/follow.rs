@@ -48,7 +48,7 @@ impl Play<'_> {
         self.follower.passed = Some(point);
         if let Some(Point::Log(span, views)) = probes.points.get(point) {
             let (file, line, _) = sources.line(*span).unwrap_or_default();
-            let reader = Reader { machine: Some(&*self.machine) };
+            let reader = Reader { play: Some(self) };
             let values = views.iter().map(|view| format!(" {}", reader.show(view))).join("");
             // A game plays on when nobody reads its log.
             let _ = writeln!(std::io::stderr(), "{}{file}:{line}:{values}", self.follower.prefix);

@@ -68,9 +68,19 @@ impl Loaded {
             Checks::All => Profile::Checked,
             Checks::Debug => Profile::Debug,
         };
-        let request = Request { goal, profile, options: &self.options, art: &self.art };
-        terzet_check::lower(&self.modules, &request)
-            .map_err(|errors| Report::of_source(&self.sources, &errors))
+        let lower = |art, fitted| {
+            let request =
+                Request { goal: goal.clone(), profile, options: &self.options, art, fitted };
+            terzet_check::lower(&self.modules, &request)
+                .map_err(|errors| Report::of_source(&self.sources, &errors))
+        };
+        // The layer's tables are made from the art, so a build that needs only some starts again.
+        let first = lower(&self.art, None)?;
+        let Some(fitted) = &first.fitted else { return Ok(first) };
+        let art = (self.target.convert(&fitted.artwork))
+            .map_err(|error| Report::of_build(&self.sources, self.target.name(), error))?;
+        let second = lower(&art, Some(fitted))?;
+        Ok(Lowered { warnings: first.warnings, ..second })
     }
 
     pub fn warnings(&self, lowered: &Lowered) -> Report {
@@ -98,6 +108,7 @@ impl Loaded {
             image,
             target: self.target,
             probes: lowered.probes,
+            packing: lowered.packing,
             warnings,
             program: lowered.program,
             result: lowered.result,

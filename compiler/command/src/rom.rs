@@ -33,6 +33,7 @@ impl Built {
             result: None,
             sources: Default::default(),
             probes: Default::default(),
+            packing: Default::default(),
         })
     }
 }

@@ -23,14 +23,21 @@ impl Play<'_> {
     /// The traced variables, sorted by name.
     pub fn variables(&self) -> Vec<(String, String)> {
         let fields = self.built.program.fields.iter();
-        let traced = fields.filter(|&(field, data)| data.traced && !self.is_generator_state(field));
+        let traced = fields.filter(|&(field, data)| {
+            data.traced && !self.is_generator_state(field) && !self.built.packing.is_host(field)
+        });
         traced.map(|(field, data)| (data.name.clone(), self.shown(field))).sorted().collect()
+    }
+
+    /// An element's bits, unless it has no place in the machine's RAM.
+    pub(crate) fn read(&self, field: Field, element: u32) -> Option<u32> {
+        self.built.packing.read(field, element, |field, element| self.machine.read(field, element))
     }
 
     /// The numbers in a traced field.
     pub fn elements(&self, field: Field) -> Vec<i64> {
         let data = &self.built.program.fields[field];
-        let read = |element| match self.machine.read(field, element) {
+        let read = |element| match self.read(field, element) {
             Some(bits) => Const::new(data.ty, bits),
             None => data.initial(element),
         };

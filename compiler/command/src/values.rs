@@ -1,14 +1,14 @@
 //! Reads values out of a machine, and writes them as the source would.
 
+use crate::Play;
 use itertools::Itertools;
-use terzet_backend::Machine;
 use terzet_check::probes::{Column, Layout, View};
 use terzet_ir::{Const, Storage, Style};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Reader<'a> {
     /// With none, everything has its initial value.
-    pub machine: Option<&'a dyn Machine>,
+    pub play: Option<&'a Play<'a>>,
 }
 
 /// Number `number` of the values that a layout's fields hold.
@@ -71,8 +71,8 @@ impl Reader<'_> {
         if element >= data.len {
             return None;
         }
-        let machine = self.machine.filter(|_| *storage != Storage::Rom);
-        let value = match machine.and_then(|machine| machine.read(*field, element)) {
+        let play = self.play.filter(|_| *storage != Storage::Rom);
+        let value = match play.and_then(|play| play.read(*field, element)) {
             Some(bits) => Const::new(data.ty, bits),
             None if *storage == Storage::Local => return None,
             None => data.initial(element),

@@ -103,11 +103,36 @@ pub struct Member {
     pub ty: Type,
 }
 
-/// An `enum`, or a `table` if it has columns.
+/// An `enum`, a set of `flags`, or a `table` if it has columns.
 #[derive(Debug)]
 pub struct Enum {
-    pub columns: Vec<Member>,
+    pub is_set: bool,
+    pub columns: Vec<Column>,
     pub variants: Vec<Variant>,
+    pub conditions: Vec<Expr>,
+}
+
+/// Variants, and the condition on which they exist.
+pub(crate) type Group = (Option<Expr>, Vec<Variant>);
+
+impl Enum {
+    pub(crate) fn new(columns: Vec<Column>, groups: Vec<Group>) -> Enum {
+        let (mut variants, mut conditions) = (Vec::new(), Vec::new());
+        for (expr, group) in groups {
+            let condition = expr.is_some().then_some(conditions.len());
+            conditions.extend(expr);
+            variants.extend(group.into_iter().map(|variant| Variant { condition, ..variant }));
+        }
+        Enum { is_set: false, columns, variants, conditions }
+    }
+}
+
+#[derive(Debug)]
+pub struct Column {
+    pub name: Name,
+    pub ty: Type,
+    /// For the rows that give it no value.
+    pub default: Option<Expr>,
 }
 
 #[derive(Debug)]
@@ -115,6 +140,8 @@ pub struct Variant {
     pub name: Name,
     pub state: Vec<Member>,
     pub cells: Vec<(Name, Expr)>,
+    /// A place in [`Enum::conditions`].
+    pub condition: Option<usize>,
 }
 
 #[derive(Debug)]

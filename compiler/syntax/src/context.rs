@@ -40,6 +40,7 @@ pub fn settle(lexemes: &mut [Lexeme<'_>]) {
 fn keyword(word: &str, next: Token<'_>) -> Option<Token<'static>> {
     Some(match (word, next) {
         ("art", Token::Name(_)) => Token::Art,
+        ("flags", Token::Name(_)) => Token::Flags,
         ("option", Token::Name(_)) => Token::Option,
         ("room", Token::Name(_)) => Token::Room,
         ("strokes", Token::Name(_)) => Token::Strokes,

@@ -157,6 +157,7 @@ pub enum Token<'a> {
     Option,
     Room,
     Strokes,
+    Flags,
     Table,
     Test,
     Unroll,

@@ -15,6 +15,7 @@ impl<'a> Body<'_, 'a> {
         match &base {
             Operand::Module(module) => return self.cx.member_of(*module, name),
             Operand::Type(ty) if let Some(tag) = ty.as_enum() => return self.variant(tag, name),
+            Operand::Type(Type::Flags(set)) => return self.flag(set, name),
             _ => {}
         }
         let ty = base.ty();
@@ -62,16 +63,20 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn variant(&mut self, tag: &Rc<Enum>, name: &Name) -> Checked<Operand> {
-        let variants = self.cx.variant_names(tag);
-        match variants.clone().position(|variant| variant == &*name.text) {
-            Some(number) => {
-                Ok(Operand::constant(&Type::Enum(tag.clone()), number as u32, name.span))
-            }
-            None => {
-                let owner = format!("`{}`", tag.name);
-                self.cx.fail(name.span, Problem::no_member(owner, &name.text, variants))
-            }
-        }
+        Ok(match self.variant_number(tag, name)? {
+            Some(number) => Operand::constant(&Type::Enum(tag.clone()), number, name.span),
+            None => Operand::LeftOut(tag.clone(), name.text.clone()),
+        })
+    }
+
+    /// A variant that this build leaves out has no number.
+    pub(super) fn variant_number(&mut self, tag: &Enum, name: &Name) -> Checked<Option<u32>> {
+        let declared = self.cx.declared_enum(tag.item).variants.iter().map(|it| &*it.name.text);
+        let Some(at) = declared.clone().position(|variant| variant == &*name.text) else {
+            let owner = format!("`{}`", tag.name);
+            return self.cx.fail(name.span, Problem::no_member(owner, &name.text, declared));
+        };
+        Ok(tag.present.binary_search(&at).ok().map(|number| number as u32))
     }
 
     fn cell(&mut self, row: Operand, tag: &Enum, column: usize, span: Span) -> Checked<Operand> {
@@ -81,7 +86,8 @@ impl<'a> Body<'_, 'a> {
         let (table, variant) = (tag.item, self.number(&variant, span));
         match (self.cx.column_type(table, column)?, variant.known()) {
             (Type::Function(_), Some(known)) => {
-                self.cx.cell_function(table, column, known as usize).map(Operand::Function)
+                let row = self.cx.variant(tag, known as u32);
+                self.cx.cell_function(table, column, row).map(Operand::Function)
             }
             (Type::Function(_), None) => Ok(Operand::Cell { table, column, variant }),
             _ => {
@@ -217,7 +223,12 @@ impl<'a> Body<'_, 'a> {
         self.builder.computed(value, range, span)
     }
 
-    fn character(&mut self, text: &Scalar, index: Integer, span: Span) -> Checked<Operand> {
+    pub(super) fn character(
+        &mut self,
+        text: &Scalar,
+        index: Integer,
+        span: Span,
+    ) -> Checked<Operand> {
         let TextTables { starts, lengths, bytes, places } = self.cx.text_tables();
         let index = match text.known() {
             Some(_) => {

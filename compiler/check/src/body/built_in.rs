@@ -1,11 +1,11 @@
-//! `len`, `assert` and `opaque`.
+//! `len`, `assert`, `may_show` and `opaque`.
 
 use super::Body;
 use crate::errors::{Checked, Problem, Rule};
-use crate::exact::{Integer, Origin};
+use crate::exact::{Integer, Origin, Range};
 use crate::operand::{Operand, Scalar};
 use crate::program::Checks;
-use crate::types::Type;
+use crate::types::{IntType, Type};
 use terzet_ir::{Fault, Op, Span, Type as Width};
 use terzet_syntax::ast::{Expr, ExprKind};
 
@@ -32,6 +32,11 @@ impl<'a> Body<'_, 'a> {
                 }
                 Ok(Operand::Nothing)
             }
+            "may_show" => {
+                let Range { low, high } = self.integer(arg)?.range.clamp(IntType::U8.range());
+                self.cx.wanted.characters.extend(low as u8..=high as u8);
+                Ok(Operand::Nothing)
+            }
             "opaque" => {
                 let value = self.value(arg, None)?;
                 self.opaque(value, span)
@@ -48,8 +53,9 @@ impl<'a> Body<'_, 'a> {
         match (operand.ty(), &operand) {
             (Some(Type::Array(_, len)), _) => Ok(Integer::bare(len, span)),
             (_, Operand::Type(ty)) if let Some(tag) = ty.as_enum() => {
-                Ok(Integer::bare(tag.len, span))
+                Ok(Integer::bare(tag.len(), span))
             }
+            (_, Operand::Type(Type::Flags(set))) => Ok(Integer::bare(set.len(), span)),
             _ => match self.read(operand, arg.span)? {
                 Operand::Scalar(text @ Scalar { ty: Type::Text(_), .. }) => {
                     Ok(self.text_length(&text, span))

@@ -1,6 +1,6 @@
 //! Calls, direct and through tables.
 
-use super::Body;
+use super::{Body, flags};
 use crate::errors::{Checked, Problem, Rule};
 use crate::exact::Integer;
 use crate::modules::ItemId;
@@ -44,6 +44,11 @@ impl<'a> Body<'_, 'a> {
         let function = match &callee.kind {
             ExprKind::Member(base, name) => {
                 let receiver = self.operand(base, None)?;
+                if matches!(receiver.ty(), Some(Type::Flags(_)))
+                    && flags::METHODS.contains(&&*name.text)
+                {
+                    return self.ask_flags(receiver, name, args, span);
+                }
                 match self.method(&receiver, name)? {
                     Some(method) => {
                         arguments.insert(0, Argument::Evaluated(receiver, base.span));
@@ -100,7 +105,7 @@ impl<'a> Body<'_, 'a> {
         let modules = self.cx.modules;
         let module = match &ty {
             Type::Record(record) => modules.home(record.item),
-            Type::Enum(tag) => modules.home(tag.item),
+            Type::Enum(tag) | Type::Flags(tag) => modules.home(tag.item),
             _ if &*name.text == "len" => return self.cx.fail(name.span, Rule::LenMethod),
             _ => return Ok(None),
         };

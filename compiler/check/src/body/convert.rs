@@ -111,13 +111,9 @@ impl<'a> Body<'_, 'a> {
 
     /// The number of a `bool`, a variant, a picture or a string.
     pub(super) fn number(&mut self, scalar: &Scalar, span: Span) -> Integer {
-        let range = match &scalar.ty {
-            Type::Enum(tag) => Range::new(0, tag.len - 1),
-            other => Range::of_bits(other.width().bits(), false),
-        };
         match scalar.known() {
             Some(number) => Integer::bare(number, span).no_earlier_than(scalar.origin),
-            None => self.builder.computed(scalar.value, range, span),
+            None => self.builder.computed(scalar.value, scalar.ty.numbers(), span),
         }
     }
 
@@ -131,7 +127,8 @@ impl<'a> Body<'_, 'a> {
         let (value, to) = (value?, to?);
         let to = to.as_enum().cloned().map_or(to, Type::Enum);
         let is_numbered = |ty: &Type| {
-            matches!(ty, Type::Bool | Type::Enum(_)) || *ty == Type::Art && self.in_library()
+            matches!(ty, Type::Bool | Type::Enum(_) | Type::Flags(_))
+                || *ty == Type::Art && self.in_library()
         };
         match (value, &to) {
             (Operand::Integer(integer), Type::Int(to)) => self.wrap(integer, *to),
@@ -140,9 +137,10 @@ impl<'a> Body<'_, 'a> {
                 let number = self.number(&scalar, span);
                 self.wrap(number, *to)
             }
+            (Operand::Integer(integer), Type::Flags(_)) => self.flags_of(integer, &to),
             (Operand::Integer(integer), Type::Enum(_) | Type::Art) if is_numbered(&to) => {
                 let number = match &to {
-                    Type::Enum(tag) => self.below(integer, tag.len, Fault::Variant)?,
+                    Type::Enum(tag) => self.below(integer, tag.len(), Fault::Variant)?,
                     _ => integer,
                 };
                 let value = self.low_bits(&number, Width::I8)?;

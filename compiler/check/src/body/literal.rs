@@ -4,7 +4,7 @@ use super::Body;
 use crate::errors::{Checked, Problem, Rule};
 use crate::operand::{Bundle, Operand, Scalar};
 use crate::types::{IntType, Type};
-use terzet_ir::{Span, Type as Width};
+use terzet_ir::Span;
 use terzet_syntax::ast::{Expr, Name};
 
 impl<'a> Body<'_, 'a> {
@@ -79,6 +79,9 @@ impl<'a> Body<'_, 'a> {
             }
             _ => Type::Bool,
         };
+        if matches!(named, Operand::Type(Type::Flags(_))) && cells.is_empty() {
+            return Ok(Operand::constant(&ty, 0, span));
+        }
         let Type::Record(record) = &ty else {
             return self.cx.mismatch(path.span, "a struct, or a variant with state", &named);
         };
@@ -86,10 +89,10 @@ impl<'a> Body<'_, 'a> {
         let mut bundle = Bundle::zero(&ty);
         let mut owner = format!("`{ty}`");
         let mut members: Vec<_> = record.members.iter().collect();
-        if let Operand::Scalar(variant @ Scalar { value, .. }) = &named {
+        if let (Operand::Scalar(variant @ Scalar { value, .. }), Some(tag)) = (&named, &record.tag)
+        {
             bundle.columns[0][0] = *value;
-            let variant =
-                &self.cx.declared_enum(record.item).variants[variant.known().unwrap_or(0) as usize];
+            let variant = self.cx.variant(tag, variant.known().unwrap_or(0));
             members.retain(|member| variant.state.iter().any(|own| own.name.text == member.name));
             owner = format!("`{ty}.{}`", variant.name.text);
         }
@@ -115,6 +118,5 @@ fn common_integer(values: &[Operand]) -> Option<Type> {
         _ => None,
     });
     let (range, bits) = integers.reduce(|a, b| (a.0.union(b.0), a.1.max(b.1)))?;
-    let IntType { width, signed } = IntType::holding(range);
-    Some(Type::Int(IntType { width: width.max(Width::holding(bits)), signed }))
+    Some(Type::Int(IntType::for_operands(range, bits)))
 }

@@ -44,6 +44,8 @@ impl Counter {
 enum Sequence {
     Numbers,
     Variants(Type),
+    Flags(Type),
+    Characters(Scalar),
     /// By reference, or as copies.
     Elements(Location, bool),
 }
@@ -156,12 +158,23 @@ impl<'a> Body<'_, 'a> {
         };
         let (sequence, len) = match (operand.ty(), &operand) {
             (_, Operand::Type(ty)) if let Some(tag) = ty.as_enum() => {
-                (Sequence::Variants(Type::Enum(tag.clone())), tag.len)
+                (Sequence::Variants(Type::Enum(tag.clone())), tag.len())
+            }
+            (_, Operand::Type(ty @ Type::Flags(set))) => (Sequence::Flags(ty.clone()), set.len()),
+            (Some(Type::Text(_)), _) => {
+                let Operand::Scalar(text) = self.read(operand, span)? else {
+                    unreachable!("a string is a scalar");
+                };
+                let end = self.text_length(&text, span);
+                let counter = Counter { end, ..Counter::up_to(each.name.text.clone(), 0, span) };
+                return Ok((Sequence::Characters(text), counter));
             }
             (Some(Type::Array(_, len)), _) => {
                 (Sequence::Elements(self.in_memory(operand, span)?, by_reference), len)
             }
-            (_, other) => return self.cx.mismatch(span, "a range, an array or an enum", other),
+            (_, other) => {
+                return self.cx.mismatch(span, "a range, an array, a `str` or an enum", other);
+            }
         };
         Ok((sequence, Counter::up_to(each.name.text.clone(), len, span)))
     }
@@ -173,6 +186,13 @@ impl<'a> Body<'_, 'a> {
             Sequence::Variants(ty) => {
                 let value = self.low_bits(&number, Width::I8)?;
                 Ok(Operand::Scalar(Scalar { ty: ty.clone(), value, origin: number.origin }))
+            }
+            Sequence::Flags(ty) => {
+                let bit = self.builder.binary(BinaryOp::Shl, Integer::bare(1, span), number, span);
+                self.flags_of(bit, ty)
+            }
+            Sequence::Characters(text) => {
+                self.character(text, number.no_earlier_than(text.origin), span)
             }
             Sequence::Elements(array, by_reference) => {
                 let element = self.element(array, number)?;

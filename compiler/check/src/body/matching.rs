@@ -86,8 +86,7 @@ impl<'a> Body<'_, 'a> {
         head: Span,
     ) -> Checked<Vec<(Range, usize)>> {
         let possible = match ty {
-            Some(Type::Enum(tag)) => Range::new(0, tag.len - 1),
-            Some(ty) => Range::of_bits(ty.width().bits(), false),
+            Some(ty) => ty.numbers(),
             None => IntType::holding(subject.range).range().union(subject.range),
         };
         let mut untaken = Untaken(BTreeMap::from([(possible.low, possible.high)]));
@@ -98,6 +97,7 @@ impl<'a> Body<'_, 'a> {
                     failed = true;
                     continue;
                 };
+                let Some(wanted) = wanted else { continue };
                 let taken = untaken.take(wanted);
                 let is_rest = pattern.start.as_name() == Some("_");
                 if taken.is_empty() && possible.contains(wanted) && !is_rest && !self.specialised {
@@ -115,17 +115,22 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
-    /// The values that a pattern stands for. `ty` is `None` for integers.
+    /// The values that a pattern stands for, unless this build leaves them out. `ty` is `None` for integers.
     fn pattern(
         &mut self,
         pattern: &'a ast::Range,
         ty: Option<&Type>,
         all: Range,
-    ) -> Checked<Range> {
+    ) -> Checked<Option<Range>> {
         let Some(end) = &pattern.end else {
             return match pattern.start.as_name() {
-                Some("_") => Ok(all),
-                _ => self.pattern_value(&pattern.start, ty).map(Range::only),
+                Some("_") => Ok(Some(all)),
+                _ => match self.cx.evaluate(&self.scope, &pattern.start, None)? {
+                    Operand::LeftOut(tag, _) if ty.and_then(Type::as_enum) == Some(&tag) => {
+                        Ok(None)
+                    }
+                    value => Ok(Some(Range::only(self.number_of(value, ty, pattern.span)?))),
+                },
             };
         };
         if let Some(ty) = ty.filter(|ty| !matches!(ty, Type::Enum(_))) {
@@ -137,17 +142,21 @@ impl<'a> Body<'_, 'a> {
         if low > high {
             self.cx.fail(pattern.span, Rule::EmptyPattern)
         } else {
-            Ok(Range::new(low, high))
+            Ok(Some(Range::new(low, high)))
         }
     }
 
     fn pattern_value(&mut self, expr: &'a Expr, ty: Option<&Type>) -> Checked<i128> {
-        let Some(ty) = ty else { return self.cx.constant_integer(&self.scope, expr) };
         let value = self.cx.evaluate(&self.scope, expr, None)?;
-        let value = self.without_state(value, expr.span)?;
-        let bits = self.bits(value, ty, expr.span)?.as_const();
+        self.number_of(value, ty, expr.span)
+    }
+
+    fn number_of(&mut self, constant: Operand, ty: Option<&Type>, span: Span) -> Checked<i128> {
+        let Some(ty) = ty else { return Ok(self.as_integer(constant, span)?.range.low) };
+        let value = self.without_state(constant, span)?;
+        let bits = self.bits(value, ty, span)?.as_const();
         bits.map(|bits| bits.unsigned().into())
-            .ok_or_else(|| self.cx.report(expr.span, Rule::NeedsConstant))
+            .ok_or_else(|| self.cx.report(span, Rule::NeedsConstant))
     }
 
     fn describe_missing(&self, missing: &[Range], ty: Option<&Type>) -> Vec<String> {

@@ -7,6 +7,7 @@ mod call;
 mod convert;
 mod every;
 mod expr;
+mod flags;
 mod foreign;
 mod literal;
 mod loops;

@@ -28,6 +28,9 @@ impl<'a> Body<'_, 'a> {
             (UnaryOp::Complement, Operand::Scalar(Scalar { ty: Type::Bool, .. })) => {
                 self.cx.fail(span, Rule::ComplementOnBool)
             }
+            (UnaryOp::Complement, Operand::Scalar(set @ Scalar { ty: Type::Flags(_), .. })) => {
+                self.other_flags(&set, span)
+            }
             (_, other) => self.cx.mismatch(expr.span, "an integer", &other),
         }
     }
@@ -61,6 +64,10 @@ impl<'a> Body<'_, 'a> {
                 }
                 other => self.cx.mismatch(b_span, "`bool`", &other),
             };
+        }
+        if let (Some(_), Operand::Scalar(a @ Scalar { ty: Type::Flags(_), .. })) = (logic, &a) {
+            let bits = self.combine_flags(op, a, (b, b_span), span)?;
+            return self.flags_of(bits, &a.ty);
         }
         let (a, b) = (self.as_integer(a, a_span)?, self.as_integer(b, b_span)?);
         let b = match op {
@@ -116,6 +123,12 @@ impl<'a> Body<'_, 'a> {
             (Operand::Integer(a), Operand::Integer(b)) => {
                 self.warn_if_decided(how, [(&a, left), (&b, right)], span);
                 self.compare_integers(how, &a, &b, span)
+            }
+            (Operand::Scalar(other), Operand::LeftOut(tag, _))
+            | (Operand::LeftOut(tag, _), Operand::Scalar(other))
+                if is_equality && other.ty.as_enum() == Some(&tag) =>
+            {
+                Ok(truth(how == Comparison::Ne, Origin::Constant))
             }
             (Operand::Integer(_), b) => self.cx.mismatch(right.span, "an integer", &b),
             (Operand::Scalar(a), Operand::Scalar(b)) if a.ty == b.ty => {

@@ -207,6 +207,7 @@ fn limit(limit: Limit) -> Words {
         Limit::PictureSide => ("pixels on a side of a picture", "make it of several pictures"),
         Limit::TextBytes => ("bytes of strings", "shorten some"),
         Limit::Variants => ("variants", "use integers, or two enums"),
+        Limit::Flags => ("flags in a set", "make two sets"),
         Limit::FunctionValues => ("function values of one type", "put them in tables"),
         Limit::Elements => ("elements in an array, counting nested ones", "split the array"),
         Limit::Dimensions => ("dimensions of an array", "merge some"),

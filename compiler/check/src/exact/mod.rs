@@ -155,6 +155,17 @@ impl Builder {
         if ty.range().contains(integer.range) {
             return Ok(Integer { operand_bits, ..integer });
         }
+        if ty.bits < operand_bits {
+            let (Range { low, high }, span) = (ty.range(), integer.span);
+            let mut step =
+                |op, left, right| self.binary(op, left, Integer::bare(right, span), span);
+            let mut wrapped = if ty.signed { step(BinaryOp::Sub, integer, low) } else { integer };
+            wrapped = step(BinaryOp::And, wrapped, high - low);
+            if ty.signed {
+                wrapped = step(BinaryOp::Add, wrapped, low);
+            }
+            return Ok(Integer { operand_bits, ..wrapped });
+        }
         let value = self.low_bits(&integer, ty.width)?;
         let step = Step::Computed(self.position_of(&integer), value);
         Ok(Integer { range: ty.range(), operand_bits, step, ..integer })

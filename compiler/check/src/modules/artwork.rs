@@ -1,10 +1,13 @@
 //! Checks art and rooms, and gathers the pictures that the game mentions.
 
-use super::{ItemId, ModuleId, Modules, strokes};
+use super::{ItemId, Material, ModuleId, Modules, strokes};
 use crate::Limit;
 use crate::errors::{Error, MAX_REPORTS, Problem, Rule};
+use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 use terzet_ir::Span;
 use terzet_ir::art::Picture;
 use terzet_syntax::ast::{ItemKind, Name};
@@ -22,7 +25,11 @@ impl Modules {
     }
 }
 
-pub fn gather(modules: &mut Modules, mut used: FxHashSet<ItemId>) -> Result<(), Vec<Error>> {
+pub fn gather(
+    modules: &mut Modules,
+    mut used: FxHashSet<ItemId>,
+    texts: IndexSet<Arc<str>>,
+) -> Result<(), Vec<Error>> {
     let mut errors: Vec<_> =
         modules.items().filter_map(|id| check(modules, id).err()).take(MAX_REPORTS).collect();
     for id in modules.items() {
@@ -32,23 +39,21 @@ pub fn gather(modules: &mut Modules, mut used: FxHashSet<ItemId>) -> Result<(), 
             used.extend(cells.filter_map(|cell| symbols.get(&cell)));
         }
     }
+    let mut pictures = Vec::new();
     for id in used.into_iter().sorted() {
         let item = modules.item(id);
         let ItemKind::Art { rows, .. } = &item.kind else { continue };
-        if modules.pictures.len() == Limit::Pictures.value() {
+        if pictures.len() == Limit::Pictures.value() {
             errors.push(Error::new(item.name.span, Limit::Pictures));
             break;
         }
         let rows = rows.iter().map(|row| row.text.chars().map(|pixel| pixel == '#').collect());
         let (name, span) = (item.name.text.to_string(), item.name.span);
         let picture = Picture { name, rows: rows.collect(), strokes: None, span };
-        modules.artwork.pictures.push(picture);
-        modules.pictures.insert(id);
+        pictures.push((id, picture));
     }
+    modules.material = Material::new(pictures, texts, &BTreeSet::new());
     strokes::attach(modules, &mut errors);
-    let characters = modules.texts.iter().flat_map(|text| text.bytes());
-    modules.artwork.characters = characters.filter(|byte| (b' '..=b'~').contains(byte)).collect();
-    modules.artwork.longest_text = modules.texts.iter().map(|text| text.len()).max().unwrap_or(0);
     if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 

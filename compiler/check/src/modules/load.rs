@@ -36,7 +36,7 @@ pub fn load(root: &Path, files: &dyn Files, sources: &mut Sources) -> Result<Mod
     };
     let name = root.file_stem().unwrap_or_default().to_string_lossy();
     loader.add(name.into(), root, &text, false);
-    for name in ["prelude", "arithmetic", "operators"] {
+    for name in ["prelude", "arithmetic", "operators", "slots"] {
         loader.library_module(name);
     }
     while let Some((module, items)) = loader.pending.pop_front() {
@@ -48,13 +48,13 @@ pub fn load(root: &Path, files: &dyn Files, sources: &mut Sources) -> Result<Mod
     }
     let survey = names::survey(&modules);
     modules.findings.extend(survey.findings);
-    modules.texts = survey.texts;
     modules.logs = survey.logs;
-    artwork::gather(&mut modules, survey.used.clone())?;
-    let is_kept = |art| survey.used.contains(art) || modules.pictures.contains(art);
+    artwork::gather(&mut modules, survey.used.clone(), survey.texts)?;
+    let is_kept = |art| survey.used.contains(art) || modules.material.pictures.contains(art);
     let art = survey.logged_art.iter().filter(|(art, _)| !is_kept(art)).map(|it| it.1);
     let texts = survey.logged_texts.iter();
-    let texts = texts.filter(|(text, _)| !text.is_empty() && !modules.texts.contains(text));
+    let texts =
+        texts.filter(|(text, _)| !text.is_empty() && !modules.material.texts.contains(text));
     let missing = art.chain(texts.map(|it| it.1)).dedup().take(MAX_REPORTS);
     modules.findings.extend(missing.map(|span| Error::new(span, Rule::OnlyLogged)));
     Ok(modules)

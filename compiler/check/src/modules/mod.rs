@@ -2,15 +2,17 @@
 
 mod artwork;
 mod load;
+mod material;
 mod names;
 mod sheet;
 mod strokes;
 
 pub use load::{Files, load};
+pub use material::{Material, Wanted};
 
 use crate::errors::{Error, Problem, nearest};
 use cranelift_entity::{PrimaryMap, entity_impl};
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::sync::Arc;
@@ -32,17 +34,22 @@ pub const BUILT_IN: [&str; 16] = [
     "every", "declared", "log",
 ];
 
+/// Built in too, but never what a slip was meant to be.
+const SELDOM_MEANT: [&str; 14] =
+    ["u1", "u2", "u3", "u4", "u5", "u6", "u7", "i2", "i3", "i4", "i5", "i6", "i7", "may_show"];
+
+pub fn built_in(name: &str) -> Option<&'static str> {
+    BUILT_IN.into_iter().chain(SELDOM_MEANT).find(|built_in| *built_in == name)
+}
+
 #[derive(Default)]
 pub struct Modules {
     modules: PrimaryMap<ModuleId, Module>,
     items: PrimaryMap<ItemId, (ModuleId, Item)>,
     /// The library's modules, by name.
     library: IndexMap<Arc<str>, ModuleId>,
-    artwork: Artwork,
-    /// The item behind each picture of the artwork.
-    pub(crate) pictures: IndexSet<ItemId>,
-    /// Every distinct string but the empty one.
-    pub(crate) texts: IndexSet<Arc<str>>,
+    /// All that the source mentions.
+    pub(crate) material: Material,
     /// Every call of `log`.
     pub(crate) logs: FxHashSet<Span>,
     /// Linked files, and the modules that name them.
@@ -82,7 +89,7 @@ impl Modules {
     pub(crate) const ROOT: ModuleId = ModuleId(0);
 
     pub fn artwork(&self) -> &Artwork {
-        &self.artwork
+        &self.material.artwork
     }
 
     pub fn has_main(&self) -> bool {

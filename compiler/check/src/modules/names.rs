@@ -1,7 +1,7 @@
 //! Resolves every name without types, so that a misspelling is found even in code that is never
 //! lowered, and notes what is used.
 
-use super::{BUILT_IN, ItemId, Meaning, ModuleId, Modules};
+use super::{ItemId, Meaning, ModuleId, Modules, built_in};
 use crate::Limit;
 use crate::errors::{Error, MAX_REPORTS, Problem, Rule, Warning};
 use indexmap::IndexSet;
@@ -127,8 +127,11 @@ impl<'a> Walker<'a> {
                 &["inline", "noinline", "hot", "cold", "interrupt"]
             }
             ItemKind::Function(_) => &["tick"],
-            ItemKind::Var { .. } => &["trace", "volatile"],
-            ItemKind::Struct(_) => &["trace", "sealed"],
+            ItemKind::Var { exported: true, .. } => &["trace", "volatile"],
+            ItemKind::Var { .. } => &["trace", "volatile", "packed"],
+            ItemKind::Struct(_) => &["trace", "sealed", "packed"],
+            ItemKind::Const(_) => &["packed"],
+            ItemKind::Enum(declared) if !declared.columns.is_empty() => &["packed"],
             _ => &[],
         };
         for name in item.attributes.iter().filter(|name| !allowed.contains(&&*name.text)) {
@@ -163,20 +166,24 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn enumeration(&mut self, name: &Name, Enum { columns, variants }: &'a Enum) {
+    fn enumeration(&mut self, name: &Name, declared: &'a Enum) {
+        let Enum { columns, variants, conditions, .. } = declared;
+        let column_names = || columns.iter().map(|column| &column.name);
         if variants.is_empty() {
             self.report(name.span, Rule::NoVariants);
         }
         self.distinct(variants.iter().map(|variant| &variant.name));
-        self.distinct(names_of(columns));
+        self.distinct(column_names());
         columns.iter().for_each(|column| self.node(Node::Type(&column.ty)));
+        let defaults = columns.iter().flat_map(|column| &column.default);
+        defaults.chain(conditions).for_each(|expr| self.node(Node::Expr(expr)));
         for variant in variants.iter().take(Limit::Variants.value()) {
-            self.distinct(names_of(columns).chain(names_of(&variant.state)));
+            self.distinct(column_names().chain(names_of(&variant.state)));
             self.distinct(variant.cells.iter().map(|cell| &cell.0));
             variant.state.iter().for_each(|member| self.node(Node::Type(&member.ty)));
             for (cell, value) in &variant.cells {
-                if self.reports() && names_of(columns).all(|column| column.text != cell.text) {
-                    let columns = names_of(columns).map(|column| &*column.text);
+                if self.reports() && column_names().all(|column| column.text != cell.text) {
+                    let columns = column_names().map(|column| &*column.text);
                     let owner = format!("the table `{}`", name.text);
                     self.report(cell.span, Problem::no_member(owner, &cell.text, columns));
                 }
@@ -287,7 +294,7 @@ impl<'a> Walker<'a> {
         }
         let meaning = self.modules.lookup(self.module, name);
         self.mark_used(self.module, name, meaning);
-        if meaning.is_none() && name != "_" && !BUILT_IN.contains(&name) && self.reports() {
+        if meaning.is_none() && name != "_" && built_in(name).is_none() && self.reports() {
             let locals = self.locals.iter().map(|local| &*local.name.text);
             self.report(span, self.modules.unknown_name(self.module, name, locals));
         }

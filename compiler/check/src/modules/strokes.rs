@@ -17,13 +17,17 @@ pub fn attach(modules: &mut Modules, errors: &mut Vec<Error>) {
                 let name = format!("strokes {}", item.name.text);
                 return Err(Error::new(item.name.span, Problem::Duplicate { name, first }));
             }
-            let Some(number) = modules.pictures.get_index_of(&art) else { return Ok(None) };
-            let picture = &modules.artwork.pictures[number];
+            let Some(number) = modules.material.pictures.get_index_of(&art) else {
+                return Ok(None);
+            };
+            let picture = &modules.material.artwork.pictures[number];
             let paths = paths.iter().map(|text| path(text, picture));
             Ok(Some((number, paths.collect::<Result<_, _>>()?)))
         });
         match outcome {
-            Ok(Some((number, paths))) => modules.artwork.pictures[number].strokes = Some(paths),
+            Ok(Some((number, paths))) => {
+                modules.material.artwork.pictures[number].strokes = Some(paths)
+            }
             Err(error) if errors.len() < MAX_REPORTS => errors.push(error),
             _ => {}
         }

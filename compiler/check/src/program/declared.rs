@@ -1,23 +1,15 @@
-//! Turns written types, structs and enums into [`Type`]s.
+//! Turns written types and structs into [`Type`]s.
 
 use super::{Context, Definition};
 use crate::Limit;
 use crate::errors::{Checked, Problem, Rule};
 use crate::modules::ItemId;
 use crate::operand::{Operand, Scope};
-use crate::types::{Argument, Column, Enum, IntType, Member, Record, Signature, Type};
-use indexmap::IndexMap;
+use crate::types::{Argument, Column, IntType, Member, Record, Signature, Type};
 use std::rc::Rc;
 use std::sync::Arc;
 use terzet_ir::Span;
 use terzet_syntax::ast::{self, Expr, ExprKind, ItemKind, Name, TypeKind};
-
-/// A member of an enum's state, with the variants that declare it.
-struct State<'a> {
-    name: &'a Name,
-    ty: Type,
-    variants: Vec<usize>,
-}
 
 impl<'a> Context<'a> {
     pub fn resolve(&mut self, scope: &Scope, ty: &'a ast::Type) -> Checked<Type> {
@@ -117,7 +109,7 @@ impl<'a> Context<'a> {
         Ok(if agrees { Ok(()) } else { Err(wanted) })
     }
 
-    fn must_not_be_screen(&mut self, ty: &Type, span: Span) -> Checked<()> {
+    pub(super) fn must_not_be_screen(&mut self, ty: &Type, span: Span) -> Checked<()> {
         if ty.is_screen() { self.fail(span, Rule::NestedScreen) } else { Ok(()) }
     }
 
@@ -213,7 +205,7 @@ impl<'a> Context<'a> {
         match value {
             Operand::Integer(integer) => Ok(Argument::Integer(integer.range.low)),
             art if let (Some(Type::Art), Some(number)) = (art.ty(), art.known()) => {
-                let item = self.modules.pictures.iter().find(|&&item| self.art(item) == number);
+                let item = self.material.pictures.iter().find(|&&item| self.art(item) == number);
                 let name = item.map(|&item| self.modules.item(item).name.text.clone());
                 Ok(Argument::Art { number, name: name.unwrap_or_else(|| "BLANK".into()) })
             }
@@ -243,7 +235,7 @@ impl<'a> Context<'a> {
         args: Vec<(Arc<str>, Argument)>,
     ) -> Checked<Operand> {
         let mut record = self.empty_record(item);
-        let traced = self.modules.has_attribute(item, "trace");
+        let [traced, packed] = ["trace", "packed"].map(|it| self.modules.has_attribute(item, it));
         record.args = args;
         for ast::Member { name, ty } in &declared.members {
             let ty = self.resolve(scope, ty)?;
@@ -251,7 +243,8 @@ impl<'a> Context<'a> {
             let first = record.columns.len();
             record.columns.extend(ty.columns().into_iter().map(|column| {
                 let path = format!(".{}{}", name.text, column.path).into();
-                Column { path, traced: traced || column.traced, ..column }
+                let (traced, packed) = (traced || column.traced, packed || column.packed);
+                Column { path, traced, packed, ..column }
             }));
             let count = record.columns.len().max(record.members.len() + 1);
             self.within(Limit::Columns, count, name.span)?;
@@ -266,7 +259,7 @@ impl<'a> Context<'a> {
         self.finish_record(record)
     }
 
-    fn empty_record(&self, item: ItemId) -> Record {
+    pub(super) fn empty_record(&self, item: ItemId) -> Record {
         Record {
             item,
             name: self.modules.item(item).name.text.clone(),
@@ -279,7 +272,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    fn finish_record(&mut self, mut record: Record) -> Checked<Operand> {
+    pub(super) fn finish_record(&mut self, mut record: Record) -> Checked<Operand> {
         let span = self.modules.item(record.item).name.span;
         record.holds_sealed =
             record.sealed || record.members.iter().any(|member| member.ty.holds_sealed());
@@ -288,94 +281,4 @@ impl<'a> Context<'a> {
         self.within(Limit::Scalars, ty.size(), span)?;
         Ok(Operand::Type(ty))
     }
-
-    pub(super) fn enumeration(
-        &mut self,
-        item: ItemId,
-        declared: &'a ast::Enum,
-    ) -> Checked<Operand> {
-        let name = &self.modules.item(item).name;
-        if declared.variants.is_empty() {
-            return self.fail(name.span, Rule::NoVariants);
-        }
-        self.within(Limit::Variants, declared.variants.len(), name.span)?;
-        let len = declared.variants.len() as u32;
-        let tag = Rc::new(Enum { item, name: name.text.clone(), len });
-        let state = self.state(item, declared)?;
-        if state.is_empty() {
-            return Ok(Operand::Type(Type::Enum(tag)));
-        }
-        let mut record = self.empty_record(item);
-        record.columns = Type::Enum(tag.clone()).columns();
-        record.tag = Some(tag);
-        let is_screen = state.iter().any(|member| member.ty.holds_sealed());
-        // The variants that use each column.
-        let mut users = vec![Vec::new()];
-        for State { name, ty, variants } in state {
-            let columns = ty.columns().into_iter().map(|column| {
-                let is_free = |at: &usize| {
-                    can_share(&record.columns[*at], &column, is_screen)
-                        && variants.iter().all(|variant| !users[*at].contains(variant))
-                };
-                let at = (1..users.len()).find(is_free).unwrap_or_else(|| {
-                    let path = format!(".{}{}", name.text, column.path).into();
-                    record.columns.push(Column { path, ..column.clone() });
-                    users.push(Vec::new());
-                    users.len() - 1
-                });
-                let shared = &mut record.columns[at];
-                shared.len = shared.len.max(column.len);
-                shared.traced |= column.traced;
-                users[at].extend(&variants);
-                at
-            });
-            let columns: Vec<_> = columns.collect();
-            self.spend(columns.len() * users.len() / 16, name.span)?;
-            self.within(Limit::Columns, users.len(), name.span)?;
-            record.members.push(Member { name: name.text.clone(), ty, columns, variants });
-        }
-        self.finish_record(record)
-    }
-
-    fn state(&mut self, item: ItemId, declared: &'a ast::Enum) -> Checked<Vec<State<'a>>> {
-        let scope = Scope::of(self.modules.home(item));
-        let mut state = IndexMap::new();
-        for (number, variant) in declared.variants.iter().enumerate() {
-            for member in &variant.state {
-                let ty = self.resolve(&scope, &member.ty)?;
-                self.must_not_be_screen(&ty, member.name.span)?;
-                let entry = state.entry(&member.name.text);
-                let fresh = State { name: &member.name, ty: ty.clone(), variants: Vec::new() };
-                let State { ty: first, variants, .. } = entry.or_insert(fresh);
-                if *first != ty {
-                    let expected = format!("`{first}`, as in the earlier variant");
-                    let found = format!("`{ty}`");
-                    return self.fail(member.ty.span, Problem::Mismatch { expected, found });
-                }
-                variants.push(number);
-            }
-        }
-        Ok(state.into_values().collect())
-    }
-
-    pub fn declared_enum(&self, item: ItemId) -> &'a ast::Enum {
-        let ItemKind::Enum(declared) = &self.modules.item(item).kind else {
-            unreachable!("an enum type comes from an enum");
-        };
-        declared
-    }
-
-    pub fn variant_names(
-        &self,
-        declared: &Enum,
-    ) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
-        self.declared_enum(declared.item).variants.iter().map(|variant| &*variant.name.text)
-    }
-}
-
-/// Whatever one variant leaves in a shared column must be a valid value for the other. A screen is
-/// never one of many, so its arrays need not agree in length.
-fn can_share(a: &Column, b: &Column, is_screen: bool) -> bool {
-    let are_integers = matches!((&a.ty, &b.ty), (Type::Int(a), Type::Int(b)) if a.width == b.width);
-    (a.len == b.len || is_screen && a.len.min(b.len) > 1) && (are_integers || a.ty == b.ty)
 }

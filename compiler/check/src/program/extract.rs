@@ -3,6 +3,7 @@
 use super::Context;
 use crate::types::Type;
 use cranelift_entity::SecondaryMap;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use terzet_ir::{
     Field, FieldData, Foreign, Func, Object, ObjectData, Op, Program, Style, Table, TableData,
@@ -106,6 +107,14 @@ impl Context<'_> {
             Type::Int(int) if int.signed => Style::Signed,
             Type::Bool => numbered(vec!["false".into(), "true".into()]),
             Type::Enum(tag) => numbered(self.variant_names(tag).map(String::from).collect()),
+            Type::Flags(set) if set.len() <= 8 => {
+                let combination = |bits: u32| {
+                    let names = (0..).zip(self.variant_names(set));
+                    let names = names.filter(|(bit, _)| bits >> bit & 1 != 0).map(|it| it.1);
+                    format!("{{{}}}", names.format("|"))
+                };
+                numbered((0..1 << set.len()).map(combination).collect())
+            }
             Type::Text(_) => {
                 numbered(self.texts.numbered.iter().map(|text| quoted(text)).collect())
             }
@@ -115,7 +124,7 @@ impl Context<'_> {
                 numbered(["unset".into()].into_iter().chain(names).collect())
             }
             Type::Art => {
-                let pictures = self.modules.pictures.iter();
+                let pictures = self.material.pictures.iter();
                 let names = pictures
                     .map(|&art| (self.art(art), self.modules.item(art).name.text.to_string()));
                 let mut names: Vec<_> = names.chain([(0, "BLANK".into())]).collect();

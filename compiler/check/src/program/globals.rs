@@ -1,9 +1,10 @@
 //! What the names of items stand for: constants, variables, art and the columns of tables.
 
+use super::packing::Group;
 use super::{Context, Definition};
 use crate::errors::{Checked, Problem, Rule};
 use crate::exact::Integer;
-use crate::modules::{BUILT_IN, ItemId, Meaning, ModuleId};
+use crate::modules::{ItemId, Meaning, ModuleId, built_in};
 use crate::operand::{Bundle, Location, Operand, Scalar, Scope};
 use crate::types::{IntType, Type};
 use terzet_ir::art::ConstantValue;
@@ -16,7 +17,7 @@ impl<'a> Context<'a> {
         if let Some(meaning) = self.modules.lookup(scope.module, name) {
             return self.meaning(meaning, name, span);
         }
-        if let Some(name) = BUILT_IN.into_iter().find(|built_in| *built_in == name) {
+        if let Some(name) = built_in(name) {
             return self.built_in(name, span);
         }
         self.spend(100, span)?;
@@ -55,14 +56,21 @@ impl<'a> Context<'a> {
         let scope = Scope::of(self.modules.home(id));
         match &item.kind {
             ItemKind::Function(_) => Ok(Operand::Function(id)),
-            ItemKind::Art { .. } => Ok(Operand::Scalar(Scalar::constant(Type::Art, self.art(id)))),
+            ItemKind::Art { .. } => {
+                self.wanted.pictures.insert(id);
+                Ok(Operand::Scalar(Scalar::constant(Type::Art, self.art(id))))
+            }
             ItemKind::Struct(declared) if declared.params.is_empty() => {
                 self.instantiate(&scope, id, &[], span).map(Operand::Type)
             }
             ItemKind::Struct(_) => Ok(Operand::Generic(id)),
             kind => self.define(Definition::Item(id), span, |this| match kind {
                 ItemKind::Const(definition) => {
-                    this.constant(&scope, &this.modules.path(id), definition)
+                    let constant = this.constant(&scope, &this.modules.path(id), definition)?;
+                    if let Operand::Place(location) = &constant {
+                        this.pack_if_marked(id, location);
+                    }
+                    Ok(constant)
                 }
                 ItemKind::Option(definition) => this.option(id, definition),
                 ItemKind::Var { definition, exported } => this.variable(id, definition, *exported),
@@ -144,6 +152,11 @@ impl<'a> Context<'a> {
             true => Sharing::Volatile,
             false => Sharing::Private,
         };
+        self.pack_if_marked(id, &location);
+        if self.program.objects[object].sharing != Sharing::Private {
+            // Assembly expects whole bytes, and an interrupt could come in the middle of a change.
+            location.region.fields.iter().for_each(|field| _ = self.packable.remove(field));
+        }
         let marked = self.modules.has_attribute(id, "trace");
         for (&field, column) in location.region.fields.iter().zip(ty.columns()) {
             self.program.fields[field].traced = marked || column.traced && self.always_counts(id);
@@ -158,6 +171,13 @@ impl<'a> Context<'a> {
             }
         }
         Ok(Operand::Place(location))
+    }
+
+    fn pack_if_marked(&mut self, item: ItemId, location: &Location) {
+        if self.modules.has_attribute(item, "packed") {
+            let fields = location.region.fields.iter();
+            self.packable.extend(fields.map(|&field| (field, Group::Item(item))));
+        }
     }
 
     /// Whether a global is part of the program even if nothing mentions it.
@@ -180,7 +200,7 @@ impl<'a> Context<'a> {
     }
 
     pub(super) fn art(&self, item: ItemId) -> u32 {
-        let position = self.modules.pictures.get_index_of(&item);
+        let position = self.material.pictures.get_index_of(&item);
         position
             .map_or(0, |at| self.request.art.numbers.get(at).map_or(at as u32 + 1, |&n| n.into()))
     }
@@ -189,6 +209,7 @@ impl<'a> Context<'a> {
         let span = self.modules.item(id).name.span;
         let symbols = self.modules.symbols(self.modules.home(id));
         let cells = rows.iter().flat_map(|row| row.text.chars());
+        self.wanted.pictures.extend(cells.clone().filter_map(|cell| symbols.get(&cell)));
         let cells = cells.map(|cell| symbols.get(&cell).map_or(0, |&art| self.art(art)));
         let cells: Vec<_> = cells.map(|number| Value::int(Width::I8, number)).collect();
         let row = self.array_of(Type::Art, (cells.len() / rows.len()) as i128, span)?;
@@ -209,7 +230,7 @@ impl<'a> Context<'a> {
             ConstantValue::Array { ty: width, signed, elements } => {
                 let element = match *width {
                     Width::Bool => Type::Bool,
-                    width => Type::Int(IntType { width, signed: *signed }),
+                    width => Type::Int(IntType::new(width, *signed)),
                 };
                 let ty = this.array_of(element, elements.len() as i128, span)?;
                 let values = elements.iter().map(|&element| Value::int(*width, element));
@@ -224,12 +245,16 @@ impl<'a> Context<'a> {
         self.resolve(&scope, &self.declared_enum(table).columns[column].ty)
     }
 
-    fn cell(&mut self, table: ItemId, column: usize, variant: usize) -> Checked<&'a Expr> {
-        let declared = self.declared_enum(table);
-        let (name, variant) = (&declared.columns[column].name.text, &declared.variants[variant]);
-        let cell = variant.cells.iter().find(|(cell, _)| cell.text == *name);
-        cell.map(|(_, value)| value).ok_or_else(|| {
-            let (owner, name) = (format!("`{}`", variant.name.text), name.to_string());
+    fn cell(
+        &mut self,
+        table: ItemId,
+        column: usize,
+        variant: &'a ast::Variant,
+    ) -> Checked<&'a Expr> {
+        let ast::Column { name, default, .. } = &self.declared_enum(table).columns[column];
+        let cell = variant.cells.iter().find(|(cell, _)| cell.text == name.text);
+        cell.map(|(_, value)| value).or(default.as_ref()).ok_or_else(|| {
+            let (owner, name) = (format!("`{}`", variant.name.text), name.text.to_string());
             self.report(variant.name.span, Problem::MissingValue { owner, name })
         })
     }
@@ -240,8 +265,9 @@ impl<'a> Context<'a> {
             let (declared, ty) = (this.declared_enum(table), this.column_type(table, column)?);
             let (scope, name) =
                 (Scope::of(this.modules.home(table)), &declared.columns[column].name);
-            let array = this.array_of(ty.clone(), declared.variants.len() as i128, name.span)?;
-            let cells = (0..declared.variants.len()).map(|variant| {
+            let rows = this.rows(table)?;
+            let array = this.array_of(ty.clone(), rows.len() as i128, name.span)?;
+            let cells = rows.into_iter().map(|variant| {
                 let cell = this.cell(table, column, variant)?;
                 let constant = this.evaluate(&scope, cell, Some(&ty))?;
                 Ok(this.scalars(constant, &ty))
@@ -249,7 +275,9 @@ impl<'a> Context<'a> {
             let cells: Vec<Checked<Bundle>> = cells.collect();
             let bundle = Bundle::join(array, cells.into_iter().collect::<Checked<_>>()?);
             let path = format!("{}.{}", this.modules.path(table), name.text);
-            Ok(Operand::Place(this.put_in_rom(&path, &bundle, name.span)))
+            let location = this.put_in_rom(&path, &bundle, name.span);
+            this.pack_if_marked(table, &location);
+            Ok(Operand::Place(location))
         })?;
         let Operand::Place(location) = made else { unreachable!("a column is defined as a place") };
         Ok(location)
@@ -260,7 +288,7 @@ impl<'a> Context<'a> {
         &mut self,
         table: ItemId,
         column: usize,
-        variant: usize,
+        variant: &'a ast::Variant,
     ) -> Checked<ItemId> {
         let (cell, ty) = (self.cell(table, column, variant)?, self.column_type(table, column)?);
         let found = self.evaluate(&Scope::of(self.modules.home(table)), cell, None)?;

@@ -1,10 +1,10 @@
 //! Lowers a program for one purpose.
 
 use super::extract::Extractor;
-use super::{Call, Checks, Context, Shape};
+use super::{Call, Checks, Context, Packing, Shape};
 use crate::body::{Argument, Body};
 use crate::errors::{Checked, Error, MAX_REPORTS, Problem, Rule};
-use crate::modules::{ItemId, Meaning, Modules};
+use crate::modules::{ItemId, Material, Meaning, Modules};
 use crate::operand::{Operand, Scope};
 use crate::probes::Probes;
 use crate::types::Type;
@@ -22,6 +22,9 @@ pub struct Request<'a> {
     /// Names of options, and their values as they would be typed.
     pub options: &'a [(String, String)],
     pub art: &'a Converted,
+    /// What an earlier lowering found the goal to need, and `art` was made from. That one has
+    /// checked the rest of the source.
+    pub fitted: Option<&'a Material>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,20 +59,22 @@ pub struct Lowered {
     /// Where [`Goal::Call`] leaves the function's result.
     pub result: Option<Field>,
     pub probes: Probes,
-    /// The linked files that this program needs: the library's only if it reaches the machine.
-    pub assembly: Vec<u32>,
+    pub packing: Packing,
+    /// The pictures and strings that the goal needs, if they are not those that it was given.
+    pub fitted: Option<Material>,
 }
 
 /// On failure, returns the errors in source order, without the warnings.
 pub fn lower(modules: &Modules, request: &Request<'_>) -> Result<Lowered, Vec<Error>> {
-    if request.profile == Profile::Release && !modules.logs.is_empty() {
+    let checks_rest = request.fitted.is_none();
+    if checks_rest && request.profile == Profile::Release && !modules.logs.is_empty() {
         // Even checking a log's arguments would leave marks on this build, so another does it.
         lower(modules, &Request { goal: Goal::Check, profile: Profile::Checked, ..*request })?;
     }
     let mut cx = Context::new(modules, request);
     cx.check_settings();
     let lowered = if request.goal == Goal::Check { Ok(Lowered::default()) } else { cx.goal() };
-    if !matches!(request.goal, Goal::Test(_)) {
+    if checks_rest && !matches!(request.goal, Goal::Test(_)) {
         cx.check_everything();
     }
     cx.check_logs();
@@ -132,18 +137,21 @@ impl<'a> Context<'a> {
             self.surround_with_machine(entry)?;
             self.add_outside_roots(true, &mut roots, &mut kept)?;
         }
-        let (reached, support) = self.reach_with_support(roots)?;
+        let reached = self.reach(&roots, Span::default())?;
+        let plan = self.plan_packing(&reached)?;
+        roots.extend(plan.accessors());
+        let (reached, support) = self.reach_with_support(roots, !plan.is_empty())?;
+        let texts = self.texts.numbered.iter().skip(1).cloned().collect();
         let mut extractor = Extractor::new(self, &reached, &kept);
         extractor.program.support =
             support.into_iter().map(|(key, func)| (key, extractor.func(func))).collect();
-        let links = self.modules.links.iter();
-        let links = links.filter(|(_, module)| uses_machine || !self.modules.is_library(*module));
         Ok(Lowered {
             result: result.map(|field| extractor.field(field)),
             probes: extractor.probes(),
+            packing: extractor.pack(&plan),
             program: extractor.program,
             warnings: Vec::new(),
-            assembly: links.map(|&(file, _)| file).collect(),
+            fitted: self.material.fitted(&self.wanted, texts),
         })
     }
 
@@ -339,14 +347,18 @@ impl<'a> Context<'a> {
 
     /// Adds the runtime's routines for the operators in use, which may use others in turn.
     /// A layer's `operators` come before the portable ones.
-    fn reach_with_support(&mut self, mut roots: Vec<Func>) -> Checked<(Vec<Func>, Support)> {
+    fn reach_with_support(
+        &mut self,
+        mut roots: Vec<Func>,
+        will_shift: bool,
+    ) -> Checked<(Vec<Func>, Support)> {
         let (mut support, mut served) = (BTreeMap::new(), 0);
         loop {
             let reached = self.reach(&roots, Span::default())?;
             let insts = reached.iter().flat_map(|&func| self.program.functions[func].insts());
             let ranks =
                 insts.map(|inst| if let Op::Binary(op, ..) = inst.op { rank(op) } else { 0 });
-            let needed = ranks.max().unwrap_or(0);
+            let needed = ranks.fold(if will_shift { rank(BinaryOp::Shl) } else { 0 }, u8::max);
             let arithmetic = self.modules.library_module("arithmetic");
             let Some(arithmetic) = arithmetic.filter(|_| needed > served) else {
                 return Ok((reached, support));

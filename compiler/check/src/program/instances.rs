@@ -279,7 +279,7 @@ impl<'a> Context<'a> {
             Callees::Column(..) | Callees::Elements(..) if filled > 0 => return Ok(()),
             Callees::Elements(_, items) => items.iter().copied().map(Ok).collect(),
             Callees::Column(item, column) => {
-                let variants = 0..self.declared_enum(item).variants.len();
+                let variants = self.rows(item)?.into_iter();
                 variants.map(|variant| self.cell_function(item, column, variant)).collect()
             }
             // Nothing calls number 0, so it repeats number 1.

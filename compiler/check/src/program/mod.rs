@@ -1,12 +1,14 @@
 //! What the functions of one lowering share.
 
 mod declared;
+mod enums;
 mod evaluate;
 mod extract;
 mod globals;
 mod goal;
 mod instances;
 mod options;
+mod packing;
 mod probing;
 mod reach;
 mod text;
@@ -14,12 +16,13 @@ mod unreached;
 
 pub use goal::{Goal, Lowered, Profile, Request, lower};
 pub use instances::{Call, Callees, Checks, Shape};
+pub use packing::Packing;
 pub use probing::Seen;
 pub use text::TextTables;
 
 use crate::Limit;
 use crate::errors::{Checked, Error, MAX_REPORTS, Problem, Stop};
-use crate::modules::{ItemId, Modules};
+use crate::modules::{ItemId, Material, Modules, Wanted};
 use crate::operand::{Access, Location, Operand, Region};
 use crate::probes::Probes;
 use crate::types::Argument;
@@ -40,7 +43,11 @@ pub struct Context<'a> {
     /// The definitions that are being worked out, outermost first.
     defining: Vec<Definition>,
     instances: instances::Instances,
+    material: &'a Material,
+    pub wanted: Wanted,
     texts: text::Texts,
+    /// The fields that may be packed. Those of one group may share bytes.
+    packable: FxHashMap<Field, packing::Group>,
     pub probes: Probes<Seen>,
     /// Each argument of a `log`, with its code.
     pub logged: Vec<(Span, Vec<Inst>)>,
@@ -66,6 +73,7 @@ enum Definition {
 
 impl<'a> Context<'a> {
     fn new(modules: &'a Modules, request: &'a Request<'a>) -> Context<'a> {
+        let material = request.fitted.unwrap_or(&modules.material);
         Context {
             modules,
             request,
@@ -75,7 +83,10 @@ impl<'a> Context<'a> {
             defined: FxHashMap::default(),
             defining: Vec::new(),
             instances: Default::default(),
-            texts: text::Texts::new(modules),
+            material,
+            wanted: Wanted::default(),
+            texts: text::Texts::new(material),
+            packable: FxHashMap::default(),
             probes: Probes::default(),
             logged: Vec::new(),
             reports: modules.findings.clone(),
@@ -182,6 +193,9 @@ impl<'a> Context<'a> {
         let fields = ty.columns().into_iter().map(|column| {
             let name = format!("{name}{}", column.path);
             let field = self.program.add_field(object, name, column.ty.width(), column.len);
+            if column.packed && storage != Storage::Local {
+                self.packable.insert(field, packing::Group::Object(object));
+            }
             self.field_types[field] = Some(column.ty);
             field
         });

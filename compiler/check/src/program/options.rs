@@ -101,7 +101,7 @@ impl<'a> Context<'a> {
                 let variant = text.rsplit('.').next();
                 let named = self.variant_names(tag).position(|name| Some(name) == variant);
                 let number = named.map(|at| at as i128).or(number);
-                let number = number.filter(|number| (0..tag.len.into()).contains(number));
+                let number = number.filter(|number| (0..tag.len().into()).contains(number));
                 let value = number.map(|n| Scalar::constant(Type::Enum(tag.clone()), n as u32));
                 let names = self.variant_names(tag).map(|name| format!("`{name}`")).join(", ");
                 (value.map(Operand::Scalar), format!("one of {names}"))

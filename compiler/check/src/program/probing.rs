@@ -151,7 +151,7 @@ impl Extractor<'_, '_> {
         match ty {
             Type::Array(element, len) => Layout::Array(self.layout(element, fields).into(), *len),
             Type::Record(record) if let Some(tag) = &record.tag => {
-                let variants = self.cx.declared_enum(tag.item).variants.iter().map(|variant| {
+                let variants = self.cx.variants(tag).map(|variant| {
                     let state = variant.state.iter().filter_map(|it| record.member(&it.name.text));
                     state.map(|it| member(self, it)).collect()
                 });

@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::exact::Range;
-use crate::modules::Modules;
+use crate::modules::Material;
 use crate::operand::{Location, Scalar};
 use crate::types::{IntType, Type};
 use indexmap::IndexSet;
@@ -13,7 +13,7 @@ use terzet_ir::{Field, Span, Storage};
 pub struct Texts {
     /// By handle, from the empty string on.
     pub numbered: IndexSet<Arc<str>>,
-    /// The ranges of handles, of places in `bytes` and of lengths, over all strings in the source.
+    /// The ranges of handles, of places in `bytes` and of lengths, over all the strings.
     bounds: [Range; 3],
     tables: Option<TextTables>,
 }
@@ -28,8 +28,8 @@ pub struct TextTables {
 }
 
 impl Texts {
-    pub fn new(modules: &Modules) -> Texts {
-        let lengths = || modules.texts.iter().map(|text| text.len());
+    pub fn new(material: &Material) -> Texts {
+        let lengths = || material.texts.iter().map(|text| text.len());
         let highs = [lengths().count(), lengths().sum(), lengths().max().unwrap_or(0)];
         let bounds = highs.map(|high| Range::new(0, high.min(0xFFFF) as u32));
         Texts { numbered: IndexSet::from(["".into()]), bounds, tables: None }

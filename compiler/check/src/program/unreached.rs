@@ -41,7 +41,7 @@ impl Context<'_> {
             }
             ItemKind::Enum(declared) => {
                 for column in 0..declared.columns.len() {
-                    self.check_column(id, column, declared.variants.len()).ok();
+                    self.check_column(id, column).ok();
                 }
             }
             _ => {}
@@ -49,12 +49,14 @@ impl Context<'_> {
         Ok(None)
     }
 
-    fn check_column(&mut self, table: ItemId, column: usize, variants: usize) -> Checked<()> {
+    fn check_column(&mut self, table: ItemId, column: usize) -> Checked<()> {
         if !matches!(self.column_type(table, column)?, Type::Function(_)) {
             return self.column(table, column, self.modules.item(table).name.span).map(drop);
         }
-        let cells =
-            (0..variants).map(|variant| self.cell_function(table, column, variant).map(drop));
+        let cells = self
+            .rows(table)?
+            .into_iter()
+            .map(|variant| self.cell_function(table, column, variant).map(drop));
         cells.fold(Ok(()), Result::<(), Stop>::and)
     }
 

@@ -81,7 +81,8 @@ impl Game {
         let art = &Host.convert(modules.artwork()).unwrap();
         let profile =
             if checked { terzet_check::Profile::Checked } else { terzet_check::Profile::Release };
-        let lowered = lower(modules, &Request { goal, profile, options: &self.options, art });
+        let lowered =
+            lower(modules, &Request { goal, profile, options: &self.options, art, fitted: None });
         match &lowered {
             Ok(lowered) => verify(&lowered.program).unwrap(),
             Err(errors) => assert!(!errors.is_empty(), "a failure has no error"),

@@ -54,7 +54,7 @@ impl<'a> Debugger<'a> {
 
     /// Memory holds junk until start-up has run.
     fn reader(&self) -> Reader<'_> {
-        Reader { machine: self.has_begun.then_some(&*self.play.machine) }
+        Reader { play: self.has_begun.then_some(&self.play) }
     }
 
     /// From the innermost outward.
