@@ -31,6 +31,8 @@ pub enum ItemKind {
     },
     Const(Definition),
     Option(Definition),
+    /// Another name for a part of a global.
+    Let(Expr),
     Var {
         definition: Definition,
         exported: bool,

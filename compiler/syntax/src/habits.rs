@@ -28,7 +28,6 @@ pub enum Habit {
     Preprocessor,
     DollarHex,
     LineNumber,
-    TopLevelLet,
     NestedItem,
 }
 
@@ -73,7 +72,6 @@ pub fn in_tokens(lexemes: &[Lexeme<'_>], at: usize, expected: &[&str]) -> Option
         (_, _, Arrow, _) if after_operand => Habit::Pointer,
         (_, _, Product(_), Name(_)) if !after_operand => Habit::Pointer,
         (_, _, Integer(_), _) if wants("struct") => Habit::LineNumber,
-        (_, _, Let, _) if wants("struct") => Habit::TopLevelLet,
         (_, _, Fn | Struct | Enum | Use | Test, _) if wants("while") => Habit::NestedItem,
         (Name("u8" | "i8" | "u16" | "i16" | "u32" | "i32" | "int"), CloseParen, ..)
             if after_operand =>

@@ -174,7 +174,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// What `&target` refers to.
-    pub(super) fn reference(&mut self, target: &'a Expr, hint: Option<&Type>) -> Checked<Location> {
+    pub fn reference(&mut self, target: &'a Expr, hint: Option<&Type>) -> Checked<Location> {
         let operand = self.operand(target, hint)?;
         self.refer_to(operand, target.span)
     }

@@ -1,4 +1,4 @@
-//! `len`, `assert`, `may_show` and `opaque`.
+//! The built-in functions.
 
 use super::Body;
 use crate::errors::{Checked, Problem, Rule};
@@ -19,12 +19,19 @@ impl<'a> Body<'_, 'a> {
         if name == "log" {
             return self.log(args, span);
         }
+        if matches!(name, "min" | "max") {
+            return self.extreme(name, args, span);
+        }
         let [arg] = args else {
             let name = name.to_string();
             return self.cx.fail(span, Problem::Arguments { name, wanted: 1, given: args.len() });
         };
         match name {
             "len" => self.len(arg, span).map(Operand::Integer),
+            "abs" => {
+                let integer = self.integer(arg)?;
+                self.magnitude(integer, span)
+            }
             "assert" => {
                 let condition = self.boolean(arg)?;
                 if self.checks >= Checks::Assertions && condition.known() != Some(1) {

@@ -117,20 +117,37 @@ impl<'a> Body<'_, 'a> {
         right: &'a Expr,
         span: Span,
     ) -> Checked<Operand> {
-        let (a, b) = (self.scalar(left), self.scalar(right));
+        let a = self.scalar(left);
+        if let (Comparison::Eq | Comparison::Ne, Ok(whole)) = (how, &a)
+            && let Some(ty @ (Type::Array(..) | Type::Record(_))) = whole.ty()
+        {
+            return self.compare_wholes(how, (a?, ty), right, span);
+        }
+        let b = self.scalar(right);
+        let (a, b) = (a?, b?);
+        if let (Operand::Integer(a), Operand::Integer(b)) = (&a, &b) {
+            self.warn_if_decided(how, [(a, left), (b, right)], span);
+        }
+        self.compare_scalars(how, (a, left.span), (b, right.span), span)
+    }
+
+    pub(super) fn compare_scalars(
+        &mut self,
+        how: Comparison,
+        (a, left): (Operand, Span),
+        (b, right): (Operand, Span),
+        span: Span,
+    ) -> Checked<Operand> {
         let is_equality = matches!(how, Comparison::Eq | Comparison::Ne);
-        match (a?, b?) {
-            (Operand::Integer(a), Operand::Integer(b)) => {
-                self.warn_if_decided(how, [(&a, left), (&b, right)], span);
-                self.compare_integers(how, &a, &b, span)
-            }
+        match (a, b) {
+            (Operand::Integer(a), Operand::Integer(b)) => self.compare_integers(how, &a, &b, span),
             (Operand::Scalar(other), Operand::LeftOut(tag, _))
             | (Operand::LeftOut(tag, _), Operand::Scalar(other))
                 if is_equality && other.ty.as_enum() == Some(&tag) =>
             {
                 Ok(truth(how == Comparison::Ne, Origin::Constant))
             }
-            (Operand::Integer(_), b) => self.cx.mismatch(right.span, "an integer", &b),
+            (Operand::Integer(_), b) => self.cx.mismatch(right, "an integer", &b),
             (Operand::Scalar(a), Operand::Scalar(b)) if a.ty == b.ty => {
                 if is_equality && a.ty == Type::Bool && (a.known().is_none() || b.known().is_none())
                 {
@@ -144,17 +161,13 @@ impl<'a> Body<'_, 'a> {
                     return Ok(self.typed(value, &Type::Bool, span));
                 }
                 if !is_equality && !matches!(a.ty, Type::Bool | Type::Enum(_)) {
-                    return self.cx.mismatch(
-                        left.span,
-                        "something with an order",
-                        &Operand::Scalar(a),
-                    );
+                    return self.cx.mismatch(left, "something with an order", &Operand::Scalar(a));
                 }
-                let (a, b) = (self.number(&a, left.span), self.number(&b, right.span));
+                let (a, b) = (self.number(&a, left), self.number(&b, right));
                 self.compare_integers(how, &a, &b, span)
             }
-            (Operand::Scalar(a), b) => self.cx.mismatch(right.span, format!("`{}`", a.ty), &b),
-            (a, _) => self.cx.mismatch(left.span, "a scalar to compare", &a),
+            (Operand::Scalar(a), b) => self.cx.mismatch(right, format!("`{}`", a.ty), &b),
+            (a, _) => self.cx.mismatch(left, "a scalar to compare", &a),
         }
     }
 

@@ -96,6 +96,7 @@ pub enum Rule {
     EmptyArray,
     Float,
     VarNeedsType,
+    GlobalLet,
     NeedsLength,
     StoredReference,
     NeedsAmpersand,

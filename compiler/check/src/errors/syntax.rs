@@ -67,7 +67,6 @@ fn advice(habit: Habit) -> &'static str {
         Habit::Preprocessor => "there is no preprocessor: write `const N = 8;` or `use maze;`",
         Habit::DollarHex => "hexadecimal is `0xFF`, and names take no `$`",
         Habit::LineNumber => "lines have no numbers, and statements go inside `fn main() { }`",
-        Habit::TopLevelLet => "outside a function, write `const` or `var`",
         Habit::NestedItem => "declare it outside the function",
     }
 }

@@ -323,6 +323,10 @@ fn rule(rule: Rule) -> (&'static str, &'static str) {
             "the command line cannot call this function",
             "call one that takes integers, `bool`s and enums, and returns a scalar or nothing",
         ),
+        Rule::GlobalLet => (
+            "outside a function, a `let` names a fixed part of a global",
+            "write `let hero = &creatures[0];`, or use `const` or `var`",
+        ),
         Rule::LenMethod => ("`len` is not a method", "write `len(array)`"),
         Rule::Uncalled => ("this function is not called", "add `()` to call it"),
         Rule::EmptyPattern => {

@@ -29,9 +29,9 @@ pub struct ItemId(u32);
 entity_impl!(ItemId, "item");
 
 /// The names that need no declaration.
-pub const BUILT_IN: [&str; 16] = [
+pub const BUILT_IN: [&str; 19] = [
     "u8", "i8", "u16", "i16", "u32", "i32", "bool", "f40", "str", "Art", "len", "assert", "opaque",
-    "every", "declared", "log",
+    "every", "declared", "log", "min", "max", "abs",
 ];
 
 /// Built in too, but never what a slip was meant to be.

@@ -105,6 +105,7 @@ impl<'a> Walker<'a> {
             ItemKind::Const(definition)
             | ItemKind::Option(definition)
             | ItemKind::Var { definition, .. } => self.definition(definition),
+            ItemKind::Let(value) => self.node(Node::Expr(value)),
             ItemKind::Function(function) => self.function(function),
             ItemKind::Test(block) => self.node(Node::Block(block)),
             ItemKind::Struct(Struct { params, members }) => {

@@ -3,7 +3,7 @@
 use super::{Checks, Context};
 use crate::Limit;
 use crate::body::Body;
-use crate::errors::{Checked, Problem, Stop};
+use crate::errors::{Checked, Problem, Rule, Stop};
 use crate::exact::Integer;
 use crate::operand::{Bundle, Location, Operand, Scope};
 use crate::types::{IntType, Type};
@@ -67,6 +67,17 @@ impl<'a> Context<'a> {
             }
             constant => constant,
         })
+    }
+
+    /// What a `let` outside any function refers to.
+    pub(super) fn fixed_place(&mut self, scope: &Scope, expr: &'a Expr) -> Checked<Location> {
+        let ExprKind::Reference(target) = &expr.kind else {
+            return self.fail(expr.span, Rule::GlobalLet);
+        };
+        let mut body = self.constant_body(scope.clone(), expr.span);
+        let place = body.reference(target, None)?;
+        let is_fixed = place.index.is_none() && body.builder.is_empty();
+        if is_fixed { Ok(place) } else { self.fail(target.span, Rule::GlobalLet) }
     }
 
     pub(super) fn convert_constant(

@@ -72,6 +72,7 @@ impl<'a> Context<'a> {
                     }
                     Ok(constant)
                 }
+                ItemKind::Let(value) => this.fixed_place(&scope, value).map(Operand::Place),
                 ItemKind::Option(definition) => this.option(id, definition),
                 ItemKind::Var { definition, exported } => this.variable(id, definition, *exported),
                 ItemKind::Enum(declared) => this.enumeration(id, declared),

@@ -9,7 +9,7 @@ use super::extract::Extractor;
 use super::{Call, Checks, Context, Shape};
 use crate::errors::Checked;
 use crate::exact::Range;
-use crate::modules::ItemId;
+use crate::modules::{ItemId, Meaning};
 use crate::operand::Location;
 use crate::types::{IntType, Type};
 use indexmap::{IndexMap, IndexSet};
@@ -103,6 +103,9 @@ impl Packing {
 impl Context<'_> {
     /// Lays out the packable fields that the functions use.
     pub(super) fn plan_packing(&mut self, funcs: &[Func]) -> Checked<Plan> {
+        if self.packable.is_empty() || !self.is_packing_wanted()? {
+            return Ok(Plan::default());
+        }
         let (mut used, mut exposed) = (IndexSet::new(), IndexSet::new());
         for inst in funcs.iter().flat_map(|&func| self.program.functions[func].insts()) {
             let set = if matches!(inst.op, Op::Foreign(..)) { &mut exposed } else { &mut used };
@@ -128,6 +131,18 @@ impl Context<'_> {
             }
         }
         Ok(plan)
+    }
+
+    fn in_slots(&self, name: &str) -> ItemId {
+        let module = self.modules.library_module("slots");
+        let Some(Meaning::Item(item)) = module.and_then(|it| self.modules.member(it, name)) else {
+            unreachable!("the library has `slots.{name}`");
+        };
+        item
+    }
+
+    fn is_packing_wanted(&mut self) -> Checked<bool> {
+        Ok(self.item(self.in_slots("PACKING"), Span::default())?.known() == Some(1))
     }
 
     fn numbers_of(&self, field: Field) -> Range {
@@ -189,10 +204,8 @@ impl Context<'_> {
         let shared = [Shape::Reference(host.region.clone()), index, width];
         let is_constant = self.program.storage(slice.host) == Storage::Rom;
         let mut instance = |name, more: &[Shape], result| {
-            let module = self.modules.library_module("slots");
-            let item = module.and_then(|module| self.modules.function(module, name));
             let call = Call { params: [&shared, more].concat(), result, checks: Checks::None };
-            self.instance(item.expect("the library has `slots`"), Rc::new(call), span)
+            self.instance(self.in_slots(name), Rc::new(call), span)
         };
         let get = instance("get", &[], Some(Shape::Value(byte.clone())))?;
         let more = [Shape::Constant(byte.clone(), slice.mask() << slice.shift), Shape::Value(byte)];
