@@ -62,7 +62,7 @@ fn ends_in_record_name(lexemes: &[Lexeme<'_>]) -> bool {
     use Token::*;
     let mut before = lexemes.iter().rev().map(|lexeme| lexeme.token);
     while let Some(Name(_)) = before.next() {
-        match before.next() {
+        match before.find(|token| *token != Tilde) {
             Some(Dot) => {}
             Some(Equals | OpenParen | OpenBracket | Comma | Colon | Return | FatArrow | Open) => {
                 return true;

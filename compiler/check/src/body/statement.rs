@@ -101,7 +101,10 @@ impl<'a> Body<'_, 'a> {
         let Some(call) = &self.call else { return self.cx.fail(span, Rule::OutsideFunction) };
         let result = match (call.result.clone(), value) {
             (None, None) => None,
-            (None, Some(value)) => return self.cx.fail(value.span, Rule::UnwantedResult),
+            (None, Some(value)) => match self.operand(value, None)? {
+                Operand::Nothing => None,
+                _ => return self.cx.fail(value.span, Rule::UnwantedResult),
+            },
             (Some(_), None) => return self.cx.fail(span, Rule::NeedsResult),
             (Some(Shape::Value(ty) | Shape::Constant(ty, _)), Some(expr)) => {
                 let value = self.value(expr, Some(&ty))?;
