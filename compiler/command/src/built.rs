@@ -1,6 +1,6 @@
 //! A program that has been built for one target.
 
-use crate::{Play, Report};
+use crate::{Play, Report, Staged};
 use std::path::Path;
 use std::rc::Rc;
 use terzet_backend::{Image, Target};
@@ -37,14 +37,10 @@ impl Built {
     /// Writes the target's files. Earlier ones are replaced only once all the new ones are whole.
     pub fn write(&self, folder: &Path, name: &str) -> std::io::Result<()> {
         std::fs::create_dir_all(folder)?;
-        let staging = tempfile::tempdir_in(folder)?;
-        let names: Vec<_> =
-            self.image.files().iter().map(|file| format!("{name}.{}", file.extension)).collect();
-        for (file, name) in self.image.files().iter().zip(&names) {
-            std::fs::write(staging.path().join(name), &file.bytes)?;
-        }
-        names
-            .iter()
-            .try_for_each(|name| std::fs::rename(staging.path().join(name), folder.join(name)))
+        let staged = self.image.files().iter().map(|file| {
+            Staged::over(&folder.join(format!("{name}.{}", file.extension)), &file.bytes)
+        });
+        let staged: Vec<_> = staged.collect::<Result<_, _>>()?;
+        staged.into_iter().try_for_each(|file| file.rename().map(drop))
     }
 }

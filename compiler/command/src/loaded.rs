@@ -103,7 +103,7 @@ impl Loaded {
         let image =
             (self.target.build(job)).map_err(|error| self.refusal(&lowered.program, error))?;
         let mut warnings = self.warnings(&lowered);
-        warnings.styled.extend(image.warning().map(|message| Report::warning(message).styled));
+        image.warning().into_iter().for_each(|message| warnings.append(Report::warning(message)));
         Ok(Built {
             image,
             target: self.target,

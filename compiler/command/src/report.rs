@@ -1,5 +1,6 @@
 //! Messages for the user.
 
+use crate::Finding;
 use codespan_reporting::diagnostic::{Diagnostic, Label};
 use codespan_reporting::files::{Files, SimpleFile};
 use codespan_reporting::term::{self, termcolor::Ansi};
@@ -15,6 +16,7 @@ use terzet_ir::Span;
 pub struct Report {
     /// With ANSI colours.
     pub styled: String,
+    pub findings: Vec<Finding>,
     /// The program is right, but too big for the machine.
     pub over_limit: bool,
     /// All that fills the memory which overflowed, with ANSI colours.
@@ -34,6 +36,11 @@ impl Report {
 
     pub fn with_help(message: impl fmt::Display, help: impl Into<String>) -> Report {
         Report::at(&Sources::default(), Span::default(), message, Some(help.into()))
+    }
+
+    pub fn append(&mut self, more: Report) {
+        self.styled += &more.styled;
+        self.findings.extend(more.findings);
     }
 
     /// `verb` is what could not be done to the path, such as `read`.
@@ -103,13 +110,15 @@ impl Report {
         files: &'a F,
         diagnostics: impl IntoIterator<Item = Diagnostic<F::FileId>>,
     ) -> Report {
-        let mut styled = Ansi::new(Vec::new());
+        let (mut styled, mut findings) = (Ansi::new(Vec::new()), Vec::new());
         for diagnostic in diagnostics {
+            findings.push(Finding::new(files, &diagnostic));
             term::emit_to_write_style(&mut styled, &term::Config::default(), files, &diagnostic)
                 .expect("spans lie within their files");
         }
         Report {
             styled: String::from_utf8_lossy(styled.get_ref()).into_owned(),
+            findings,
             over_limit: false,
             sizes: None,
         }

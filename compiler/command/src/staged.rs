@@ -1,35 +1,50 @@
 //! Files that are written whole or not at all.
 
-use std::io;
+use crate::Report;
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
-use terzet::Report;
+
+const NAME: &str = "staged";
 
 /// A file that is ready beside its place.
 pub struct Staged {
     folder: TempDir,
+    file: File,
     path: PathBuf,
 }
 
 impl Staged {
+    /// For a file that the user named. A link stays a link, and a device is never replaced.
     pub fn new(path: &Path, bytes: &[u8]) -> Result<Staged, Report> {
         let stage = || {
-            // A link stays a link, and a device is never replaced.
             let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
             if path.exists() && !path.is_file() {
                 return Err(io::Error::other("it is not a file"));
             }
-            let folder = tempfile::tempdir_in(path.parent().unwrap_or(&path));
-            let folder = folder.map_err(|error| io::Error::from(error.kind()))?;
-            std::fs::write(folder.path().join("staged"), bytes)?;
-            Ok(Staged { folder, path })
+            Staged::over(&path, bytes)
         };
         stage().map_err(|error| Report::io("write", path, error))
     }
 
+    /// It will take the place of whatever has that name, and never write through a link.
+    pub(crate) fn over(path: &Path, bytes: &[u8]) -> io::Result<Staged> {
+        // The error would name the temporary folder.
+        let folder = tempfile::tempdir_in(path.parent().unwrap_or(path))
+            .map_err(|error| io::Error::from(error.kind()))?;
+        let mut file = File::create(folder.path().join(NAME))?;
+        file.write_all(bytes)?;
+        Ok(Staged { folder, file, path: path.into() })
+    }
+
+    pub(crate) fn rename(self) -> io::Result<File> {
+        std::fs::rename(self.folder.path().join(NAME), &self.path).map(|()| self.file)
+    }
+
     pub fn commit(self) -> Result<(), Report> {
-        std::fs::rename(self.folder.path().join("staged"), &self.path)
-            .map_err(|error| Report::io("write", &self.path, error))
+        let path = self.path.clone();
+        self.rename().map(drop).map_err(|error| Report::io("write", &path, error))
     }
 }
 

@@ -6,6 +6,10 @@ use terzet::{Goal, MACHINES, Project, Report};
 
 /// Write the files to read and to flash, and say how full each machine is
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  terzet build
+  terzet build examples/hack --edition small --target schip --sizes
+  terzet build --set LIVES=9 --out /tmp/game")]
 pub struct Build {
     #[command(flatten)]
     game: Game,

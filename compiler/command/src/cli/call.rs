@@ -6,6 +6,8 @@ use terzet::{DEFAULT_SEED, Goal, Measurement, Report};
 
 /// Run one function as a release build, and print its result and its cost
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  terzet call maze.terz carve 7 --target vectrex --json")]
 pub struct Call {
     /// A `.terz` file, or a game's folder
     path: PathBuf,

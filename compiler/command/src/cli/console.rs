@@ -50,6 +50,10 @@ impl Console {
 
     pub fn fail(&mut self, report: Report) {
         self.warn(report);
+        self.mark_failed();
+    }
+
+    pub fn mark_failed(&mut self) {
         self.failed = true;
     }
 

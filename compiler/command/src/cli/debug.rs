@@ -1,5 +1,5 @@
 use super::args::{self, Game, TargetArg};
-use super::{Console, Interrupt, output};
+use super::{Console, Interrupt};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use terzet::debug::{Debugger, MOST_TICKS, Motion, Pause};
@@ -27,13 +27,17 @@ screenshot PNG     save the screen
 restart            start again, with the same breakpoints
 quit          q";
 
+const EXAMPLES: &str = "Examples:
+  terzet debug
+  terzet debug examples/crabs --target vectrex --input examples/crabs/replay.input";
+
 /// `locals` and `globals` cut a value off here.
 const LONGEST_SUMMARY: usize = 100;
 const ASSEMBLY_CONTEXT: usize = 6;
 
 /// Step through the game, with commands from the terminal or a pipe
 #[derive(clap::Args)]
-#[command(after_help = HELP)]
+#[command(after_help = format!("{HELP}\n\n{EXAMPLES}"))]
 pub struct Debug {
     #[command(flatten)]
     game: Game,
@@ -86,7 +90,7 @@ fn explain_size(mut report: Report) -> Report {
     if report.over_limit {
         let advice = "a debug build is larger than a release build; the game plays alike on every \
                       target, so debug it with `--target host`";
-        report.styled += &Report::warning(advice).styled;
+        report.append(Report::warning(advice));
     }
     report
 }
@@ -153,7 +157,7 @@ impl Shell<'_> {
             "input" => self.input(needed()?),
             "screenshot" => {
                 let png = terzet::screenshot(&debugger.play.machine.screen());
-                output::save(Path::new(needed()?), &png).map(|()| Vec::new())
+                terzet::save(Path::new(needed()?), &png).map(|()| Vec::new())
             }
             "restart" => {
                 let breakpoints = std::mem::take(&mut debugger.breakpoints);

@@ -9,6 +9,10 @@ use terzet_backend::delivery::{Delivery, Parcel, Route};
 /// Build the game and put it on the calculator, the cartridge or the disk
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("route").args(["port", "chip", "drive"]).required(true))]
+#[command(after_help = "Examples:
+  terzet flash --target schip --port /dev/ttyUSB0 --interpreter SCHIP
+  terzet flash --target vectrex --chip AT28C256 --dry-run
+  terzet flash --target macforth --drive /media/FLOPPYEMU")]
 pub struct Flash {
     #[command(flatten)]
     game: Game,

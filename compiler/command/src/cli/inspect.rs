@@ -5,6 +5,9 @@ use terzet::{MACHINES, Project, Report, Subject};
 
 /// Show the generated assembly under its source lines, with bytes and cycles
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  terzet inspect --target vectrex --fn main
+  terzet inspect --html page.html")]
 pub struct Inspect {
     #[command(flatten)]
     game: Game,
@@ -57,7 +60,7 @@ fn write_page(
     let others = project.targets(MACHINES).into_iter().filter(|it| it.name() != first.name());
     let targets: Vec<_> = [first].into_iter().chain(others).collect();
     let page = terzet::page(project, &targets, subject)?;
-    std::fs::write(path, page.html).map_err(|error| Report::io("write", path, error))?;
+    terzet::save(path, page.html.as_bytes())?;
     for target in page.unbuilt {
         console.warn(Report::warning(format!(
             "the game does not build on {target}; the page says why"

@@ -4,13 +4,13 @@ mod args;
 mod build;
 mod call;
 mod check;
+mod completions;
 mod console;
 mod debug;
 mod flash;
 mod inspect;
 mod interrupt;
 mod new;
-mod output;
 mod profile;
 mod run;
 mod session;
@@ -24,6 +24,12 @@ use terzet::Report;
 /// One game source for the HP-48 (SCHIP), the Vectrex and the 1984 Macintosh.
 #[derive(clap::Parser)]
 #[command(name = "terzet", version)]
+#[command(after_help = "Examples:
+  terzet new stars
+  terzet run stars --target vectrex
+  terzet build stars
+
+`terzet help COMMAND` has more.")]
 pub enum Command {
     New(new::New),
     Check(check::Check),
@@ -35,6 +41,7 @@ pub enum Command {
     Inspect(inspect::Inspect),
     Profile(profile::Profile),
     Flash(flash::Flash),
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -50,6 +57,27 @@ impl Command {
             Command::Inspect(inspect) => inspect.run(console),
             Command::Profile(profile) => profile.run(console),
             Command::Flash(flash) => flash.run(console),
+            Command::Completions(completions) => completions.run(console),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Command;
+    use clap::{CommandFactory, Parser};
+
+    #[test]
+    fn every_command_has_examples_that_parse() {
+        let all = Command::command();
+        for command in all.get_subcommands().chain([&all]) {
+            let help = command.get_after_help().expect("it has examples").to_string();
+            let examples: Vec<_> = help.lines().filter(|it| it.starts_with("  terzet ")).collect();
+            assert!(!examples.is_empty(), "{}", command.get_name());
+            for example in examples {
+                let words = example.split_whitespace().take_while(|&word| word != ">");
+                Command::try_parse_from(words).unwrap();
+            }
         }
     }
 }

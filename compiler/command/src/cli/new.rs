@@ -7,6 +7,8 @@ const FILES: [(&str, &str); 2] =
 
 /// Make a folder with a small working game to start from
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  terzet new stars")]
 pub struct New {
     /// The folder, which gives the game its name
     name: PathBuf,

@@ -7,6 +7,9 @@ const IDLE_TICKS: u64 = 300;
 
 /// Show where a replay's cycles go, and its worst tick against the machine's budget
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  terzet profile --target schip
+  terzet profile --target vectrex --input boss.input --top 30")]
 pub struct Profile {
     #[command(flatten)]
     game: Game,

@@ -14,6 +14,11 @@ const SETTLING: Duration = Duration::from_millis(50);
 /// Play the built binary, or anyone's `.ch8`, in the bundled emulator
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("length").args(["ticks", "input"]).multiple(true))]
+#[command(after_help = "Examples:
+  terzet run --target vectrex
+  terzet run --watch --target schip
+  terzet run --headless --ticks 100 --screenshot shot.png
+  terzet run game.ch8")]
 pub struct Run {
     #[command(flatten)]
     game: Game,
@@ -184,7 +189,7 @@ impl Run {
                 Ok(Some(path)) => {
                     console.note(format!("the keys so far are in `{}`", path.display()))
                 }
-                Err(another) => report.styled += &another.styled,
+                Err(another) => report.append(another),
             }
             return Err(report);
         }

@@ -1,11 +1,10 @@
 //! One play from switching on, with all that is kept of it.
 
 use super::Console;
-use super::output::{self, Staged};
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use terzet::{Animation, Play, Progress, Replay, Report, Soundtrack};
+use terzet::{Animation, Play, Progress, Replay, Report, Soundtrack, Staged};
 use terzet_backend::Keys;
 
 /// A GIF rests on the last screen of a program that has returned.
@@ -153,7 +152,7 @@ impl<'a> Session<'a> {
         let Some(path) = self.outputs.record.as_deref() else { return Ok(None) };
         let is_free = |path: &Path| !path.exists() || extends_script && self.is_past_script();
         let path = if is_free(path) { path.into() } else { path.with_added_extension("fault") };
-        output::save(&path, self.recording.to_string().as_bytes()).map(|()| Some(path))
+        terzet::save(&path, self.recording.to_string().as_bytes()).map(|()| Some(path))
     }
 
     fn is_past_script(&self) -> bool {

@@ -4,6 +4,9 @@ use terzet::{Checks, DEFAULT_SEED, Goal, Project, Report, TARGETS};
 
 /// Run the `test` blocks, each from fresh globals and with every check on
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  terzet test
+  terzet test --target vectrex --only door")]
 pub struct Test {
     #[command(flatten)]
     game: Game,

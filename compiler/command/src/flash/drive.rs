@@ -1,7 +1,7 @@
 //! A mounted card or cartridge.
 
-use crate::Report;
-use std::io::{self, ErrorKind, Write};
+use crate::{Report, Staged};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use terzet_backend::delivery::Parcel;
 
@@ -84,12 +84,6 @@ fn entry(name: &str, bytes: &[u8]) -> String {
     format!("{:08x} {name}", CHECKSUM.checksum(bytes))
 }
 
-/// A rename never writes through a link, and leaves the old file whole until the new one is.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let staging = tempfile::tempdir_in(path.parent().expect("the file is on a drive"))?;
-    let staged = staging.path().join("new");
-    let mut file = std::fs::File::create(&staged)?;
-    file.write_all(bytes)?;
-    std::fs::rename(&staged, path)?;
-    file.sync_all()
+    Staged::over(path, bytes)?.rename()?.sync_all()
 }

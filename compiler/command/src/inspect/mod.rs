@@ -40,7 +40,7 @@ impl Loaded {
         game.require_code_of(name).map(|()| game).or_else(|missing| {
             let mut built = alone().map_err(|_| missing)?;
             let warning = format!("`{name}` leaves no code in the game, so it is compiled alone");
-            built.warnings.styled += &Report::warning(warning).styled;
+            built.warnings.append(Report::warning(warning));
             Ok(built)
         })
     }

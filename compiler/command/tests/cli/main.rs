@@ -172,3 +172,37 @@ fn a_run_warns_of_a_picture_that_would_flicker() {
     assert_eq!(run.code, 0);
     assert!(run.err.starts_with("warning: the picture fell below 50 Hz"), "{}", run.err);
 }
+
+#[test]
+fn check_prints_for_editors() {
+    let folder =
+        Folder::with(&[("main.terz", "// é\nfn main() {\n\tlet n: u8 = 256;\n\tticks(n);\n}")]);
+    let short = folder.terzet("check --format short --target host --target schip");
+    let lines: Vec<_> = short.out.lines().collect();
+    assert_eq!((short.code, short.err.as_str(), lines.len()), (1, "", 2));
+    assert_eq!(
+        lines[0],
+        "./main.terz:3:14: error: 256 does not fit `u8`; help: use another type, or wrap it with `as u8`"
+    );
+    let json = folder.terzet("check --format json").out;
+    let second: serde_json::Value = serde_json::from_str(json.lines().nth(1).unwrap()).unwrap();
+    let place = &second["places"][0];
+    assert_eq!([&place["line"], &place["column"], &place["end_column"]], [4, 2, 7]);
+    assert_eq!(second["notes"][0], "help: did you mean `tick`?");
+}
+
+#[test]
+fn an_edition_is_built_only_for_its_machines() {
+    let manifest = "[editions.wide]\nSTEP = 2\n[targets]\nwide = [\"macforth\"]";
+    let folder = Folder::with(&[("main.terz", GAME), ("terzet.toml", manifest)]);
+    folder.succeeds("build --edition wide");
+    assert!(folder.outputs().keys().all(|path| path.starts_with("macforth")));
+    assert!(folder.succeeds("build --edition wide --target schip").starts_with("schip"));
+    folder.write("terzet.toml", manifest.replace("macforth", "mac"));
+    folder.fails("build", &["no target of this name", "terzet.toml:4"]);
+}
+
+#[test]
+fn completions_know_the_targets() {
+    assert!(Folder::with(&[]).succeeds("completions bash").contains("host schip vectrex macforth"));
+}
