@@ -1,8 +1,10 @@
 //! The Macintosh layer, against the host's picture and against the clock.
 
-use terzet::{Built, Checks, Goal, HOST, Project};
+use itertools::Itertools;
+use terzet::{Built, Checks, DEFAULT_SEED, Goal, HOST, Project};
 use terzet_backend::{Key, Keys, Target};
 use terzet_macforth::MacForth;
+use terzet_tests::examples_for;
 
 const SCALE: usize = 4;
 /// Two frames of the screen.
@@ -33,15 +35,43 @@ fn the_window_is_the_hosts_canvas_enlarged() {
     assert_eq!(host.ticks, 60);
 }
 
-#[test]
-fn nine_moving_actors_fit_in_a_tick() {
-    let built = build("crowd.terz", &MacForth);
-    let mut play = built.play(1);
-    let busy_so_far = (0..60).map(|_| {
-        play.tick(Keys::default()).unwrap();
-        (play.machine.work() - play.machine.waiting()).cycles
+/// Each tick after the first that left no time to wait, with its cycles. The first opens the window.
+fn late_ticks(built: &Built, keys: impl Iterator<Item = Keys>) -> Vec<(u64, u64)> {
+    let mut play = built.play(DEFAULT_SEED);
+    let ends = keys.map_while(|keys| {
+        let goes_on = play.tick(keys).unwrap();
+        let waited = play.machine.waiting().cycles;
+        goes_on.then(|| (play.ticks, play.machine.work().cycles - waited, waited))
     });
-    let busy_so_far: Vec<u64> = busy_so_far.collect();
-    let worst = busy_so_far.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap();
-    assert!(worst < TICK_CYCLES, "{worst}");
+    // A tick is reported just before it waits.
+    let late = ends.tuple_windows().filter(|(_, this, next)| next.2 == this.2);
+    late.map(|(last, this, _)| (this.0, this.1 - last.1)).collect()
+}
+
+#[test]
+fn every_example_holds_its_tick_rate() {
+    for example in examples_for(&MacForth) {
+        let keys = example.replay.keys().chain([Keys::default()]);
+        assert_eq!(late_ticks(&example.build(&MacForth), keys), [], "{}", example.name);
+    }
+}
+
+#[test]
+fn a_crowd_and_a_scrolling_board_hold_30_ticks_a_second() {
+    for name in ["crowd.terz", "scroll.terz"] {
+        assert_eq!(late_ticks(&build(name, &MacForth), idle(40)), [], "{name}");
+    }
+}
+
+#[test]
+fn a_late_tick_is_seen() {
+    let source = "var n: u16;
+        fn main() { for t in 0..9 { if t == 4 { while opaque(n) < 9000 { n += 1; } } tick(); } }";
+    let loaded = Project::from_source("slow", source).load(&MacForth).unwrap();
+    let late = late_ticks(&loaded.build(Goal::Game, Checks::Assertions).unwrap(), idle(9));
+    assert!(matches!(late[..], [(5, cycles)] if cycles > TICK_CYCLES), "{late:?}");
+}
+
+fn idle(ticks: usize) -> impl Iterator<Item = Keys> {
+    std::iter::repeat_n(Keys::default(), ticks)
 }

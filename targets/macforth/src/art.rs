@@ -1,63 +1,61 @@
-//! Turns art into the rows that the layer flips onto the canvas.
+//! Turns art and the font into the tables that the kernel draws from.
+//!
+//! A table is words. It starts with the offset in bytes of each picture, or 0 for one that is blank.
+//! A picture is the canvas's bytes to skip for its blank top rows, how many rows it has after its
+//! first, and those rows, with the leftmost pixel in the top bit.
 
+use crate::kernel::globals::ROW_BYTES;
+use rustc_hash::FxHashMap;
 use terzet_backend::font;
 use terzet_ir::Type;
 use terzet_ir::art::{Artwork, Constant, ConstantValue, Converted, Picture};
 
-/// Every row is a word, with its leftmost pixel in the top bit.
 pub fn convert(artwork: &Artwork) -> Converted {
-    let pictures = &artwork.pictures;
-    // Each table has an entry for the blank, and so is never empty.
-    let by_picture = |side: fn(&Picture) -> usize| {
-        [0].into_iter().chain(pictures.iter().map(move |picture| side(picture) as u8))
-    };
-    let mut rows = vec![0];
-    let mut starts = vec![0];
-    for picture in pictures {
-        starts.push(rows.len() as u16);
-        rows.extend((0..height(picture)).map(|y| row(picture, y)));
-    }
-    let (glyph_numbers, glyphs) = glyphs(artwork);
+    let pictures = [Vec::new()].into_iter().chain(artwork.pictures.iter().map(rows));
     Converted {
-        numbers: (1..=pictures.len() as u8).collect(),
+        numbers: (1..=artwork.pictures.len() as u8).collect(),
         constants: vec![
-            words("ROWS", rows),
-            words("STARTS", starts),
-            Constant::bytes("WIDTHS", by_picture(Picture::width)),
-            Constant::bytes("HEIGHTS", by_picture(height)),
-            words("GLYPHS", glyphs),
-            Constant::bytes("GLYPH_NUMBERS", glyph_numbers),
-            Constant::number("GLYPH_HEIGHT", font::HEIGHT as i64),
+            table("ART", pictures.collect()),
+            table("FONT", glyphs(artwork, 1)),
+            table("LARGE_FONT", glyphs(artwork, 2)),
         ],
     }
 }
 
-/// Leaves out blank rows at the bottom, but never every row.
-fn height(picture: &Picture) -> usize {
-    (1..picture.height()).rfind(|&y| row(picture, y) != 0).map_or(1, |last| last + 1)
+fn rows(picture: &Picture) -> Vec<u16> {
+    let row = |y| (0..16).fold(0, |bits, x| bits << 1 | u16::from(picture.is_lit(x, y)));
+    (0..picture.height()).map(row).collect()
 }
 
-fn row(picture: &Picture, y: usize) -> u16 {
-    (0..16).fold(0, |bits, x| bits << 1 | u16::from(picture.is_lit(x, y)))
-}
-
-/// The number of each character's glyph, from the space on, and the glyphs. The digits are first.
-fn glyphs(artwork: &Artwork) -> (Vec<u8>, Vec<u16>) {
-    let mut drawn: Vec<u8> = (b'0'..=b'9').collect();
-    let last = artwork.characters.last().copied().unwrap_or(b' ');
-    let mut numbers = vec![0; usize::from(last - b' ') + 1];
-    for &character in &artwork.characters {
-        let glyph = font::drawn_as(character);
-        let number = drawn.iter().position(|&known| known == glyph).unwrap_or_else(|| {
-            drawn.push(glyph);
-            drawn.len() - 1
-        });
-        numbers[usize::from(character - b' ')] = number as u8;
+/// The glyphs of the digits and of the game's characters, by their codes.
+fn glyphs(artwork: &Artwork, scale: usize) -> Vec<Vec<u16>> {
+    let used: Vec<u8> = artwork.characters.iter().copied().chain(b'0'..=b'9').collect();
+    let mut glyphs = vec![Vec::new(); used.iter().max().map_or(0, |&last| usize::from(last) + 1)];
+    for character in used {
+        let widened = |row: u8| {
+            (0..16).fold(0, |bits, x| bits << 1 | ((u16::from(row) << 8) << (x / scale)) >> 15)
+        };
+        let rows = font::glyph(font::drawn_as(character)).into_iter().map(widened);
+        glyphs[usize::from(character)] = rows.flat_map(|row| vec![row; scale]).collect();
     }
-    (numbers, drawn.into_iter().flat_map(font::glyph).map(|row| u16::from(row) << 8).collect())
+    glyphs
 }
 
-fn words(name: &'static str, words: Vec<u16>) -> Constant {
-    let elements = words.into_iter().map(i64::from).collect();
+fn table(name: &'static str, pictures: Vec<Vec<u16>>) -> Constant {
+    let mut elements = vec![0; pictures.len()];
+    let mut offsets = FxHashMap::default();
+    for (number, rows) in pictures.iter().enumerate() {
+        let is_lit = |&row: &u16| row != 0;
+        let Some((top, bottom)) = rows.iter().position(is_lit).zip(rows.iter().rposition(is_lit))
+        else {
+            continue;
+        };
+        elements[number] = *offsets.entry(rows).or_insert_with(|| {
+            let offset = 2 * elements.len() as i64;
+            elements.extend([top as i64 * i64::from(ROW_BYTES), (bottom - top) as i64]);
+            elements.extend(rows[top..=bottom].iter().map(|&row| i64::from(row)));
+            offset
+        });
+    }
     Constant { name, value: ConstantValue::Array { ty: Type::I16, signed: false, elements } }
 }

@@ -20,13 +20,15 @@ pub struct Memory {
     pub bytes: Vec<u8>,
     /// The program's code and tables.
     pub protected: Range<u32>,
+    /// The part of the screen from which the cursor has been hidden.
+    pub shielded: Range<u32>,
     /// The first access that was wrong.
     pub complaint: Option<String>,
 }
 
 impl Memory {
     pub fn new() -> Memory {
-        Memory { bytes: JUNK.clone(), protected: 0..0, complaint: None }
+        Memory { bytes: JUNK.clone(), protected: 0..0, shielded: 0..0, complaint: None }
     }
 
     pub fn complain(&mut self, complaint: String) {
@@ -46,7 +48,8 @@ impl Memory {
     pub fn write(&mut self, address: u32, bytes: &[u8]) {
         let start = address & ADDRESS_MASK;
         let end = start + bytes.len() as u32;
-        if start < HEAP_START || end > SCREEN_START {
+        let is_drawing = start >= self.shielded.start && end <= self.shielded.end;
+        if (start < HEAP_START || end > SCREEN_START) && !is_drawing {
             self.complain(format!("write to ${start:06X}, which is not the application's"));
         } else if start < self.protected.end && end > self.protected.start {
             self.complain(format!("write to ${start:06X}, which holds code or a constant"));

@@ -4,18 +4,20 @@
 
 mod memory;
 mod quickdraw;
+mod sound;
 mod toolbox;
 
 use crate::application::Landmarks;
 use crate::formats::{disk, resources};
 use crate::kernel::memory::{HEAP_START, SCREEN_START, STACK_BYTES};
-use crate::kernel::{BASE, DISPATCH, IP, RETURNS, TIME, TOKEN_BIAS};
+use crate::kernel::{BASE, DISPATCH, IP, RETURNS, ROM_VERSION, TIME, TOKEN_BIAS};
 use crate::m68000::Trap;
 use m68k::{AddressBus, CpuCore, CpuType, StepResult};
 use memory::{Memory, junk};
 use quickdraw::Window;
+use sound::{FREE_FORM_CYCLES, Playing};
 use std::time::Duration;
-use terzet_backend::{Keys, Machine, Screen, Sound, Stop, Wave, Work};
+use terzet_backend::{Keys, Machine, Screen, Sound, Stop, Work};
 use terzet_ir::{Fault, Field, Type};
 
 const CLOCK_HERTZ: u64 = 7_833_600;
@@ -47,8 +49,9 @@ pub struct Macintosh<'a> {
     initialised: Vec<Trap>,
     window: Option<Window>,
     keys: Keys,
-    /// The tone's pitch, and the cycle at which it ends.
-    tone: Option<(u32, u64)>,
+    playing: Option<Playing>,
+    /// The cycle of the next interrupt that feeds a noise to the speaker.
+    interrupt: Option<u64>,
     /// When the clock was read, if that was the last call.
     clock_read_at: Option<u64>,
 }
@@ -62,6 +65,7 @@ impl<'a> Macintosh<'a> {
         cpu.dar = std::array::from_fn(|register| junk(register as u32));
         let mut memory = Memory::new();
         memory.bytes[TIME as usize + 2..][..2].copy_from_slice(&seed.to_be_bytes());
+        memory.bytes[ROM_VERSION as usize..][..2].fill(0xFF);
         let mut mac = Macintosh {
             cpu,
             memory,
@@ -77,7 +81,8 @@ impl<'a> Macintosh<'a> {
             initialised: Vec::new(),
             window: None,
             keys: Keys::default(),
-            tone: None,
+            playing: None,
+            interrupt: None,
             clock_read_at: None,
         };
         let launched = mac.launch().ok_or_else(|| "the disk holds no application".to_string());
@@ -109,10 +114,19 @@ impl<'a> Macintosh<'a> {
             }
             self.check()?;
             if self.cpu.ir == DISPATCH {
+                self.feed_speaker();
                 return self.enter_token();
             }
         }
         Err("the kernel never reached another token".into())
+    }
+
+    fn feed_speaker(&mut self) {
+        while let Some(due) = self.interrupt.filter(|&due| due <= self.work.cycles) {
+            self.work.cycles += FREE_FORM_CYCLES;
+            let next = due + FRAME_CYCLES;
+            self.interrupt = self.playing.filter(|it| next < it.end).map(|_| next);
+        }
     }
 
     fn check(&mut self) -> Result<(), String> {
@@ -202,11 +216,11 @@ impl Machine for Macintosh<'_> {
     }
 
     fn screen(&self) -> Screen {
-        self.window.as_ref().map_or_else(|| Window::usual().screen(), Window::screen)
+        quickdraw::screen(&self.memory, self.window.as_ref())
     }
 
     fn sound(&self) -> Option<Sound> {
-        let (hertz, end) = self.tone.filter(|&(_, end)| self.work.cycles < end)?;
-        Some(Sound { wave: Wave::Square, hertz, ends: Some(time_of(end)) })
+        let Playing { wave, hertz, end } = self.playing.filter(|it| self.work.cycles < it.end)?;
+        Some(Sound { wave, hertz, ends: Some(time_of(end)) })
     }
 }

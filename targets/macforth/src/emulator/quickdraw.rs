@@ -1,14 +1,19 @@
-//! The window's contents, and the one drawing call that applications make.
+//! The window, whose contents are lines of the screen.
 
 use super::memory::Memory;
 use crate::kernel::globals::{COLUMNS, ROWS, SCALE};
+use crate::kernel::memory::SCREEN_START;
+use crate::kernel::{PLAIN_REGION, PORT_BITS, PORT_RECT, VISIBLE_REGION};
 use m68k::AddressBus;
+use std::ops::Range;
 use terzet_backend::Screen;
 
-// Estimates for an unscaled copy between bitmaps of one alignment.
-const COPY_CYCLES: u64 = 4000;
-const ROW_CYCLES: u64 = 100;
-const WORD_CYCLES: u64 = 16;
+pub const SCREEN: Rect = Rect { top: 0, left: 0, bottom: 342, right: 512 };
+const LINE_BYTES: i32 = SCREEN.right / 8;
+const MENU_BAR_LINES: i32 = 20;
+const RECORD_BYTES: u32 = 156;
+/// The record, and then the handle and the data of its visible region.
+pub const WINDOW_BYTES: u32 = RECORD_BYTES + 4 + PLAIN_REGION as u32;
 
 const WHITE: [u8; 3] = [255; 3];
 const BLACK: [u8; 3] = [0; 3];
@@ -28,18 +33,31 @@ impl Rect {
         Rect { top, left, bottom, right }
     }
 
-    pub fn width(self) -> i32 {
-        self.right - self.left
+    fn write(self, memory: &mut Memory, address: u32) {
+        let edges = [self.top, self.left, self.bottom, self.right];
+        memory.write(address, edges.map(|edge| (edge as u16).to_be_bytes()).as_flattened());
     }
 
-    pub fn height(self) -> i32 {
-        self.bottom - self.top
+    /// The same area, measured from another origin.
+    pub fn seen_from(self, top: i32, left: i32) -> Rect {
+        let (bottom, right) = (self.bottom - top, self.right - left);
+        Rect { top: self.top - top, left: self.left - left, bottom, right }
     }
 
-    pub fn holds(self, inner: Rect) -> bool {
-        [self.left, inner.left, inner.right, self.right].is_sorted()
-            && [self.top, inner.top, inner.bottom, self.bottom].is_sorted()
+    /// The memory of its lines, for an area of the screen's whole width.
+    pub fn memory(self) -> Option<Range<u32>> {
+        let line = |y: i32| SCREEN_START + (y * LINE_BYTES) as u32;
+        let is_inside = [MENU_BAR_LINES, self.top, self.bottom, SCREEN.bottom].is_sorted();
+        (is_inside && (self.left, self.right) == (SCREEN.left, SCREEN.right))
+            .then(|| line(self.top)..line(self.bottom))
     }
+}
+
+/// Writes a bitmap record for the screen.
+pub fn describe_screen(memory: &mut Memory, address: u32, bounds: Rect) {
+    memory.write_long(address, SCREEN_START);
+    memory.write_word(address.wrapping_add(4), LINE_BYTES as u16);
+    bounds.write(memory, address.wrapping_add(6));
 }
 
 pub struct Window {
@@ -47,50 +65,38 @@ pub struct Window {
     pub record: u32,
     /// Whether an update event is due.
     pub exposed: bool,
-    bounds: Rect,
-    /// A bit for each pixel, with 1 for black.
-    bits: Vec<u8>,
+    pub contents: Range<u32>,
 }
 
 impl Window {
-    pub fn new(record: u32, width: i32, height: i32) -> Window {
-        let bounds = Rect { top: 0, left: 0, bottom: height, right: width };
-        Window { record, exposed: true, bounds, bits: vec![0; (width / 8 * height) as usize] }
+    /// It must be as wide as the screen, and below the menu bar.
+    pub fn open(memory: &mut Memory, record: u32, bounds: Rect) -> Option<Window> {
+        let contents = bounds.memory()?;
+        memory.bytes[contents.start as usize..contents.end as usize].fill(0);
+        let [screen, inside] = [SCREEN, bounds].map(|it| it.seen_from(bounds.top, bounds.left));
+        describe_screen(memory, record + PORT_BITS as u32, screen);
+        inside.write(memory, record + PORT_RECT as u32);
+        let handle = record + RECORD_BYTES;
+        memory.write_long(record + VISIBLE_REGION as u32, handle);
+        memory.write_long(handle, handle + 4);
+        memory.write_word(handle + 4, PLAIN_REGION as u16);
+        inside.write(memory, handle + 6);
+        Some(Window { record, exposed: true, contents })
     }
+}
 
-    /// Stands in for the window of a program that has opened none.
-    pub fn usual() -> Window {
-        Window::new(0, COLUMNS * 8 * SCALE, ROWS * SCALE)
+/// A program that has opened no window is shown a blank one.
+pub fn screen(memory: &Memory, window: Option<&Window>) -> Screen {
+    let blank = [0; (COLUMNS * ROWS * SCALE * SCALE) as usize];
+    let bits = window.map_or(&blank[..], |window| {
+        &memory.bytes[window.contents.start as usize..window.contents.end as usize]
+    });
+    let mut levels = vec![0; bits.len() * 8];
+    for (pixels, &byte) in levels.chunks_mut(8).zip(bits).filter(|(_, byte)| **byte != 0) {
+        for (bit, pixel) in pixels.iter_mut().enumerate() {
+            *pixel = ((byte << bit) as i8 >> 7) as u8;
+        }
     }
-
-    /// Copies a whole bitmap to the place that its bounds name, and returns the cycles it takes.
-    pub fn copy(&mut self, memory: &mut Memory, bitmap: u32, area: Rect) -> Result<u64, String> {
-        let whole = area == Rect::read(memory, bitmap + 6);
-        if !whole || !self.bounds.holds(area) || (area.left | area.right) % 16 != 0 {
-            return Err(format!("CopyBits of {area:?} is not emulated"));
-        }
-        let (base, row_bytes) = (memory.read_long(bitmap), u32::from(memory.read_word(bitmap + 4)));
-        if (base | row_bytes) & 1 != 0 {
-            return Err("address error: CopyBits from an odd address".into());
-        }
-        for (row, y) in (0..).zip(area.top..area.bottom) {
-            let bits = memory.slice(base.wrapping_add(row * row_bytes), area.width() as u32 / 8);
-            let start = (y * self.bounds.width() + area.left) as usize / 8;
-            self.bits[start..start + bits.len()].copy_from_slice(bits);
-        }
-        let row_cycles = ROW_CYCLES + WORD_CYCLES * area.width() as u64 / 16;
-        Ok(COPY_CYCLES + area.height() as u64 * row_cycles)
-    }
-
-    pub fn screen(&self) -> Screen {
-        let mut levels = vec![0; self.bits.len() * 8];
-        for (pixels, &byte) in levels.chunks_mut(8).zip(&self.bits).filter(|(_, byte)| **byte != 0)
-        {
-            for (bit, pixel) in pixels.iter_mut().enumerate() {
-                *pixel = ((byte << bit) as i8 >> 7) as u8;
-            }
-        }
-        let (width, height) = (self.bounds.width() as usize, self.bounds.height() as usize);
-        Screen { width, height, levels, palette: [WHITE, BLACK] }
-    }
+    let width = SCREEN.right as usize;
+    Screen { width, height: levels.len() / width, levels, palette: [WHITE, BLACK] }
 }

@@ -1,22 +1,22 @@
 //! The calls that our applications make, in place of the ROM. Anything else is a crash.
 
 use super::memory::junk;
-use super::quickdraw::{Rect, Window};
-use super::{FRAME_CYCLES, Macintosh};
+use super::quickdraw::{Rect, SCREEN, WINDOW_BYTES, Window, describe_screen};
+use super::{FRAME_CYCLES, Macintosh, sound};
 use crate::formats::{Code, resources};
-use crate::kernel::memory::SCREEN_START;
-use crate::kernel::{SOUND_DRIVER, SQUARE_WAVE_CLOCK};
+use crate::kernel::SOUND_DRIVER;
 use crate::m68000::Trap::{self, *};
 use m68k::AddressBus;
-use terzet_backend::Key;
+use terzet_backend::{Key, Wave};
 
 /// Each call, the one that must have come before it, and an estimate of its cycles with the trap
 /// dispatcher's. None was measured on a ROM. The disk's time is left out.
-const CALLS: [(Trap, Option<Trap>, u64); 27] = [
+const CALLS: [(Trap, Option<Trap>, u64); 28] = [
     (TickCount, None, 400),
     (GetKeys, None, 500),
     (GetNextEvent, Some(InitWindows), 5000),
-    (CopyBits, Some(SetPort), 400),
+    (ShieldCursor, Some(InitCursor), 1500),
+    (ShowCursor, Some(ShieldCursor), 1500),
     (KillIO, None, 1500),
     (WriteAsync, None, 2500),
     (BeginUpdate, Some(NewWindow), 20_000),
@@ -45,8 +45,6 @@ const BLOCK_MOVE_BYTE_CYCLES: u64 = 5;
 
 /// The key codes of W, S, A, D, J, K, L and the semicolon, in the order of `Key`.
 const KEY_CODES: [usize; 8] = [0x0D, 0x01, 0x00, 0x02, 0x26, 0x28, 0x25, 0x29];
-const BELOW_MENU_BAR: Rect = Rect { top: 20, left: 0, bottom: 342, right: 512 };
-const WINDOW_RECORD_BYTES: u32 = 156;
 const MENU_BYTES: u32 = 64;
 const UPDATE_EVENT: u16 = 6;
 const MEMORY_FULL: i32 = -108;
@@ -84,6 +82,7 @@ impl Macintosh<'_> {
         if let Some(before) = self.clock_read_at {
             self.work.cycles = self.work.cycles.max((before / FRAME_CYCLES + 1) * FRAME_CYCLES);
             self.waiting.cycles += self.work.cycles - before;
+            self.feed_speaker();
         }
     }
 
@@ -103,25 +102,19 @@ impl Macintosh<'_> {
                 if self.memory.read_word(pointer + 24) as i16 != SOUND_DRIVER {
                     return Err("only the Sound Driver is emulated".into());
                 }
-                self.tone = if trap == KillIO { None } else { Some(self.square_wave(pointer)?) };
+                self.playing = (trap == WriteAsync).then(|| self.play(pointer)).transpose()?;
+                let noise = self.playing.filter(|it| it.wave == Wave::Noise);
+                self.interrupt = noise.map(|_| self.work.cycles);
             }
             _ => {}
         }
         Ok(0)
     }
 
-    fn square_wave(&mut self, parameters: u32) -> Result<(u32, u64), String> {
-        let completion = self.memory.read_long(parameters + 12);
-        let wave = self.memory.read_long(parameters + 32);
-        let words =
-            [0, 2, 6, 8, 10, 12].map(|at| self.memory.read_word(wave.wrapping_add(at)) as i16);
-        match (words, completion, self.tone) {
-            ([-1, count @ (1..), frames @ (1..), 0, 0, 0], 0, None) => {
-                let hertz = (SQUARE_WAVE_CLOCK + count as u32 / 2) / count as u32;
-                Ok((hertz, self.work.cycles + frames as u64 * FRAME_CYCLES))
-            }
-            _ => Err("only one square wave at a time is emulated".into()),
-        }
+    fn play(&mut self, parameters: u32) -> Result<sound::Playing, String> {
+        let started = sound::start(&mut self.memory, parameters, self.work.cycles);
+        let started = started.filter(|_| self.playing.is_none());
+        started.ok_or_else(|| "only one square wave or noise at a time is emulated".into())
     }
 
     fn toolbox_call(&mut self, trap: Trap) -> Result<(), String> {
@@ -129,7 +122,8 @@ impl Macintosh<'_> {
             TickCount => self.give((self.work.cycles / FRAME_CYCLES) as u32),
             GetKeys => self.get_keys(),
             GetNextEvent => self.next_event(),
-            CopyBits => self.copy_bits()?,
+            ShieldCursor => self.shield_cursor()?,
+            ShowCursor => self.memory.shielded = 0..0,
             NewWindow => self.new_window()?,
             BeginUpdate | EndUpdate | SetPort => {
                 let record = self.pop_long();
@@ -146,10 +140,7 @@ impl Macintosh<'_> {
             }
             InitGraf => {
                 let screen_bits = self.pop_long().wrapping_sub(122);
-                let (row_bytes, bottom, right) = (64, BELOW_MENU_BAR.bottom, BELOW_MENU_BAR.right);
-                let fields = [row_bytes, 0, 0, bottom, right].map(|it| (it as u16).to_be_bytes());
-                self.memory.write_long(screen_bits, SCREEN_START);
-                self.memory.write(screen_bits.wrapping_add(4), fields.as_flattened());
+                describe_screen(&mut self.memory, screen_bits, SCREEN);
             }
             NewMenu => {
                 self.discard(6);
@@ -193,24 +184,23 @@ impl Macintosh<'_> {
         let bounds = self.pop_long();
         let bounds = Rect::read(&mut self.memory, bounds);
         self.discard(4);
-        if !BELOW_MENU_BAR.holds(bounds) {
-            return Err(format!("a window at {bounds:?} is not wholly on the screen"));
-        }
-        let record = self.allocate(WINDOW_RECORD_BYTES).ok_or("no room for the window")?;
-        self.window = Some(Window::new(record, bounds.width(), bounds.height()));
+        let record = self.allocate(WINDOW_BYTES).ok_or("no room for the window")?;
+        let window = Window::open(&mut self.memory, record, bounds);
+        self.window =
+            Some(window.ok_or_else(|| format!("a window at {bounds:?} is not emulated"))?);
         self.give(record);
         Ok(())
     }
 
-    fn copy_bits(&mut self) -> Result<(), String> {
-        let (mask, mode) = (self.pop_long(), self.pop_word());
-        let [to_area, from_area, to, from] = [(); 4].map(|()| self.pop_long());
-        let [to_area, from_area] = [to_area, from_area].map(|at| Rect::read(&mut self.memory, at));
-        let window = self.window.as_mut().filter(|window| window.record + 2 == to);
-        let Some(window) = window.filter(|_| mask == 0 && mode == 0 && from_area == to_area) else {
-            return Err("only a plain CopyBits to the window is emulated".into());
-        };
-        self.work.cycles += window.copy(&mut self.memory, from, to_area)?;
+    /// Only then may the application write to the screen, and only inside its window.
+    fn shield_cursor(&mut self) -> Result<(), String> {
+        let [top, left] = [(); 2].map(|()| (self.pop_word() as i16).into());
+        let area = self.pop_long();
+        let area = Rect::read(&mut self.memory, area).seen_from(top, left).memory();
+        let contents = self.window.as_ref().map(|window| &window.contents);
+        let area = area.filter(|area| contents == Some(area));
+        self.memory.shielded =
+            area.ok_or("the cursor was shielded from less or more than the window")?;
         Ok(())
     }
 

@@ -1,221 +1,234 @@
-//! The canvas, and how it reaches the window.
+//! How the canvas reaches the window.
+//!
+//! The kernel keeps a copy of what the window shows, and enlarges only the cells of 32 pixels that
+//! differ. It writes them straight to the screen, because CopyBits alone takes most of a tick for
+//! the whole window. A covered window or a colour screen does need CopyBits.
 
 use super::globals::*;
-use super::primitives::address;
-use super::{POP_TOP, TOP};
 use crate::m68000::syntax::*;
 
-// A bitmap's fields.
-const BASE_ADDRESS: Ea = BITMAP.at(0);
-const STRIP_ROW_BYTES: Ea = BITMAP.at(4);
-const BOUNDS: Ea = BITMAP.at(6);
-const STRIP_TOP: Ea = BITMAP.at(6);
-const STRIP_LEFT: Ea = BITMAP.at(8);
-const STRIP_BOTTOM: Ea = BITMAP.at(10);
-const STRIP_RIGHT: Ea = BITMAP.at(12);
+/// In low memory. Its bit 14 is clear on machines with Color QuickDraw.
+pub const ROM_VERSION: i16 = 0x28E;
+const MAIN_DEVICE: i16 = 0x8A4;
+const DEVICE_PIXELS: i16 = 22;
+const PIXEL_SIZE: i16 = 32;
 
-// The part of the canvas that `refresh` takes: columns of eight pixels, and rows.
-pub const LEFT: Ea = D3;
-pub const UPPER: Ea = D4;
-pub const RIGHT: Ea = D5;
-pub const LOWER: Ea = TOP;
-/// Not zero if the window has lost what it showed.
-pub const EXPOSED: Ea = D(6);
-/// The rows in the present strip.
-const HEIGHT: Ea = D2;
+// A window's fields.
+pub const PORT_BITS: i16 = 2;
+pub const PORT_RECT: i16 = 16;
+pub const VISIBLE_REGION: i16 = 24;
+/// The size of a region that is a rectangle.
+pub const PLAIN_REGION: i32 = 10;
 
-/// From a byte of the canvas to the same byte as it was last shown.
-const TO_SHOWN: i16 = CANVAS_BYTES as i16;
+const LINE_BYTES: i32 = COLUMNS * SCALE;
 
-/// Zeroes an even number of bytes.
-pub fn erase(start: Ea, bytes: i32) -> Vec<Inst> {
-    vec![
-        Lea(start, A0),
-        MoveQuick(0, D0),
-        Move(Word, Number(bytes / 2 - 1), D1),
-        Here(".erase"),
-        Move(Word, D0, PostIncrement(0)),
-        Repeat(D1, ".erase"),
-    ]
+// The registers of a refresh, all of which the Toolbox preserves.
+const KEPT: &[Ea] = &[D(7), A(2), A(3), A(4), A(6)];
+/// From a line of the destination to the next.
+const STRIDE: Ea = D5;
+const ROWS_LEFT: Ea = D6;
+const WANTED: u8 = 2;
+const SEEN: u8 = 3;
+const WIDENED: u8 = 4;
+const DESTINATION: Ea = A(6);
+
+pub fn routines() -> [Routine; 7] {
+    [refresh(), write(), copy(), skip(), enlarge(), forget(), widened()]
 }
 
-/// `rows height x y --`
-pub fn flip() -> Vec<Inst> {
-    let (x, height) = (D1, D2);
-    vec![
-        Move(Long, POP, x),
-        Move(Long, POP, height),
-        Move(Long, POP, D0),
-        Lea(address(D0), A1),
-        Wide(Mulu, Number(ROW_BYTES), TOP),
-        Move(Word, x, D0),
-        Shift(Lsr, Word, Number(4), D0),
-        Binary(Add, Word, D0, D0),
-        Binary(Add, Word, TOP, D0),
-        Lea(CANVAS.at(0), A0),
-        Binary(Add, Word, D0, A0),
-        Binary(And, Word, Number(15), x),
-        Binary(Sub, Word, Number(1), height),
-        Here(".row"),
-        MoveQuick(0, D0),
-        Move(Word, PostIncrement(1), D0),
-        SwapHalves(D0),
-        Shift(Lsr, Long, x, D0),
-        Binary(Eor, Long, D0, At(0)),
-        Lea(Offset(0, ROW_BYTES as i16), A0),
-        Repeat(height, ".row"),
-        POP_TOP,
-    ]
+/// Draws the whole window again.
+pub fn restore() -> Vec<Inst> {
+    let all = [Lea(CANVAS.at(0), A0), Lea(SHOWN.at(0), A1), MoveQuick(ROWS as i8, D1)];
+    [&all[..], &[Call("forget"), Call("refresh")]].concat()
 }
 
-/// `left top right bottom --`
-pub fn show() -> Vec<Inst> {
-    let pops = [RIGHT, UPPER, LEFT].map(|edge| Move(Long, POP, edge));
-    [&pops[..], &[MoveQuick(0, EXPOSED), Call("refresh"), POP_TOP]].concat()
-}
-
-pub fn routines() -> [Routine; 5] {
-    [refresh(), trim(), copy(), enlarge(), widened()]
-}
-
-/// Brings a part of the window up to date, in strips that fit the buffer.
 fn refresh() -> Routine {
-    let choose_height = [
-        Move(Word, RIGHT, D0),
-        Binary(Sub, Word, LEFT, D0),
-        Move(Long, Number(STRIP_BYTES / (SCALE * SCALE)), HEIGHT),
-        Wide(Divu, D0, HEIGHT),
-        Move(Word, LOWER, D0),
-        Binary(Sub, Word, UPPER, D0),
-        Binary(Cmp, Word, HEIGHT, D0),
-        Branch(Hs, ".full"),
-        Move(Word, D0, HEIGHT),
-        Here(".full"),
+    let start = [
+        Save(KEPT, PUSH),
+        Lea(CANVAS.at(0), A(WANTED)),
+        Lea(SHOWN.at(0), A(SEEN)),
+        Lea(Relative("widened"), A(WIDENED)),
+        MoveQuick(ROWS as i8, ROWS_LEFT),
+        Call("skip"),
+        Branch(Eq, "refreshed"),
     ];
-    let strip = [
-        Unary(Tst, Word, EXPOSED),
-        Branch(Ne, ".copy"),
-        Call("trim"),
-        Binary(Cmp, Word, LEFT, RIGHT),
-        Branch(Eq, ".next"),
-        Here(".copy"),
-        Call("copy"),
-        Here(".next"),
+    let is_one_bit = [
+        Move(Word, LowMemory(ROM_VERSION), D0),
+        Binary(Add, Word, D0, D0),
+        Branch(Mi, ".one_bit"),
+        Move(Long, LowMemory(MAIN_DEVICE), A0),
+        Move(Long, At(0), A0),
+        Move(Long, Offset(0, DEVICE_PIXELS), A0),
+        Move(Long, At(0), A0),
+        Binary(Cmp, Word, Number(1), Offset(0, PIXEL_SIZE)),
+        Branch(Ne, "copy"),
+        Here(".one_bit"),
     ];
-    let insts = [
-        &choose_height[..],
-        &[LEFT, RIGHT, HEIGHT].map(|kept| Move(Word, kept, PUSH)),
-        &strip,
-        &[Binary(Add, Word, POP, UPPER), Move(Word, POP, RIGHT), Move(Word, POP, LEFT)],
-        &[Binary(Cmp, Word, LOWER, UPPER), Branch(Lo, "refresh"), Return],
+    let is_uncovered = [
+        Move(Long, WINDOW.at(0), DESTINATION),
+        Move(Long, Offset(6, VISIBLE_REGION), A0),
+        Move(Long, At(0), A0),
+        Lea(Offset(6, PORT_RECT), A1),
+        Binary(Cmp, Word, Number(PLAIN_REGION), PostIncrement(0)),
+        Branch(Ne, "copy"),
+        CompareNext(0, 1),
+        Branch(Ne, "copy"),
+        CompareNext(0, 1),
+        Branch(Ne, "copy"),
+        Branch(Always, "write"),
     ];
-    Routine::new("refresh", insts.concat())
+    let finish = [Here("refreshed"), Restore(KEPT), Return];
+    Routine::new("refresh", [&start[..], &is_one_bit, &is_uncovered, &finish].concat())
 }
 
-/// Narrows a strip from both sides, past the columns that the window already shows.
-fn trim() -> Routine {
-    let sides = [
-        Here(".left"),
-        Move(Word, LEFT, A0),
-        Call(".compare"),
-        Branch(Ne, ".right"),
-        Binary(Add, Word, Number(1), LEFT),
-        Binary(Cmp, Word, LEFT, RIGHT),
-        Branch(Ne, ".left"),
-        Return,
-        Here(".right"),
-        Binary(Sub, Word, Number(1), RIGHT),
-        Move(Word, RIGHT, A0),
-        Call(".compare"),
-        Branch(Eq, ".right"),
-        Binary(Add, Word, Number(1), RIGHT),
-        Return,
+/// Writes to the screen, given the window. The bounds of its bitmap are the screen's, in its own
+/// coordinates.
+fn write() -> Routine {
+    let (base, row_bytes, top, left) = [0, 4, 6, 8].map(|at| Offset(6, PORT_BITS + at)).into();
+    let hide_cursor =
+        [Pea(Offset(6, PORT_RECT)), Move(Long, top, PUSH), Toolbox(Trap::ShieldCursor)];
+    let find_bottom = [
+        Move(Word, row_bytes, STRIDE),
+        Move(Word, Number(ROWS * SCALE), D0),
+        Binary(Sub, Word, top, D0),
+        Wide(Mulu, STRIDE, D0),
+        Move(Word, left, D1),
+        Shift(Asr, Word, Number(3), D1),
+        Move(Long, base, DESTINATION),
+        Binary(Add, Long, D0, DESTINATION),
+        Binary(Sub, Word, D1, DESTINATION),
     ];
-    let compare_column = [
-        Here(".compare"),
-        Binary(Add, Long, A1, A0),
-        Move(Word, HEIGHT, D1),
-        Binary(Sub, Word, Number(1), D1),
+    let rows = [
         Here(".row"),
-        Move(Byte, At(0), D0),
-        Binary(Cmp, Byte, Offset(0, TO_SHOWN), D0),
-        Branch(Ne, ".differs"),
-        Lea(Offset(0, ROW_BYTES as i16), A0),
-        Repeat(D1, ".row"),
-        Here(".differs"),
-        Return,
+        Move(Word, ROWS_LEFT, D0),
+        Shift(Lsl, Word, Number(SCALE.ilog2() as i32), D0),
+        Wide(Mulu, STRIDE, D0),
+        Move(Long, DESTINATION, A1),
+        Binary(Sub, Long, D0, A1),
+        Call("enlarge"),
+        Call("skip"),
+        Branch(Ne, ".row"),
+        Toolbox(Trap::ShowCursor),
+        Branch(Always, "refreshed"),
     ];
-    Routine::new("trim", [&upper_row(A1)[..], &sides, &compare_column].concat())
+    Routine::new("write", [&hide_cursor[..], &find_bottom, &rows].concat())
 }
 
-/// Copies a strip to the window. The kernel does the scaling, which keeps CopyBits on its fast path.
+/// Copies strips of whole rows. They are enlarged first, which keeps CopyBits on its fast path.
 fn copy() -> Routine {
-    let width = RIGHT;
+    let (rows, bounds) = (PUSH, BITMAP.at(6));
+    let line_number = |to| {
+        let scale = Shift(Lsl, Word, Number(SCALE.ilog2() as i32), D0);
+        [MoveQuick(ROWS as i8, D0), Binary(Sub, Word, ROWS_LEFT, D0), scale, Move(Word, D0, to)]
+    };
+    let describe = [
+        MoveQuick(LINE_BYTES as i8, STRIDE),
+        Lea(STRIP.at(0), DESTINATION),
+        Move(Long, DESTINATION, BITMAP.at(0)),
+        Move(Word, STRIDE, BITMAP.at(4)),
+        Unary(Clr, Word, BITMAP.at(8)),
+        Move(Word, Number(LINE_BYTES * 8), BITMAP.at(12)),
+    ];
+    let fill = [
+        Move(Word, Number(STRIP_ROWS), rows),
+        Here(".row"),
+        Move(Long, A(WANTED), A0),
+        Move(Long, A(SEEN), A1),
+        MoveQuick(1, D1),
+        Call("forget"),
+        Move(Long, DESTINATION, A1),
+        Lea(Offset(6, (LINE_BYTES * SCALE) as i16), DESTINATION),
+        Call("enlarge"),
+        Branch(Eq, ".full"),
+        Binary(Sub, Word, Number(1), At(7)),
+        Branch(Ne, ".row"),
+        Here(".full"),
+        Binary(Add, Long, Number(2), SP),
+    ];
     let to_window = [
-        Pea(BASE_ADDRESS),
+        Pea(BITMAP.at(0)),
         Move(Long, WINDOW.at(0), A0),
-        Pea(Offset(0, 2)),
-        Pea(BOUNDS),
-        Pea(BOUNDS),
+        Pea(Offset(0, PORT_BITS)),
+        Pea(bounds),
+        Pea(bounds),
         Unary(Clr, Word, PUSH),
         Unary(Clr, Long, PUSH),
         Toolbox(Trap::CopyBits),
-        Return,
+        Call("skip"),
+        Branch(Ne, "copy"),
+        Branch(Always, "refreshed"),
     ];
-    let insts = [
-        &[Lea(STRIP.at(0), A0), Move(Long, A0, BASE_ADDRESS)][..],
-        &scaled(LEFT, 8 * SCALE, STRIP_LEFT),
-        &scaled(RIGHT, 8 * SCALE, STRIP_RIGHT),
-        &scaled(UPPER, SCALE, STRIP_TOP),
-        &[Move(Word, UPPER, D1), Binary(Add, Word, HEIGHT, D1)],
-        &scaled(D1, SCALE, STRIP_BOTTOM),
-        &[Binary(Sub, Word, LEFT, width)],
-        &scaled(width, SCALE, STRIP_ROW_BYTES),
-        &[Call("enlarge")],
-        &to_window,
-    ];
-    Routine::new("copy", insts.concat())
+    let (top, bottom) = (line_number(BITMAP.at(6)), line_number(BITMAP.at(10)));
+    Routine::new("copy", [&describe[..], &top, &fill, &bottom, &to_window].concat())
 }
 
-/// Fills the buffer from a strip whose width stands in place of its right edge.
-fn enlarge() -> Routine {
-    const BORROWED: &[u8] = &[2, 3, 4, 6];
-    let (width, height) = (RIGHT, HEIGHT);
+/// Passes the rows that the window already shows, and sets the zero flag if that is all of them.
+fn skip() -> Routine {
     let start = [
-        Save(BORROWED),
-        Binary(Add, Word, LEFT, A0),
-        Binary(Sub, Word, Number(1), height),
-        Lea(Relative("widened"), A(2)),
-        Lea(STRIP.at(0), A(6)),
-    ];
-    // A1, A3, A4 and A6 write the four lines that a row becomes.
-    let row = [
+        Unary(Tst, Word, ROWS_LEFT),
+        Branch(Eq, ".found"),
         Here(".row"),
-        Move(Word, STRIP_ROW_BYTES, D0),
-        Move(Long, A(6), A1),
-        Lea(Indexed(1, 0), A(3)),
-        Lea(Indexed(3, 0), A(4)),
-        Lea(Indexed(4, 0), A(6)),
-        Move(Word, width, D1),
-        Binary(Sub, Word, Number(1), D1),
-        Here(".column"),
-        MoveQuick(0, D0),
-        Move(Byte, PostIncrement(0), D0),
-        Move(Byte, D0, Offset(0, TO_SHOWN - 1)),
-        Binary(Add, Word, D0, D0),
-        Binary(Add, Word, D0, D0),
-        Move(Long, Indexed(2, 0), D0),
+        Move(Long, A(WANTED), A0),
+        Move(Long, A(SEEN), A1),
     ];
-    let lines = [1, 3, 4, 6].map(|line| Move(Long, D0, PostIncrement(line)));
-    let finish = [
-        Repeat(D1, ".column"),
-        Lea(Offset(0, ROW_BYTES as i16), A0),
-        Binary(Sub, Word, width, A0),
-        Repeat(height, ".row"),
-        Restore(BORROWED),
+    let cells = (0..COLUMNS / 4).flat_map(|_| [CompareNext(0, 1), Branch(Ne, ".found")]);
+    let next = [
+        Lea(Offset(WANTED, ROW_BYTES as i16), A(WANTED)),
+        Move(Long, A1, A(SEEN)),
+        Binary(Sub, Word, Number(1), ROWS_LEFT),
+        Branch(Ne, ".row"),
+        Here(".found"),
         Return,
     ];
-    Routine::new("enlarge", [&upper_row(A0)[..], &start, &row, &lines, &finish].concat())
+    Routine::new("skip", start.into_iter().chain(cells).chain(next))
+}
+
+/// Writes what differs in a row as four lines from A1 on, and sets the zero flag after the last row.
+fn enlarge() -> Routine {
+    const LINE: &[Ea] = &[D1, D2, D3, D4];
+    let cells = D(7);
+    let compare = [
+        MoveQuick((COLUMNS / 4 - 1) as i8, cells),
+        Here(".cell"),
+        CompareNext(WANTED, SEEN),
+        Branch(Eq, ".next"),
+        Move(Long, PreDecrement(WANTED), Offset(SEEN, -4)),
+    ];
+    let widen = LINE.iter().flat_map(|&to| {
+        let double = Binary(Add, Word, D0, D0);
+        let fetch = [MoveQuick(0, D0), Move(Byte, PostIncrement(WANTED), D0)];
+        fetch.into_iter().chain([double.clone(), double, Move(Long, Indexed(WIDENED, 0), to)])
+    });
+    let lines = [
+        Save(LINE, At(1)),
+        Lea(Indexed(1, 5), A0),
+        Save(LINE, At(0)),
+        Binary(Add, Word, STRIDE, A0),
+        Save(LINE, At(0)),
+        Save(LINE, Indexed(0, 5)),
+    ];
+    let next = [
+        Here(".next"),
+        Lea(Offset(1, 16), A1),
+        Repeat(cells, ".cell"),
+        Binary(Add, Long, Number(ROW_BYTES - COLUMNS), A(WANTED)),
+        Binary(Sub, Word, Number(1), ROWS_LEFT),
+        Return,
+    ];
+    Routine::new("enlarge", compare.into_iter().chain(widen).chain(lines).chain(next))
+}
+
+/// Makes D1 rows of the window's copy at A1 differ everywhere from those of the canvas at A0.
+fn forget() -> Routine {
+    let cell =
+        [Move(Long, PostIncrement(0), D0), Unary(Not, Long, D0), Move(Long, D0, PostIncrement(1))];
+    let next = [
+        Binary(Add, Long, Number(ROW_BYTES - COLUMNS), A0),
+        Binary(Sub, Word, Number(1), D1),
+        Branch(Ne, "forget"),
+        Return,
+    ];
+    Routine::new("forget", (0..COLUMNS / 4).flat_map(|_| cell.clone()).chain(next))
 }
 
 /// Every byte, with each of its bits four times.
@@ -223,14 +236,4 @@ fn widened() -> Routine {
     let widen = |byte: u32| (0..8).map(|bit| ((byte >> bit & 1) * 15) << (4 * bit)).sum::<u32>();
     let bytes: Vec<u8> = (0..256).flat_map(|byte| widen(byte).to_be_bytes()).collect();
     Routine::new("widened", bytes.chunks(16).map(|line| Bytes(line.to_vec())))
-}
-
-fn upper_row(to: Ea) -> [Inst; 4] {
-    let offset = Wide(Mulu, Number(ROW_BYTES), D0);
-    [Move(Word, UPPER, D0), offset, Lea(CANVAS.at(0), to), Binary(Add, Word, D0, to)]
-}
-
-fn scaled(from: Ea, power_of_two: i32, to: Ea) -> [Inst; 3] {
-    let places = Number(power_of_two.ilog2() as i32);
-    [Move(Word, from, D0), Shift(Lsl, Word, places, D0), Move(Word, D0, to)]
 }

@@ -9,9 +9,10 @@ pub const COLUMNS: i32 = 16;
 pub const ROWS: i32 = 64;
 /// A spare word to the right and 15 spare rows below take whatever is clipped from a picture.
 pub const ROW_BYTES: i32 = COLUMNS + 2;
-pub const CANVAS_BYTES: i32 = ROW_BYTES * (ROWS + 15);
-pub const SHOWN_BYTES: i32 = ROW_BYTES * ROWS;
-pub const STRIP_BYTES: i32 = 4096;
+const CANVAS_BYTES: i32 = ROW_BYTES * (ROWS + 15);
+/// The rows of the canvas that one CopyBits takes.
+pub const STRIP_ROWS: i32 = 8;
+pub const NOISE_SAMPLES: i32 = 2048;
 
 /// An offset from A5.
 #[derive(Clone, Copy)]
@@ -40,12 +41,14 @@ pub const WAVE: Global = BITMAP.next(14);
 /// Parameter blocks for the Sound Driver. One is still in its queue when the other cancels it.
 pub const PLAY: Global = WAVE.next(50);
 pub const HUSH: Global = PLAY.next(50);
-/// A part of the canvas at the window's scale, on its way to the screen.
-pub const STRIP: Global = HUSH.next(STRIP_BYTES);
-/// The canvas as the window shows it.
-pub const SHOWN: Global = STRIP.next(SHOWN_BYTES);
-pub const CANVAS: Global = SHOWN.next(CANVAS_BYTES);
+pub const NOISE: Global = HUSH.next(6 + NOISE_SAMPLES);
+/// The canvas as the window shows it, without the spare words.
+pub const SHOWN: Global = NOISE.next(COLUMNS * ROWS);
+/// A part of the canvas at the window's scale, on its way to CopyBits.
+pub const STRIP: Global = SHOWN.next(COLUMNS * STRIP_ROWS * SCALE * SCALE);
+pub const CANVAS: Global = STRIP.next(CANVAS_BYTES);
 
-/// Start-up clears this many bytes from [`HUSH`] on.
-pub const CLEARED_BYTES: i32 = (QUICKDRAW.0 - HUSH.0) as i32;
+/// Start-up clears this many bytes just below QuickDraw's, which take in [`SHOWN`].
+pub const CLEARED_BYTES: i32 = ((QUICKDRAW.0 - SHOWN.0) as u32).next_multiple_of(32) as i32;
+pub const CLEARED: Global = QUICKDRAW.next(CLEARED_BYTES);
 pub const BYTES: u32 = CANVAS.0.unsigned_abs() as u32;

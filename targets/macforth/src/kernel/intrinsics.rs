@@ -2,32 +2,25 @@
 
 use super::globals::*;
 use super::primitives::{self, address};
-use super::{Action, Code, POP_TOP, PUSH_TOP, TOP, display, window};
+use super::{Action, Code, POP_TOP, PUSH_TOP, TOP, canvas, display, sound, window};
 use crate::m68000::syntax::*;
 use crate::primitive::Primitive;
 use terzet_ir::{ForeignData, Param, Type};
 
 /// The clock's count of seconds, in low memory.
 pub const TIME: i16 = 0x20C;
-/// The Sound Driver is always open, with this reference number.
-pub const SOUND_DRIVER: i16 = -4;
-/// A square wave's pitch is this divided by its count.
-pub const SQUARE_WAVE_CLOCK: u32 = 783_360;
-/// Below this, the count would not fit its signed word.
-const LOWEST_HERTZ: i32 = 24;
-const SQUARE_WAVE_MODE: i32 = -1;
-const AMPLITUDE: i32 = 128;
-/// The mode, one tone, and the empty tone that ends the list.
-const WAVE_BYTES: i32 = 14;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Intrinsic {
     Clear,
     Flip,
+    FlipRun,
+    FlipStripe,
     OpenWindow,
     Show,
     KeyMap,
     Tone,
+    Noise,
     Entropy,
     Wait,
 }
@@ -37,7 +30,9 @@ impl Intrinsic {
     pub fn declared_as(foreign: &ForeignData) -> Option<Intrinsic> {
         use Intrinsic::*;
         let declared = (foreign.name.as_str(), foreign.params.as_slice(), foreign.result);
-        let all = [Clear, Flip, OpenWindow, Show, KeyMap, Tone, Entropy, Wait];
+        let all = [
+            Clear, Flip, FlipRun, FlipStripe, OpenWindow, Show, KeyMap, Tone, Noise, Entropy, Wait,
+        ];
         all.into_iter().find(|intrinsic| intrinsic.signature() == declared)
     }
 
@@ -50,10 +45,17 @@ impl Intrinsic {
         match self {
             Intrinsic::Clear => ("clear", &[], None),
             Intrinsic::Flip => ("flip", &[Param::Reads, BYTE, BYTE, BYTE], None),
+            Intrinsic::FlipRun => {
+                ("flip_run", &[Param::Reads, Param::Reads, BYTE, BYTE, BYTE, BYTE], None)
+            }
+            Intrinsic::FlipStripe => {
+                ("flip_stripe", &[Param::Value(Type::I16), BYTE, BYTE, BYTE], None)
+            }
             Intrinsic::OpenWindow => ("open_window", &[], None),
-            Intrinsic::Show => ("show", &[BYTE; 4], None),
+            Intrinsic::Show => ("show", &[], None),
             Intrinsic::KeyMap => ("key_map", &[Param::Writes], None),
             Intrinsic::Tone => ("tone", &[Param::Value(Type::I16), BYTE], None),
+            Intrinsic::Noise => ("noise", &[BYTE], None),
             Intrinsic::Entropy => ("entropy", &[], Some(Type::I16)),
             Intrinsic::Wait => ("wait", &[BYTE], None),
         }
@@ -61,12 +63,15 @@ impl Intrinsic {
 
     pub(super) fn body(self) -> Vec<Inst> {
         match self {
-            Intrinsic::Clear => display::erase(CANVAS.at(0), CANVAS_BYTES),
-            Intrinsic::Flip => display::flip(),
+            Intrinsic::Clear => canvas::erase(CANVAS.at(0), ROW_BYTES * ROWS),
+            Intrinsic::Flip => canvas::flip(),
+            Intrinsic::FlipRun => canvas::flip_run(),
+            Intrinsic::FlipStripe => canvas::flip_stripe(),
             Intrinsic::OpenWindow => window::open(),
-            Intrinsic::Show => display::show(),
+            Intrinsic::Show => vec![Call("refresh")],
             Intrinsic::KeyMap => vec![Pea(address(TOP)), Toolbox(Trap::GetKeys), POP_TOP],
-            Intrinsic::Tone => tone(),
+            Intrinsic::Tone => sound::tone(),
+            Intrinsic::Noise => sound::noise(),
             Intrinsic::Entropy => {
                 vec![PUSH_TOP, MoveQuick(0, TOP), Move(Word, LowMemory(TIME + 2), TOP)]
             }
@@ -92,44 +97,13 @@ pub fn support(codes: &[Code], title: &str) -> Vec<Routine> {
         linger.extend([Call("events"), Branch(Always, "linger")]);
     }
     linger.push(Here("quit"));
-    if uses(&[Intrinsic::Tone]) {
+    if uses(&[Intrinsic::Tone, Intrinsic::Noise]) {
         // The driver must not go on reading memory that the next application owns.
-        linger.extend(hush());
+        linger.extend(sound::hush());
     }
     linger.push(Toolbox(Trap::ExitToShell));
     routines.push(Routine::new("linger", linger));
     routines
-}
-
-fn hush() -> [Inst; 3] {
-    let driver = Number(SOUND_DRIVER.into());
-    [Lea(HUSH.at(0), A0), Move(Word, driver, Offset(0, 24)), Toolbox(Trap::KillIO)]
-}
-
-/// `hertz frames --`
-fn tone() -> Vec<Inst> {
-    let hertz = D1;
-    let play = [
-        Move(Long, POP, hertz),
-        Binary(Cmp, Word, Number(LOWEST_HERTZ), hertz),
-        Branch(Lo, ".silent"),
-        Move(Word, TOP, WAVE.at(6)),
-        Branch(Eq, ".silent"),
-        Move(Long, Number(SQUARE_WAVE_CLOCK as i32), D0),
-        Wide(Divu, hertz, D0),
-        Lea(WAVE.at(0), A1),
-        Move(Word, Number(SQUARE_WAVE_MODE), At(1)),
-        Move(Word, D0, Offset(1, 2)),
-        Move(Word, Number(AMPLITUDE), Offset(1, 4)),
-        Lea(PLAY.at(0), A0),
-        Move(Word, Number(SOUND_DRIVER.into()), Offset(0, 24)),
-        Move(Long, A1, Offset(0, 32)),
-        Move(Long, Number(WAVE_BYTES), Offset(0, 36)),
-        Toolbox(Trap::WriteAsync),
-        Here(".silent"),
-        POP_TOP,
-    ];
-    [&hush()[..], &play].concat()
 }
 
 /// `frames --`. A late tick does not wait, and the next is counted from its end.

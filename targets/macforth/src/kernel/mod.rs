@@ -4,6 +4,7 @@
 //! signed 16-bit offset of data from A2. Each therefore reaches 64 KB, and nothing is relocated.
 //! The Toolbox preserves every register that the kernel keeps.
 
+mod canvas;
 mod code;
 mod display;
 pub mod globals;
@@ -11,11 +12,14 @@ mod intrinsics;
 pub mod memory;
 mod primitives;
 mod routines;
+mod sound;
 pub mod startup;
 mod window;
 
 pub use code::{Action, Code, Source};
-pub use intrinsics::{Intrinsic, SOUND_DRIVER, SQUARE_WAVE_CLOCK, TIME, support};
+pub use display::{PLAIN_REGION, PORT_BITS, PORT_RECT, ROM_VERSION, VISIBLE_REGION};
+pub use intrinsics::{Intrinsic, TIME, support};
+pub use sound::{LEVELS_EACH_FRAME, SOUND_DRIVER, SQUARE_WAVE_CLOCK};
 
 use crate::m68000::syntax::*;
 

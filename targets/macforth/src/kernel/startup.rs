@@ -3,8 +3,8 @@
 //! A segment, and on the first ROM any resource, is safe only below 32 KB. The program is therefore
 //! stored in small pieces, of which one at a time is in memory beside the block.
 
-use super::globals::{self, CLEARED_BYTES, HUSH};
-use super::{BASE, DATA, IP, NEXT, RETURNS, TOKEN_BIAS, display};
+use super::globals::{self, CLEARED, CLEARED_BYTES};
+use super::{BASE, DATA, IP, NEXT, RETURNS, TOKEN_BIAS, canvas};
 use crate::formats;
 use crate::m68000::syntax::*;
 
@@ -61,7 +61,7 @@ pub fn loader(block: &Block) -> Routine {
         let copy = (register != BASE).then_some(Move(Long, A(BASE), A(register)));
         copy.into_iter().chain([Binary(Add, Long, Number(offset as i32), A(register))])
     });
-    let clear = display::erase(HUSH.at(0), CLEARED_BYTES);
+    let clear = canvas::erase(CLEARED.at(0), CLEARED_BYTES);
     let insts =
         [allocate, gather(block.stored_bytes), give_up, clear, point.collect(), NEXT.into()];
     Routine::new("loader", insts.concat())

@@ -1,8 +1,7 @@
 //! The window, the menu and their events.
 
-use super::display::{EXPOSED, LEFT, LOWER, RIGHT, UPPER, erase};
+use super::display;
 use super::globals::*;
-use super::{POP_TOP, PUSH_TOP};
 use crate::formats::counted;
 use crate::m68000::syntax::*;
 
@@ -37,23 +36,14 @@ pub fn open() -> Vec<Inst> {
         Toolbox(Trap::InitCursor),
         Toolbox(Trap::ObscureCursor),
     ];
-    let blank = erase(SHOWN.at(0), SHOWN_BYTES);
     let start_clock = [
         Call("events"),
         Unary(Clr, Long, PUSH),
         Toolbox(Trap::TickCount),
         Move(Long, POP, LAST_TICK.at(0)),
     ];
-    [
-        &[Pea(THE_PORT.at(0))][..],
-        &managers.map(Toolbox),
-        &start,
-        &menu(),
-        &window(),
-        &blank,
-        &start_clock,
-    ]
-    .concat()
+    [&[Pea(THE_PORT.at(0))][..], &managers.map(Toolbox), &start, &menu(), &window(), &start_clock]
+        .concat()
 }
 
 fn menu() -> Vec<Inst> {
@@ -71,7 +61,7 @@ fn menu() -> Vec<Inst> {
     ]
 }
 
-/// Centres the window on the screen. Its left edge is on a word, so that CopyBits need not shift.
+/// Centres the window on the screen. Its left edge is on a word, so that nothing need be shifted.
 fn window() -> Vec<Inst> {
     let bounds = [
         Move(Word, SCREEN_BITS.at(10), D0),
@@ -127,22 +117,9 @@ pub fn events() -> Routine {
 }
 
 fn update() -> Vec<Inst> {
-    vec![
-        Here("update"),
-        Move(Long, WINDOW.at(0), PUSH),
-        Toolbox(Trap::BeginUpdate),
-        PUSH_TOP,
-        MoveQuick(0, LEFT),
-        MoveQuick(0, UPPER),
-        MoveQuick(COLUMNS as i8, RIGHT),
-        MoveQuick(ROWS as i8, LOWER),
-        MoveQuick(1, EXPOSED),
-        Call("refresh"),
-        POP_TOP,
-        Move(Long, WINDOW.at(0), PUSH),
-        Toolbox(Trap::EndUpdate),
-        Branch(Always, "events"),
-    ]
+    let with_window = |trap| vec![Move(Long, WINDOW.at(0), PUSH), Toolbox(trap)];
+    let [begin, end] = [Trap::BeginUpdate, Trap::EndUpdate].map(with_window);
+    [vec![Here("update")], begin, display::restore(), end, vec![Branch(Always, "events")]].concat()
 }
 
 /// Quit is the only command, so any choice from a menu is that.

@@ -62,14 +62,17 @@ impl Encoder<'_> {
                 self.extend(size, to);
             }
             Inst::MoveQuick(value, to) => self.word(0x7000 | to.upper() | u16::from(value as u8)),
-            Inst::Save(registers) => {
-                self.word(0x48E7);
-                self.word(registers.iter().map(|n| 0x80 >> n).sum());
+            Inst::Save(registers, to) => {
+                let mask = register_mask(registers);
+                self.word(0x48C0 | to.field());
+                self.word(if let Ea::PreDecrement(_) = to { mask.reverse_bits() } else { mask });
+                self.extend(Size::Long, to);
             }
             Inst::Restore(registers) => {
                 self.word(0x4CDF);
-                self.word(registers.iter().map(|n| 0x100 << n).sum());
+                self.word(register_mask(registers));
             }
+            Inst::CompareNext(from, to) => self.word(0xB188 | Ea::A(to).upper() | u16::from(from)),
             Inst::Lea(from, to) => self.operate(0x41C0 | to.upper(), Size::Long, from),
             Inst::Pea(from) => self.operate(0x4840, Size::Long, from),
             Inst::Binary(op, size, from, to) => match inst.quick_amount() {
@@ -166,6 +169,10 @@ impl Encoder<'_> {
     fn word(&mut self, word: u16) {
         self.code.extend(word.to_be_bytes());
     }
+}
+
+fn register_mask(registers: &[Ea]) -> u16 {
+    registers.iter().map(|register| 1 << register.field()).sum()
 }
 
 fn sized(size: Size) -> u16 {

@@ -49,6 +49,7 @@ pub enum BinaryOp {
 pub enum UnaryOp {
     Clr = 0x4200,
     Neg = 0x4400,
+    Not = 0x4600,
     Tst = 0x4A00,
 }
 
@@ -88,9 +89,12 @@ pub enum Inst {
     Bytes(Vec<u8>),
     Move(Size, Ea, Ea),
     MoveQuick(i8, Ea),
-    /// Pushes the address registers with these numbers.
-    Save(&'static [u8]),
-    Restore(&'static [u8]),
+    /// `MOVEM`: stores whole registers, which must be in order.
+    Save(&'static [Ea], Ea),
+    /// Pops them.
+    Restore(&'static [Ea]),
+    /// `CMPM`: compares the longs at two address registers, and steps past them.
+    CompareNext(u8, u8),
     Lea(Ea, Ea),
     Pea(Ea),
     /// Takes the quick, immediate or address form that its operands call for.
@@ -122,6 +126,7 @@ pub mod syntax {
     pub const D3: Ea = D(3);
     pub const D4: Ea = D(4);
     pub const D5: Ea = D(5);
+    pub const D6: Ea = D(6);
     pub const A0: Ea = A(0);
     pub const A1: Ea = A(1);
     pub const SP: Ea = A(7);

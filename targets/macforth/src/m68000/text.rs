@@ -29,13 +29,14 @@ impl Display for Ea {
 
 impl Display for Inst {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        let list = |registers: &[u8]| registers.iter().map(|&n| Ea::A(n)).join("/");
+        let list = |registers: &[Ea]| registers.iter().join("/");
         match self {
             Inst::Here(label) => write!(f, "{label}:"),
             Inst::Bytes(bytes) => write!(f, "dc.b {}", bytes.iter().join(",")),
             Inst::Move(size, from, to) => write!(f, "move{size} {from},{to}"),
             Inst::MoveQuick(value, to) => write!(f, "moveq #{value},{to}"),
-            Inst::Save(registers) => write!(f, "movem.l {},-(a7)", list(registers)),
+            Inst::Save(registers, to) => write!(f, "movem.l {},{to}", list(registers)),
+            Inst::CompareNext(from, to) => write!(f, "cmpm.l (a{from})+,(a{to})+"),
             Inst::Restore(registers) => write!(f, "movem.l (a7)+,{}", list(registers)),
             Inst::Lea(from, to) => write!(f, "lea {from},{to}"),
             Inst::Pea(from) => write!(f, "pea {from}"),

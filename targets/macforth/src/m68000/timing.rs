@@ -35,7 +35,9 @@ impl Inst {
             }
             Inst::Move(size, from, to) => 4 + from.cycles(size) + to.cycles(size),
             Inst::MoveQuick(..) | Inst::Extend(..) | Inst::SwapHalves(_) => 4,
-            Inst::Save(registers) => 8 + 8 * registers.len() as u32,
+            Inst::Save(registers, Ea::PreDecrement(_)) => 8 + 8 * registers.len() as u32,
+            Inst::Save(registers, to) => 4 + to.cycles(Size::Word) + 8 * registers.len() as u32,
+            Inst::CompareNext(..) => 20,
             Inst::Restore(registers) => 12 + 8 * registers.len() as u32,
             Inst::Lea(from, _) => from.address_cycles(),
             Inst::Pea(from) => 8 + from.address_cycles(),

@@ -8,6 +8,8 @@ pub enum Trap {
     NewPtr = 0xA11E,
     WriteAsync = 0xA403,
     InitCursor = 0xA850,
+    ShowCursor = 0xA853,
+    ShieldCursor = 0xA855,
     ObscureCursor = 0xA856,
     InitGraf = 0xA86E,
     SetPort = 0xA873,

@@ -12,15 +12,37 @@
 
 ( 128 by 64 pixels, with margins that swallow what is clipped )
 CREATE mac.canvas ( -- addr )   1422 ALLOT
+( For each 8 rows, a bit for each word that has changed )
+CREATE mac.changed ( -- addr )   40 ALLOT
 
-: mac.clear ( -- )   mac.canvas 1422 ERASE ;
+: mac.clear ( -- )
+   mac.canvas 1152 ERASE  mac.changed 32 255 FILL ;
 
-: mac.flip ( rows height x y -- )
-   18 W* OVER 16/ 2* + mac.canvas +
-   16 ROT 15 AND - SWAP
-   2SWAP 2* OVER + SWAP DO ( shift addr )
+( Marks the rows as changed, and finds their first word )
+: mac.reach ( height x y -- shift addr )
+   63 AND SWAP 127 AND >R  03 R@ 16/ SCALE
+   ROT 03 PICK + 7+ 8/ 4*  03 PICK 8/ 4* DO
+      mac.changed I+@ OVER OR mac.changed I+!
+   04 +LOOP DROP
+   18 W* R@ 16/ 2* + mac.canvas +  16 R> 15 AND - SWAP ;
+
+: mac.flip ( pictures number x y -- )
+   2SWAP 2* OVER + W@ ?DUP 0= IF DROP 2DROP EXIT THEN
+   + >R  00 I+W@ 18 W/ 02 I+W@ + 1+  ROT ROT mac.reach
+   00 I+W@ +  02 I+W@ 2* I+ 6+  R> 4+ DO ( shift addr )
       OVER I W@ SWAP SCALE OVER @ XOR OVER !  18 +
    02 +LOOP 2DROP ;
+
+: mac.flip.run ( pictures numbers count advance x y -- )
+   SWAP 2SWAP SWAP 5 ROLL DUP ROT + SWAP ( .. y x advance )
+   2DUP = IF 2DROP ELSE DO
+      IC@ IF 04 PICK IC@ 04 PICK 6 PICK mac.flip THEN
+      SWAP OVER + SWAP
+   LOOP THEN 2DROP 2DROP ;
+
+: mac.flip.stripe ( bits height x y -- )
+   03 PICK >R mac.reach >R SCALE  R> R> 18 W* OVER + SWAP
+   DO I@ OVER XOR I! 18 +LOOP DROP ;
 
 NEW.WINDOW mac.window ( -- window )
 60 0 316 512 mac.window W.BOUNDS
@@ -29,15 +51,26 @@ HEX A8EC W>MT mac.copybits DECIMAL ( from to r1 r2 mode 0 -- )
 CREATE mac.bitmap ( -- addr )   0 , 18 W, 0 , 64 W, 128 W,
 CREATE mac.from ( -- rect )   8 ALLOT
 CREATE mac.to ( -- rect )   8 ALLOT
-( Left and right count columns of 8 pixels )
-: mac.show ( left top right bottom -- )
-   SWAP 8* 2SWAP SWAP 8* 2SWAP mac.from !RECT
-   8 0 DO mac.from I+ W@ 4* mac.to I+ W! 2 +LOOP
+( Left and right count words, and a band is 8 rows )
+: mac.copy ( left right band -- )
+   8* DUP>R ROT 16* ROT R> 8+ SWAP 16* mac.from !RECT
+   8 0 DO mac.from I+W@ 4* mac.to I+W! 2 +LOOP
    mac.canvas mac.bitmap !
    mac.bitmap mac.window 2+ mac.from mac.to SRCCOPY 0
    mac.copybits ;
+( Copies each run of changed words to the window )
+: mac.show ( -- )
+   8 0 DO
+      I 4* mac.changed + DUP @ 255 AND SWAP OFF  00
+      BEGIN OVER WHILE ( bits word )
+         BEGIN OVER 01 AND 0= WHILE SWAP 2/ SWAP 1+ REPEAT
+         SWAP OVER
+         BEGIN OVER 01 AND WHILE SWAP 2/ SWAP 1+ REPEAT
+         ROT OVER I mac.copy
+      REPEAT 2DROP
+   LOOP ;
 
-: mac.update ( -- )   0 0 16 64 mac.show ;
+: mac.update ( -- )   mac.changed 32 255 FILL  mac.show ;
 mac.window ON.UPDATE mac.update
 
 : mac.open.window ( -- )   mac.window WINDOW mac.update ;
@@ -47,6 +80,17 @@ HEX A976 MT mac.key.map DECIMAL ( addr -- )
 : mac.tone ( hertz frames -- )
    HUSH OVER 23 > OVER AND
    IF 128 ROT 10 * TONE ELSE 2DROP THEN ;
+
+( A free-form wave: its length, mode, speed and samples )
+CREATE mac.wave ( -- addr )   2056 ALLOT
+: mac.stir ( -- )
+   2056 8 DO RANDOM mac.wave I+W! 2 +LOOP  mac.wave 2+ OFF ;
+mac.stir
+: mac.noise ( frames -- )
+   HUSH ?DUP IF
+      DUP 92 W* 2048 MIN  DUP 6+ mac.wave W!
+      177 W* SWAP W/ mac.wave 6+ W!  mac.wave APLAY
+   THEN ;
 
 ( The low half of the clock's count of seconds )
 : mac.entropy ( -- n )   526 W@ ;

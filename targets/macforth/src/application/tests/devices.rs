@@ -4,7 +4,7 @@ use super::{Fixture, boot, definition};
 use crate::primitive::Primitive::*;
 use crate::threaded::Body;
 use crate::threaded::Step::{self, *};
-use terzet_backend::{Key, Keys, Machine, Stop};
+use terzet_backend::{Key, Keys, Machine, Stop, Wave};
 use terzet_ir::{ForeignData, ForeignKind, Param, Span, Type};
 
 const BYTE: Param = Param::Value(Type::I8);
@@ -28,21 +28,25 @@ impl Fixture {
 fn pictures_are_clipped_and_shown_at_four_times_their_size() {
     let mut fixture = Fixture::with_memory(2);
     let rows: Vec<u32> = (1..=16).map(|n| (n * 0x9E37) & 0xFFFF).collect();
-    let table = Body::Table { ty: Type::I16, elements: rows.clone() };
-    let table = fixture.words.push(definition("ROWS", table));
+    let elements = [&[0, 4, 0, 15], &rows[..]].concat();
+    let table = fixture.words.push(definition("PICTURES", Body::Table { ty: Type::I16, elements }));
     let flip = fixture.intrinsic("flip", &[Param::Reads, BYTE, BYTE, BYTE], None);
-    let mut steps =
-        ["clear", "open_window"].map(|name| fixture.intrinsic(name, &[], None)).to_vec();
+    let [clear, open, show] =
+        ["clear", "open_window", "show"].map(|it| fixture.intrinsic(it, &[], None));
+    let mut steps = vec![clear, open];
     let mut canvas = [[0; 128 + 16]; 64 + 16];
     for (x, y) in [(0, 0), (7, 9), (47, 30), (127, 63), (120, 20), (60, 55)] {
-        steps.extend([Address(table, 0), Literal(16), Literal(x as i32), Literal(y as i32), flip]);
+        steps.extend([
+            Address(table, 0),
+            Literal(1),
+            Literal(x as i32),
+            Literal(y as i32),
+            flip,
+            show,
+        ]);
         for n in 0..256 {
             canvas[y + n / 16][x + n % 16] ^= (rows[n / 16] >> (15 - n % 16) & 1) as u8 * 255;
         }
-    }
-    let show = fixture.intrinsic("show", &[BYTE; 4], None);
-    for area in [[0, 0, 1, 64], [1, 0, 16, 3], [1, 3, 16, 64]] {
-        steps.extend(area.map(Literal).into_iter().chain([show]));
     }
     let application = fixture.build(&steps).unwrap();
     let mut mac = boot(&application, 0);
@@ -77,6 +81,21 @@ fn ticks_keep_time_and_bring_keys_and_end_tones() {
     assert_eq!((tone, byte_of_w, (last - first).as_millis()), (None, Some(0), 997));
     assert!(busy - busy_at_first < 30 * 7000);
     assert_eq!([16, 17].map(|at| mac.read(field, at)), [Some(0x12), Some(0x34)]);
+}
+
+#[test]
+fn noise_lasts_as_long_as_it_is_asked_to() {
+    for (frames, hertz) in [(1, 5532), (20, 5532), (255, 482)] {
+        let mut fixture = Fixture::with_memory(2);
+        let noise = fixture.intrinsic("noise", &[BYTE], None);
+        let application = fixture.build(&[Literal(frames), noise]).unwrap();
+        let mut mac = boot(&application, 0);
+        assert_eq!(mac.run(100), Some(Stop::Halt));
+        let sound = mac.sound().unwrap();
+        assert_eq!((sound.wave, sound.hertz), (Wave::Noise, hertz));
+        let lasts = (sound.ends.unwrap() - mac.elapsed()).as_secs_f64() * 60.15;
+        assert_eq!(lasts.round(), f64::from(frames));
+    }
 }
 
 #[test]
