@@ -27,6 +27,9 @@ struct Args {
     /// Build with every check on, not as a release
     #[arg(long)]
     checked: bool,
+    /// Give up all speed for size
+    #[arg(long)]
+    smallest: bool,
     /// Start no more programs after this many seconds
     #[arg(long)]
     seconds: Option<u64>,
@@ -93,7 +96,11 @@ fn main() -> ExitCode {
 
 fn trials(args: &Args) -> Vec<Trial> {
     let checks = if args.checked { Checks::All } else { Checks::Assertions };
-    let optimised = TARGETS.iter().map(|&target| Trial { checks, ..Trial::release(target) });
+    let optimised = TARGETS.iter().map(|&target| Trial {
+        checks,
+        is_smallest: args.smallest,
+        ..Trial::release(target)
+    });
     ([Trial::unoptimised()].into_iter().chain(optimised))
         .filter(|trial| args.target.is_empty() || args.target.contains(&trial.to_string()))
         .collect()

@@ -6,7 +6,7 @@ pub mod fuzz;
 pub mod kernels;
 pub mod rainbow;
 
-pub use corpus::{programs_in, run_tests};
+pub use corpus::{programs_in, run_loaded, run_tests};
 pub use examples::{Example, checkout, example, examples, examples_for};
 
 /// Where the scripts in `.ci/install` put the outside tools.

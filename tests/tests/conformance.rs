@@ -6,23 +6,30 @@ use std::path::Path;
 use std::process::ExitCode;
 use terzet::{Checks, Project, TARGETS, for_each_target};
 use terzet_backend::Target;
-use terzet_tests::{programs_in, run_tests};
+use terzet_schip::Schip;
+use terzet_tests::{programs_in, run_loaded};
 
 fn main() -> ExitCode {
     let paths = ["conformance", "kernels"].map(programs_in).concat();
-    let builds = [("checked", Checks::All), ("release", Checks::Assertions)];
-    let trials =
-        itertools::iproduct!(TARGETS, builds, paths).map(|(&target, (build, checks), path)| {
-            let file = path.file_stem().unwrap_or_default().display();
-            let name = format!("{}::{build}::{file}", target.name());
-            Trial::test(name, move || run(&path, target, checks))
-        });
+    let builds = TARGETS.iter().flat_map(|&target| ["checked", "release"].map(|it| (target, it)));
+    // Only SCHIP's back end has passes of its own for size.
+    let builds = builds.chain([(&Schip as &dyn Target, "smallest")]);
+    let trials = itertools::iproduct!(builds, paths).map(|((target, build), path)| {
+        let file = path.file_stem().unwrap_or_default().display();
+        let name = format!("{}::{build}::{file}", target.name());
+        Trial::test(name, move || run(&path, target, build))
+    });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
 }
 
-fn run(path: &Path, target: &'static dyn Target, checks: Checks) -> Result<(), Failed> {
+fn run(path: &Path, target: &'static dyn Target, build: &str) -> Result<(), Failed> {
     let project = Project::open(path)?;
-    let failures =
-        for_each_target(&[target], |target| run_tests(&project, target, checks)).concat();
-    if failures.is_empty() { Ok(()) } else { Err(failures.join("\n").into()) }
+    let checks = if build == "checked" { Checks::All } else { Checks::Assertions };
+    let failures = for_each_target(&[target], |target| {
+        let mut loaded = project.load(target).map_err(|report| report.to_string())?;
+        loaded.is_smallest = build == "smallest";
+        let failures = run_loaded(&project, &loaded, checks);
+        if failures.is_empty() { Ok(()) } else { Err(failures.join("\n").into()) }
+    });
+    failures.into_iter().collect()
 }

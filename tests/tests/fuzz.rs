@@ -33,6 +33,13 @@ fn release_builds_agree_with_the_evaluator() {
 }
 
 #[test]
+fn the_smallest_builds_for_schip_agree_too() {
+    for_each_target(&[&terzet_schip::Schip], |target| {
+        agrees(Trial { is_smallest: true, ..Trial::release(target) })
+    });
+}
+
+#[test]
 fn a_seed_always_gives_the_same_program() {
     assert_eq!(Case::from_seed(7).source, Case::from_seed(7).source);
     assert_ne!(Case::from_seed(7).source, Case::from_seed(8).source);

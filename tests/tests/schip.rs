@@ -214,7 +214,7 @@ fn going_over_a_limit_names_the_culprit() {
             format!("@trace var n: u8; fn f0() {{ n = opaque(n); }} fn main() {{ f{depth}(); }}");
         calls.collect::<String>() + &ends
     };
-    let stack = refusal(&chain(13));
+    let stack = refusal(&chain(14));
     assert!(stack.contains("of stack") && stack.contains("f13 calls f12"), "{stack}");
     assert!(build_for(&Schip, &chain(11)).is_ok());
 }

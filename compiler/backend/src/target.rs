@@ -19,6 +19,11 @@ pub trait Target: Sync {
 
     fn build(&self, job: Job<'_>) -> Result<Box<dyn Image>, BuildError>;
 
+    /// Like [`build`](Target::build), for when only size matters.
+    fn build_smallest(&self, job: Job<'_>) -> Result<Box<dyn Image>, BuildError> {
+        self.build(job)
+    }
+
     /// Says how the game `name`, built into `files`, reaches the real machine by this route.
     fn deliver(
         &self,

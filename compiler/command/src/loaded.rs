@@ -22,6 +22,8 @@ pub enum Checks {
 /// A project, parsed for one target.
 pub struct Loaded {
     pub target: &'static dyn Target,
+    /// Only size matters.
+    pub is_smallest: bool,
     name: String,
     pub(crate) sources: Rc<Sources>,
     pub(crate) modules: Modules,
@@ -43,6 +45,7 @@ impl Loaded {
             .map_err(|error| Report::of_build(&sources, target.name(), error))?;
         Ok(Loaded {
             target,
+            is_smallest: false,
             name: project.name.clone(),
             sources: Rc::new(sources),
             modules,
@@ -56,10 +59,17 @@ impl Loaded {
         self.modules.tests().into_iter().map(|(name, _)| name).collect()
     }
 
+    /// A program that does not fit is optimised again, for size.
     pub fn build(&self, goal: Goal, checks: Checks) -> Result<Built, Report> {
-        let mut lowered = self.lower(goal, checks)?;
-        self.optimise(&mut lowered);
-        self.assemble(lowered)
+        let attempt = |is_for_size| {
+            let mut lowered = self.lower(goal.clone(), checks)?;
+            self.optimise_for(&mut lowered, is_for_size);
+            self.assemble(lowered)
+        };
+        match attempt(self.is_smallest) {
+            Err(report) if report.over_limit && !self.is_smallest => attempt(true),
+            outcome => outcome,
+        }
     }
 
     pub fn lower(&self, goal: Goal, checks: Checks) -> Result<Lowered, Report> {
@@ -88,7 +98,15 @@ impl Loaded {
     }
 
     pub fn optimise(&self, lowered: &mut Lowered) {
-        terzet_passes::optimise(&mut lowered.program, &self.target.description());
+        self.optimise_for(lowered, self.is_smallest);
+    }
+
+    fn optimise_for(&self, lowered: &mut Lowered, size: bool) {
+        let machine = self.target.description();
+        terzet_passes::optimise(
+            &mut lowered.program,
+            &if size { machine.for_size() } else { machine },
+        );
     }
 
     pub fn assemble(&self, lowered: Lowered) -> Result<Built, Report> {
@@ -101,7 +119,8 @@ impl Loaded {
             sources: &Lines { sources: &self.sources, inlined: &lowered.program.inlined },
         };
         let image =
-            (self.target.build(job)).map_err(|error| self.refusal(&lowered.program, error))?;
+            if self.is_smallest { self.target.build_smallest(job) } else { self.target.build(job) };
+        let image = image.map_err(|error| self.refusal(&lowered.program, error))?;
         let mut warnings = self.warnings(&lowered);
         image.warning().into_iter().for_each(|message| warnings.append(Report::warning(message)));
         Ok(Built {

@@ -35,3 +35,14 @@ pub struct Description {
     /// The back end rebuilds `if` and loops, so passes that tangle control flow are off.
     pub structured: bool,
 }
+
+impl Description {
+    /// The same machine with no room to spare, for which nothing grows to save time.
+    pub fn for_size(self) -> Description {
+        Description { rom_bytes: 0, ..self }
+    }
+
+    pub(crate) fn is_for_size(&self) -> bool {
+        self.rom_bytes == 0
+    }
+}

@@ -24,6 +24,7 @@ pub struct Survey {
     /// The size of the ROM and what is left of it, in the units of `Cost::size`.
     capacity: f32,
     room: Cell<f32>,
+    bargain: f32,
 }
 
 impl Survey {
@@ -43,19 +44,21 @@ impl Survey {
         used += per_byte * fields.map(|field| program.fields[field].init.len() as f32).sum::<f32>();
         let capacity = machine.rom_bytes as f32 * per_byte * FULL;
         let rates = TickRates::of(program, &graph);
-        Survey { graph, effects, rates, written, capacity, room: Cell::new(capacity - used) }
+        let (room, bargain) =
+            (Cell::new(capacity - used), if machine.is_for_size() { 0.0 } else { BARGAIN });
+        Survey { graph, effects, rates, written, capacity, room, bargain }
     }
 
     /// What a unit of time is worth in units of size, in code that runs `rate` times a tick.
     pub fn urgency(&self, rate: f32) -> f32 {
-        (rate * EXCHANGE_RATE * self.room.get() / self.capacity).max(LEAST_URGENCY)
+        (rate * EXCHANGE_RATE * self.room.get() / self.capacity.max(1.0)).max(LEAST_URGENCY)
     }
 
     /// Agrees to `growth` in size if the `time` that it saves at this rate is worth it.
     pub fn buy(&self, growth: f32, time: f32, rate: f32) -> bool {
         let worthwhile = growth <= 0.0
             || growth <= (time * self.urgency(rate)).min(self.room.get())
-            || (rate >= 0.99 && growth <= time.min(BARGAIN));
+            || (rate >= 0.99 && growth <= time.min(self.bargain));
         if worthwhile {
             self.room.set(self.room.get() - growth);
         }

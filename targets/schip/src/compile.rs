@@ -3,41 +3,60 @@
 use crate::ROM_LIMIT;
 use crate::allocate::{Allocation, allocate};
 use crate::code::{Code, Routine};
-use crate::improve::{improve, outline};
+use crate::improve::improve;
 use crate::output::{Linked, link};
 use crate::patches::Patches;
 use crate::prepare::prepare;
 use crate::residents::{Candidates, MOST_RESIDENT_BYTES, Residents};
 use crate::select::{Selection, select};
+use crate::shrink::Sharing;
 use crate::survey::{HASTES, Survey};
 use itertools::Itertools;
 use terzet_backend::{BuildError, Usage, largest};
 
 /// The search ends after this many tries in a row that are no better.
 const PATIENCE: usize = 1;
-/// How much of its weight a call of shared code counts for, in one try after another.
-const WORTHS_OF_TIME: [f32; 3] = [1.0, 0.6, 0.35];
+/// Each shares more than the last, and loses more time.
+const SHARINGS: [Sharing; 5] =
+    [Sharing(4.0), Sharing(1.0), Sharing(0.5), Sharing(0.2), Sharing(0.05)];
+const SMALLEST: Sharing = Sharing(0.0);
+/// Past this, rare code is made small to leave room for more.
+const ROOMY_BYTES: u32 = ROM_LIMIT / 8 * 7;
 /// No choice of residents halves a program, so little effort is spent on one this large.
 const HOPELESS_BYTES: u32 = 2 * ROM_LIMIT;
 
 /// The fastest program that fits, or else the smallest. Sharing code costs less time than choosing
 /// again with less haste, so that comes first.
-pub fn compile(survey: &mut Survey) -> Result<Linked, BuildError> {
-    let is_done = |linked: &Linked| !(ROM_LIMIT + 1..HOPELESS_BYTES).contains(&linked.footprint());
+pub fn fastest(survey: &mut Survey) -> Result<Linked, BuildError> {
     let mut linked = search(survey)?;
+    if !(ROOMY_BYTES..HOPELESS_BYTES).contains(&linked.footprint()) {
+        return Ok(linked);
+    }
     for haste in HASTES {
-        if haste != survey.haste && !is_done(&linked) {
+        if haste != survey.haste {
             survey.haste = haste;
             linked = search(survey)?;
         }
-        for worth in WORTHS_OF_TIME.into_iter().take(if haste > 0.0 { usize::MAX } else { 1 }) {
-            if !is_done(&linked) {
-                outline(&mut linked.code, survey.program, worth);
-                linked = link(survey, linked.code, linked.homes);
+        let share =
+            |sharing| link(survey, linked.code.clone(), linked.homes.clone(), Some(sharing));
+        let fits = |linked: &Linked| linked.footprint() <= ROM_LIMIT;
+        if haste > 0.0 {
+            let first = share(SHARINGS[0]);
+            if fits(&first) {
+                return Ok(first);
+            }
+            let last = share(SMALLEST);
+            if fits(&last) {
+                return Ok(SHARINGS[1..].iter().copied().map(share).find(fits).unwrap_or(last));
             }
         }
     }
     Ok(linked)
+}
+
+pub fn smallest(survey: &mut Survey) -> Result<Linked, BuildError> {
+    survey.haste = 0.0;
+    search(survey)
 }
 
 /// Starts with as many residents as may be. While the locals need the room more, it evicts globals,
@@ -87,7 +106,12 @@ impl Search<'_> {
                 outcome => matches!(outcome, Allocation::Spilled),
             };
             improve(&mut code, self.survey.program);
-            let linked = link(self.survey, code, homes);
+            let linked = link(
+                self.survey,
+                code.into(),
+                homes.into(),
+                (self.survey.haste == 0.0).then_some(SMALLEST),
+            );
             let is_hopeless = linked.footprint() >= HOPELESS_BYTES;
             failures += 1;
             if self.best.as_ref().is_none_or(|best| linked.price < best.linked.price) {

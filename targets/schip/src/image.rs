@@ -17,7 +17,14 @@ pub struct Rom {
 }
 
 impl Rom {
-    pub fn build(mut job: Job) -> Result<Rom, BuildError> {
+    pub fn build(job: Job) -> Result<Rom, BuildError> {
+        Rom::build_with(job, crate::compile::fastest)
+    }
+
+    pub(crate) fn build_with(
+        mut job: Job,
+        compile: fn(&mut Survey) -> Result<Linked, BuildError>,
+    ) -> Result<Rom, BuildError> {
         crate::widen::widen_copy_loops(&mut job.program);
         let entry = job.program.entry().ok_or_else(|| BuildError::At {
             span: Span::default(),
@@ -25,7 +32,7 @@ impl Rom {
             help: Some("add `fn main() { }`".into()),
         })?;
         let mut survey = Survey::of(&job.program, entry);
-        let linked = crate::compile::compile(&mut survey)?;
+        let linked = compile(&mut survey)?;
         let labels = Labels::new(&linked, &job.program, job.sources);
         let usage = linked.usage(&survey).map_err(|error| error.listed(|| listing(&labels)))?;
         let bytes = linked.rom();
@@ -79,7 +86,7 @@ fn probes(linked: &Linked, program: &Program) -> Probes {
             _ => None,
         });
     }
-    for (&field, home) in &linked.homes {
+    for (&field, home) in linked.homes.iter() {
         let location = match *home {
             Home::Registers(ref regs) => Location::Registers(regs.to_vec()),
             Home::Memory { start, .. } if !linked.is_placed(start.symbol) => continue,

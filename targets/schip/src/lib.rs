@@ -18,6 +18,7 @@ mod patches;
 mod prepare;
 mod residents;
 mod select;
+mod shrink;
 mod storage;
 mod survey;
 mod widen;
@@ -37,8 +38,8 @@ const ROM_START: u16 = 0x200;
 const ROM_LIMIT: u32 = 3583;
 /// Octo's limit. The calculator allows 16.
 const CALL_DEPTH_LIMIT: u32 = 12;
-/// Above the fonts of both the calculator and Octo.
-const LOW_RAM: std::ops::Range<u16> = 0x0F0..ROM_START;
+/// The fonts lie below this, on the calculator and in Octo. They are ordinary memory.
+const FONTS_END: u16 = 0x0F0;
 
 pub struct Schip;
 
@@ -83,6 +84,10 @@ impl Target for Schip {
 
     fn build(&self, job: Job<'_>) -> Result<Box<dyn Image>, BuildError> {
         Ok(Box::new(Rom::build(job)?))
+    }
+
+    fn build_smallest(&self, job: Job<'_>) -> Result<Box<dyn Image>, BuildError> {
+        Ok(Box::new(Rom::build_with(job, compile::smallest)?))
     }
 }
 

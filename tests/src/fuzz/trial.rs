@@ -16,6 +16,7 @@ pub struct Trial {
     pub target: &'static dyn Target,
     pub checks: Checks,
     pub optimised: bool,
+    pub is_smallest: bool,
     /// Plants a bug in what the back end is given, to test the hunt itself.
     pub sabotage: Option<fn(&mut Program)>,
 }
@@ -53,11 +54,17 @@ impl fmt::Display for Trial {
 impl Trial {
     /// The front end alone. Its checks also confirm that the case has no fault.
     pub fn unoptimised() -> Trial {
-        Trial { target: HOST, checks: Checks::All, optimised: false, sabotage: None }
+        Trial { checks: Checks::All, optimised: false, ..Trial::release(HOST) }
     }
 
     pub fn release(target: &'static dyn Target) -> Trial {
-        Trial { target, checks: Checks::Assertions, optimised: true, sabotage: None }
+        Trial {
+            target,
+            checks: Checks::Assertions,
+            optimised: true,
+            is_smallest: false,
+            sabotage: None,
+        }
     }
 
     pub fn run(&self, case: &Case) -> Outcome {
@@ -92,7 +99,8 @@ impl Trial {
         let verify = |program: &Program| {
             terzet_ir::verify(program).map_err(|it| fails(Symptom::InvalidIr, it))
         };
-        let loaded = case.project().load(self.target).map_err(refused)?;
+        let mut loaded = case.project().load(self.target).map_err(refused)?;
+        loaded.is_smallest = self.is_smallest;
         let mut lowered = loaded.lower(Goal::Test(0), self.checks).map_err(refused)?;
         if self.optimised {
             loaded.optimise(&mut lowered);

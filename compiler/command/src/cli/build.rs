@@ -22,6 +22,9 @@ pub struct Build {
     /// Say what fills the ROM and the RAM, largest first
     #[arg(long)]
     sizes: bool,
+    /// Give up all speed for size, which shows how much room there really is
+    #[arg(long)]
+    smallest: bool,
     #[command(flatten)]
     checking: Checking,
 }
@@ -58,7 +61,9 @@ impl Build {
         target: TargetArg,
         out: &Path,
     ) -> Result<(Report, String), Report> {
-        let built = project.load(target)?.build(Goal::Game, self.checking.checks(target))?;
+        let mut loaded = project.load(target)?;
+        loaded.is_smallest = self.smallest;
+        let built = loaded.build(Goal::Game, self.checking.checks(target))?;
         let files = built.image.files();
         if files.is_empty() {
             return Ok((built.warnings, format!("{:9} nothing to write", target.name())));

@@ -1,6 +1,6 @@
 //! Symbolic addresses, and the areas of memory that they name.
 
-use super::{Exit, Step};
+use super::Step;
 use terzet_ir::{Block, Func};
 
 /// A run of bytes outside the functions.
@@ -25,6 +25,10 @@ pub enum Symbol {
     Site(Site),
     /// A label in the start-up code.
     Start(u32),
+    /// A subroutine for code that recurs.
+    Shared(u32),
+    /// Where ways meet that were apart.
+    Joint(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -74,6 +78,6 @@ pub enum Contents {
     Dispatcher(Vec<Func>),
     /// A call of each function, to be copied over a [`Site`].
     Calls(Vec<Func>),
-    /// Steps that several places share, and a return or a tail call.
-    Steps(Vec<Step>, Exit),
+    /// A subroutine that the back end wrote, without its return.
+    Steps(Vec<Step>),
 }

@@ -86,11 +86,11 @@ impl BlockCode {
     /// Each call, with the room that it takes on the stack. A tail call takes none.
     pub fn calls(&self) -> impl Iterator<Item = (&Call, u32)> {
         let calls = self.steps.iter().filter_map(|step| match &step.action {
-            Action::Call(call) => Some((call, call.nesting + 1)),
+            Action::Call(call) => Some((call, 1)),
             _ => None,
         });
         calls.chain(match &self.exit {
-            Exit::Leave(call) => Some((call, call.nesting)),
+            Exit::Leave(call) => Some((call, 0)),
             _ => None,
         })
     }
@@ -178,8 +178,8 @@ impl Code {
         *self.aside.get_or_insert_with(|| self.areas.push(area))
     }
 
-    /// The most calls that are ever open, and the functions on the way.
-    pub fn deepest_calls(&self) -> (u32, Vec<Func>) {
+    /// The functions on the way to where most calls are open.
+    pub fn deepest_calls(&self) -> Vec<Func> {
         let mut deepest = SecondaryMap::<Func, (u32, Option<Func>)>::new();
         for routine in &self.routines {
             let ways = routine.calls().map(|(call, opened)| {
@@ -190,7 +190,6 @@ impl Code {
             deepest[routine.func] = way.unwrap_or_default();
         }
         let entry = self.routines.last().map(|routine| routine.func);
-        let chain = std::iter::successors(entry, |&func| deepest[func].1);
-        (entry.map_or(0, |entry| deepest[entry].0), chain.collect())
+        std::iter::successors(entry, |&func| deepest[func].1).collect()
     }
 }

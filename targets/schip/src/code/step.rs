@@ -59,10 +59,7 @@ impl Pointer {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Call {
     pub target: Address,
-    /// For shared steps, those that the steps call.
     pub callees: Vec<Func>,
-    /// How many calls shared steps open on the way to those.
-    pub nesting: u32,
     /// The parameters, and the globals that live in registers.
     pub inputs: Regs,
     /// The result, and those globals that a callee may assign.
@@ -87,7 +84,7 @@ impl Call {
     /// A call of an area's steps.
     pub fn of_steps(area: Area) -> Call {
         let (target, inputs, outputs) = (Symbol::Area(area).into(), Regs::new(), Regs::new());
-        Call { target, callees: Vec::new(), nesting: 0, inputs, outputs }
+        Call { target, callees: Vec::new(), inputs, outputs }
     }
 }
 
@@ -96,6 +93,8 @@ pub enum Mark {
     Tick,
     Fault(Fault, Span),
     Site(Site),
+    /// It stands where control never comes, and is left out of the ROM.
+    Unreachable,
 }
 
 #[derive(Clone, Debug)]

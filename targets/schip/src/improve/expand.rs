@@ -1,6 +1,6 @@
 //! Spells out memory accesses as the machine's instructions.
 
-use crate::LOW_RAM;
+use crate::FONTS_END;
 use crate::code::*;
 use crate::instruction::{Opcode, Reg, Registers};
 use crate::live::Live;
@@ -8,7 +8,7 @@ use cranelift_entity::EntityRef;
 use terzet_backend::moves;
 
 /// `i :=` cannot name an address below zero.
-const LOWEST_OFFSET: i32 = Reg::GENERAL_COUNT as i32 - LOW_RAM.start as i32;
+const LOWEST_OFFSET: i32 = Reg::GENERAL_COUNT as i32 - FONTS_END as i32;
 
 /// Separates each access into setting I, the `load` or `save`, and the moves around it.
 pub fn transfers(routine: &mut Routine) {

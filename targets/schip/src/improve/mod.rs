@@ -4,10 +4,7 @@ mod expand;
 mod flow;
 mod known;
 mod merge;
-mod outline;
 mod reload;
-
-pub use outline::outline;
 
 use crate::code::{AreaData, Code, Contents};
 use crate::instruction::{Reg, Registers};

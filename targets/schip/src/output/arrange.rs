@@ -4,37 +4,49 @@ use super::order::order;
 use super::{Item, Piece};
 use crate::code::*;
 use crate::instruction::Opcode;
+use crate::shrink::{Line, Owner, Text};
 use cranelift_entity::SecondaryMap;
 use terzet_backend::SectionKind;
-use terzet_ir::{Block, Span};
+use terzet_ir::{Block, Linkage, Program, Span};
 
+#[derive(Default)]
 pub struct Arranged {
-    pub items: Vec<Item>,
-    /// The tables of its `jump0`s, which must go to the start of the ROM.
-    pub jumps: Vec<Item>,
-    /// The summed weights of its instructions.
-    pub price: f32,
+    pub text: Text,
+    /// The tables of the `jump0`s, which must go to the start of the ROM.
+    pub jumps: Vec<Piece>,
+    /// For the next line.
+    labels: Vec<Symbol>,
+    weight: f32,
 }
 
-pub fn arrange(routine: &Routine) -> Arranged {
-    let order = order(routine);
-    let items = vec![Item::Label(Symbol::Function(routine.func))];
-    let mut arranged = Arranged { items, jumps: Vec::new(), price: 0.0 };
-    let mut next = SecondaryMap::<Block, Option<Block>>::new();
-    order.windows(2).for_each(|pair| next[pair[0]] = Some(pair[1]));
-    for &block in &order {
-        let code = &routine.blocks[block];
-        arranged.items.push(Item::Label(Symbol::Block(routine.func, block)));
-        let before = arranged.items.len();
-        arranged.items.extend(code.steps.iter().flat_map(items_of));
-        let end = end_worth_copying(routine, block, &next);
-        arranged
-            .items
-            .extend(end.iter().flat_map(|&it| &routine.blocks[it].steps).flat_map(items_of));
-        arranged.exit(routine, end.unwrap_or(block), next[block]);
-        arranged.price += (arranged.items.len() - before) as f32 * code.weight;
+/// The entry comes first.
+pub fn arrange(code: &Code, program: &Program) -> Arranged {
+    let mut arranged = Arranged::default();
+    for routine in code.routines.iter().rev() {
+        let name = program.functions[routine.func].name.clone();
+        let (kind, is_watched) =
+            (SectionKind::Function(routine.func), is_watched(program, routine));
+        arranged.text.owners.push(Owner { name, kind, is_watched });
+        arranged.routine(routine);
+    }
+    for (area, AreaData { name, contents, .. }) in &code.areas {
+        let Contents::Steps(steps) = contents else { continue };
+        let (name, kind) = (name.clone(), SectionKind::Routine);
+        arranged.text.owners.push(Owner { name, kind, is_watched: false });
+        (arranged.labels, arranged.weight) = (vec![Symbol::Area(area)], 1.0);
+        steps.iter().for_each(|step| arranged.step(step));
+        arranged.push(Instruction::bare(Opcode::Return), Span::default());
     }
     arranged
+}
+
+/// `terzet call` times a function until the entry runs again. The debugger's many probes are measured too.
+fn is_watched(program: &Program, routine: &Routine) -> bool {
+    let linkage = |func| program.functions[func].linkage;
+    let callees = routine.calls().flat_map(|(call, _)| &call.callees);
+    let measured = callees.filter(|&&callee| linkage(callee) == Linkage::Measured).count();
+    linkage(routine.func) == Linkage::Measured
+        || (linkage(routine.func) == Linkage::Entry && measured == 1)
 }
 
 /// The block that `block` would jump to, if that is short and ends in a jump itself.
@@ -54,29 +66,46 @@ fn end_worth_copying(
     (pays && leaves && steps.iter().all(|step| step.mark.is_none())).then_some(end)
 }
 
-pub fn shared_steps(code: &Code) -> impl Iterator<Item = Piece> {
-    code.areas.iter().filter_map(|(area, data)| {
-        let Contents::Steps(steps, exit) = &data.contents else { return None };
-        let mut items = vec![Item::Label(Symbol::Area(area))];
-        items.extend(steps.iter().flat_map(items_of));
-        items.extend(leaving(exit).map(Item::bare));
-        Some(Piece::new(&data.name, SectionKind::Routine, items))
-    })
-}
-
-fn items_of(&Step { guard, ref action, mark, span }: &Step) -> impl Iterator<Item = Item> {
-    let instruction = match action {
-        Action::Do(instruction) => *instruction,
-        Action::Call(call) => Instruction::to(Opcode::Call, call.target),
-        other => unreachable!("{other:?} has been expanded"),
-    };
-    let guard = guard.map(|instruction| Item::Instruction { instruction, mark: None, span });
-    guard.into_iter().chain([Item::Instruction { instruction, mark, span }])
-}
-
 impl Arranged {
-    fn push(&mut self, instruction: Instruction, span: Span) {
-        self.items.push(Item::Instruction { instruction, mark: None, span });
+    fn routine(&mut self, routine: &Routine) {
+        let order = order(routine);
+        self.labels.push(Symbol::Function(routine.func));
+        let mut next = SecondaryMap::<Block, Option<Block>>::new();
+        order.windows(2).for_each(|pair| next[pair[0]] = Some(pair[1]));
+        for &block in &order {
+            self.labels.push(Symbol::Block(routine.func, block));
+            self.weight = routine.blocks[block].weight;
+            let end = end_worth_copying(routine, block, &next);
+            let steps = [block].into_iter().chain(end).flat_map(|it| &routine.blocks[it].steps);
+            steps.for_each(|step| self.step(step));
+            self.exit(routine, end.unwrap_or(block), next[block]);
+        }
+    }
+
+    fn step(&mut self, &Step { guard, ref action, mark, span }: &Step) {
+        let instruction = match action {
+            Action::Do(instruction) => *instruction,
+            Action::Call(call) => Instruction::to(Opcode::Call, call.target),
+            other => unreachable!("{other:?} has been expanded"),
+        };
+        if let (Action::Call(call), Some(Mark::Site(site))) = (action, mark) {
+            let callees = call.callees.iter().map(|&callee| Symbol::Function(callee));
+            self.text.tables.insert(Symbol::Site(site), callees.collect());
+        }
+        guard.into_iter().for_each(|test| _ = self.push(test, span));
+        self.push(instruction, span).mark = mark;
+    }
+
+    fn push(&mut self, instruction: Instruction, span: Span) -> &mut Line {
+        let (labels, owner) = (self.labels.drain(..).collect(), self.text.owners.len() - 1);
+        self.text.lines.push_mut(Line {
+            labels,
+            instruction,
+            mark: None,
+            span,
+            weight: self.weight,
+            owner,
+        })
     }
 
     fn exit(&mut self, routine: &Routine, block: Block, next: Option<Block>) {
@@ -84,7 +113,7 @@ impl Arranged {
         let go = |to: Block| going_to(routine, to);
         match *exit {
             Exit::Jump(to) if Some(to) == next => {}
-            Exit::Jump(to) => self.push(go(to), *span),
+            Exit::Jump(to) => _ = self.push(go(to), *span),
             Exit::Branch(test, yes, no) => {
                 // The arm under the skip is reached sooner, unless the other one comes next.
                 let is_hotter =
@@ -101,19 +130,25 @@ impl Arranged {
             Exit::Table(ref targets) => {
                 let table = Symbol::Jumps(routine.func, block);
                 self.push(Instruction::to(Opcode::JumpIndexed, table.into()), *span);
-                self.jumps.push(Item::Label(table));
-                self.jumps.extend(targets.iter().map(|&to| Item::bare(go(to))));
+                let jumps = targets.iter().map(|&to| go(to));
+                let ways = jumps.clone().filter_map(|it| Some(it.address?.symbol));
+                self.text.tables.insert(table, ways.collect());
+                let items = [Item::Label(table)].into_iter().chain(jumps.map(Item::bare));
+                let Owner { name, kind, .. } = &self.text.owners[self.text.owners.len() - 1];
+                self.jumps.push(Piece::new(name, *kind, items.collect()));
             }
             // `exit` would take the last scene off the screen.
             Exit::Halt => {
-                self.items.push(Item::Label(Symbol::Jumps(routine.func, block)));
-                self.push(
-                    Instruction::to(Opcode::Jump, Symbol::Jumps(routine.func, block).into()),
-                    *span,
-                );
+                let here = Symbol::Jumps(routine.func, block);
+                self.labels.push(here);
+                self.push(Instruction::to(Opcode::Jump, here.into()), *span);
             }
-            Exit::Return | Exit::Leave(_) => self.push(leaving(exit).expect("it leaves"), *span),
-            Exit::Unreachable => {}
+            Exit::Return | Exit::Leave(_) => {
+                _ = self.push(leaving(exit).expect("it leaves"), *span)
+            }
+            Exit::Unreachable => {
+                self.push(Instruction::bare(Opcode::Exit), *span).mark = Some(Mark::Unreachable);
+            }
         }
     }
 }

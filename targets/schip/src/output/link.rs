@@ -1,21 +1,23 @@
 //! Gives everything its address, checks the machine's limits, and encodes the ROM.
 
-use super::arrange::{arrange, shared_steps};
-use super::startup::{MAIN, Startup, ZEROING_STEP};
+use super::arrange::{Arranged, arrange};
+use super::startup::MAIN;
+use super::variables::Variables;
 use super::{Item, Piece, overlap};
 use crate::code::*;
 use crate::instruction::{Opcode, Reg};
-use crate::storage::{Home, Homes};
+use crate::shrink::{Sharing, Text, shrink};
+use crate::storage::Homes;
 use crate::survey::Survey;
-use crate::{CALL_DEPTH_LIMIT, LOW_RAM, ROM_LIMIT, ROM_START};
+use crate::{CALL_DEPTH_LIMIT, ROM_LIMIT, ROM_START};
 use itertools::Itertools;
 use std::collections::{BTreeMap, BTreeSet};
-use terzet_backend::frames::{Slot, overlay};
+use std::rc::Rc;
 use terzet_backend::{BuildError, Part, PartKind, SectionKind, Usage, chain_of_calls, largest};
 
 pub struct Linked {
-    pub code: Code,
-    pub homes: Homes,
+    pub code: Rc<Code>,
+    pub homes: Rc<Homes>,
     pub pieces: Vec<Piece>,
     /// Variables lie below the ROM, or above it.
     pub variables: BTreeMap<Symbol, u32>,
@@ -23,39 +25,28 @@ pub struct Linked {
     pub rom_bytes: u32,
     /// The bytes of variables below and above the ROM.
     ram_bytes: [u32; 2],
+    /// The room below the ROM.
+    low_limit: u32,
+    /// The most calls that are ever open.
+    calls: u32,
     /// The summed weights of the instructions, and half for each byte of data.
     pub price: f32,
 }
 
-/// The variables on one side of the ROM, with their offsets.
-#[derive(Default)]
-struct Bank {
-    bytes: u32,
-    symbols: Vec<(Symbol, u32)>,
-}
-
-pub fn link(survey: &Survey, code: Code, homes: Homes) -> Linked {
-    let (mut front, mut functions, mut price) = (Vec::new(), Vec::new(), 0.0);
-    for routine in code.routines.iter().rev() {
-        let (arranged, name) = (arrange(routine), &survey.program.functions[routine.func].name);
-        let kind = SectionKind::Function(routine.func);
-        functions.push(Piece::new(name, kind, arranged.items));
-        front.extend((!arranged.jumps.is_empty()).then(|| Piece::new(name, kind, arranged.jumps)));
-        price += arranged.price;
-    }
-    functions.extend(shared_steps(&code));
-    let named = symbols_named(functions.iter().chain(&front));
-    front.extend(code_tables(&code, &named));
-    drop_idle_functions(&mut functions, &front);
-    run_into_tail_calls(&mut functions);
+pub fn link(survey: &Survey, code: Rc<Code>, homes: Rc<Homes>, sharing: Option<Sharing>) -> Linked {
+    let Arranged { mut text, jumps: mut front, .. } = arrange(&code, survey.program);
+    front.extend(code_tables(&code, &mut text));
+    let calls = shrink(&mut text, sharing);
+    let mut price: f32 = text.lines.iter().map(|line| line.weight).sum();
     if !front.is_empty() {
         let jump = Item::bare(Instruction::to(Opcode::Jump, MAIN.into()));
         front.insert(0, Piece::new("start-up", SectionKind::System, vec![jump]));
     }
-    let mut data = constants(&code, &named);
+    let mut data = constants(&code, &symbols_named(&text));
+    let Variables { banks, low_limit, startup } =
+        Variables::place(survey, &code, &homes, &text, &mut data, sharing.is_some());
+    let functions = pieces_of(text);
     overlap::overlap(&mut data, functions.iter());
-    let (banks, mut startup) = place_variables(survey, &code, &mut data);
-    startup.set_residents(initial_registers(survey, &homes));
     let startup = Piece::new("start-up", SectionKind::System, startup.items);
     price +=
         front.iter().chain([&startup]).chain(&data).map(Piece::bytes).sum::<u32>() as f32 / 2.0;
@@ -63,54 +54,66 @@ pub fn link(survey: &Survey, code: Code, homes: Homes) -> Linked {
     let mut pieces = front.into_iter().chain([startup]).chain(functions).chain(data).collect_vec();
     let (mut addresses, end) = place_pieces(&mut pieces);
     let ram_bytes = [banks[0].bytes, banks[1].bytes];
-    let variables: BTreeMap<_, _> = (banks.into_iter().zip([LOW_RAM.start.into(), end]))
+    let starts = [banks[0].low_start(), end];
+    let variables: BTreeMap<_, _> = (banks.into_iter().zip(starts))
         .flat_map(|(bank, start)| bank.symbols.into_iter().map(move |(it, at)| (it, start + at)))
         .collect();
     addresses.extend(&variables);
     let rom_bytes = end - u32::from(ROM_START);
-    Linked { code, homes, pieces, variables, addresses, rom_bytes, ram_bytes, price }
+    Linked {
+        code,
+        homes,
+        pieces,
+        variables,
+        addresses,
+        rom_bytes,
+        ram_bytes,
+        low_limit,
+        calls,
+        price,
+    }
 }
 
-/// The tables do without the functions that only return. The entry comes first.
-fn drop_idle_functions(functions: &mut Vec<Piece>, tables: &[Piece]) {
-    let (named, entry) = (symbols_named(functions.iter().chain(tables)), functions[0].label());
-    let is_wanted = |label| Some(label) == entry || named.contains(&label);
-    functions.retain(|piece| piece.bytes() > 2 || piece.label().is_some_and(is_wanted));
-}
-
-/// Puts a function straight after one that ends with a jump to it, and drops the jump.
-fn run_into_tail_calls(functions: &mut Vec<Piece>) {
-    let numbers: BTreeMap<_, _> = functions.iter().map(Piece::label).zip(0..).skip(1).collect();
-    let (mut next, mut is_follower) = (vec![None; functions.len()], vec![false; functions.len()]);
-    for (number, piece) in functions.iter_mut().enumerate() {
-        let mut code = piece.items.iter().rev().filter_map(Item::instruction);
-        let jump = code.next().filter(|it| it.opcode == Opcode::Jump).and_then(|it| it.address);
-        let is_guarded = code.next().is_none_or(|it| it.opcode.opposite().is_some());
-        if let Some(&callee) = jump.and_then(|to| numbers.get(&Some(to.symbol)))
-            && !is_guarded
-            && !is_follower[callee]
-            && matches!(piece.items.last(), Some(Item::Instruction { .. }))
-        {
-            piece.items.pop();
-            (next[number], is_follower[callee]) = (Some(callee), true);
+/// Cuts the text where its owner changes, and leaves out what takes no bytes or is never named.
+fn pieces_of(text: Text) -> Vec<Piece> {
+    let (named, mut pieces) = (symbols_named(&text), Vec::<Piece>::new());
+    let is_wanted = |label: &Symbol| named.contains(label) || matches!(label, Symbol::Function(_));
+    let mut owner = None;
+    for (at, line) in text.lines.iter().enumerate() {
+        let is_guarded = text.is_guarded(at);
+        if !is_guarded && owner.replace(line.owner) != Some(line.owner) {
+            let owner = &text.owners[line.owner];
+            pieces.push(Piece::new(&owner.name, owner.kind, Vec::new()));
+        }
+        let items = &mut pieces.last_mut().expect("the first line starts one").items;
+        items.extend(line.labels.iter().copied().filter(is_wanted).map(Item::Label));
+        if is_guarded || line.mark != Some(Mark::Unreachable) {
+            let (instruction, mark, span) = (line.instruction, line.mark, line.span);
+            items.push(Item::Instruction { instruction, mark, span });
         }
     }
-    let heads = (0..functions.len()).filter(|&number| !is_follower[number]);
-    let order = heads.flat_map(|head| std::iter::successors(Some(head), |&number| next[number]));
-    let mut pieces = std::mem::take(functions).into_iter().map(Some).collect_vec();
-    functions.extend(order.filter_map(|number| pieces[number].take()));
+    pieces
 }
 
-fn symbols_named<'a>(pieces: impl Iterator<Item = &'a Piece>) -> BTreeSet<Symbol> {
-    let named =
-        pieces.flat_map(|piece| &piece.items).filter_map(|item| item.instruction()?.address);
-    named.map(|address| address.symbol).collect()
+fn symbols_named(text: &Text) -> BTreeSet<Symbol> {
+    let named = text.lines.iter().filter_map(|line| Some(line.instruction.address?.symbol));
+    named.chain(text.tables.values().flatten().copied()).collect()
 }
 
 /// Dispatchers come first, since their `jump0` must name an address below 0x300. Lists of calls
 /// come early so that no number, however wild, takes I past the end of memory.
-fn code_tables(code: &Code, named: &BTreeSet<Symbol>) -> Vec<Piece> {
-    let (mut dispatchers, mut lists) = (Vec::new(), Vec::new());
+fn code_tables(code: &Code, text: &mut Text) -> Vec<Piece> {
+    let (named, mut dispatchers, mut lists) = (symbols_named(text), Vec::new(), Vec::new());
+    // The tables do without the functions that only return.
+    let idle = code.routines.iter().filter(|it| it.does_nothing());
+    let idle = idle.map(|it| Symbol::Function(it.func)).collect_vec();
+    for line in &text.lines {
+        if let (Some(Mark::Site(site)), Some(first)) = (line.mark, line.instruction.address)
+            && let Some(callees) = text.tables.get_mut(&Symbol::Site(site))
+        {
+            callees.retain(|callee| *callee == first.symbol || !idle.contains(callee));
+        }
+    }
     for (area, data) in code.areas.iter().filter(|(area, _)| named.contains(&Symbol::Area(*area))) {
         let mut items = vec![Item::Label(Symbol::Area(area))];
         let (pieces, opcode, callees) = match &data.contents {
@@ -122,10 +125,10 @@ fn code_tables(code: &Code, named: &BTreeSet<Symbol>) -> Vec<Piece> {
             Contents::Calls(callees) => (&mut lists, Opcode::Call, callees),
             _ => continue,
         };
-        let is_idle =
-            |callee| code.routines.iter().any(|it| it.func == callee && it.does_nothing());
+        let busy = callees.iter().map(|&it| Symbol::Function(it)).filter(|it| !idle.contains(it));
+        text.tables.insert(Symbol::Area(area), busy.collect());
         // V0 is any callee's scratch.
-        let entry = |&callee| match (is_idle(callee), opcode) {
+        let entry = |&callee| match (idle.contains(&Symbol::Function(callee)), opcode) {
             (true, Opcode::Call) => Item::bare(Instruction::xn(Opcode::Set, Reg::V0, 0)),
             (true, _) => Item::bare(Instruction::bare(Opcode::Return)),
             _ => Item::bare(Instruction::to(opcode, Symbol::Function(callee).into())),
@@ -145,64 +148,6 @@ fn constants(code: &Code, named: &BTreeSet<Symbol>) -> Vec<Piece> {
         _ => None,
     };
     code.areas.iter().filter_map(piece).collect()
-}
-
-/// Fills the free memory below the ROM first. In each bank the zeroed variables come first, so that
-/// one loop clears them. Adds the initial values to `data`.
-fn place_variables(survey: &Survey, code: &Code, data: &mut Vec<Piece>) -> ([Bank; 2], Startup) {
-    let (mut banks, mut startup) = ([Bank::default(), Bank::default()], Startup::new());
-    let place = |banks: &mut [Bank; 2], bytes: u32, symbols: &[(Symbol, u32)]| {
-        let bank = &mut banks[usize::from(banks[0].bytes + bytes > LOW_RAM.len() as u32)];
-        let start = bank.bytes;
-        bank.symbols.extend(symbols.iter().map(|&(symbol, offset)| (symbol, start + offset)));
-        bank.bytes += bytes;
-    };
-    let (mut locals, mut slots, mut initialised) = (Vec::new(), Vec::new(), Vec::new());
-    for (area, data) in code.areas.iter().sorted_by_key(|(_, data)| std::cmp::Reverse(data.bytes)) {
-        match &data.contents {
-            Contents::Zeroed => place(&mut banks, data.bytes, &[(Symbol::Area(area), 0)]),
-            Contents::Initial(bytes) => initialised.push((area, bytes.clone())),
-            Contents::Local(owners) => {
-                locals.push(Symbol::Area(area));
-                slots.push(Slot { owners: owners.clone(), bytes: data.bytes });
-            }
-            _ => {}
-        }
-    }
-    for bank in banks.iter_mut().filter(|bank| bank.bytes > 0) {
-        startup.zero(bank.symbols[0].0.into(), bank.bytes);
-        if bank.bytes > ZEROING_STEP {
-            bank.bytes = bank.bytes.next_multiple_of(ZEROING_STEP);
-        }
-    }
-    for (area, bytes) in initialised {
-        let (name, len) = (format!("initial {}", code.areas[area].name), bytes.len());
-        let values = Symbol::Initial(area);
-        place(&mut banks, len as u32, &[(Symbol::Area(area), 0)]);
-        startup.copy(values.into(), Symbol::Area(area).into(), len as u32);
-        data.push(Piece::new(name, SectionKind::System, vec![Item::Data(values, bytes)]));
-    }
-    let frames = overlay(survey.program, &survey.graph, &slots);
-    place(&mut banks, frames.bytes, &locals.into_iter().zip(frames.offsets).collect_vec());
-    // A rewrite may outlive the instruction that it was for.
-    let marks =
-        code.routines.iter().flat_map(Routine::steps).filter_map(|step| step.mark).collect_vec();
-    for site in code.sites.keys().filter(|&site| !marks.contains(&Mark::Site(site))) {
-        place(&mut banks, 2, &[(Symbol::Site(site), 0)]);
-    }
-    (banks, startup)
-}
-
-/// The value that each global in a register starts with.
-fn initial_registers(survey: &Survey, homes: &Homes) -> Vec<(Reg, u8)> {
-    let mut values = Vec::new();
-    for (&field, home) in homes {
-        if let Home::Registers(regs) = home {
-            let bytes = survey.program.fields[field].initial(0).unsigned().to_le_bytes();
-            values.extend(regs.iter().rev().copied().zip(bytes));
-        }
-    }
-    values
 }
 
 /// Returns the labels' addresses and the end of the ROM.
@@ -281,8 +226,7 @@ impl Linked {
         if high <= ROM_LIMIT {
             rom.clone()?;
         }
-        let (low_limit, high_limit) =
-            (LOW_RAM.len() as u32, ROM_LIMIT.saturating_sub(self.rom_bytes));
+        let (low_limit, high_limit) = (self.low_limit, ROM_LIMIT.saturating_sub(self.rom_bytes));
         let used = high + if high > high_limit { low_limit } else { low };
         let areas = self
             .code
@@ -291,7 +235,7 @@ impl Linked {
             .filter(|(it, _)| self.variables.contains_key(&Symbol::Area(*it)));
         let ram = Usage { resource: "RAM", used, limit: low_limit + high_limit, unit: "bytes" }
             .checked(|| largest(areas.map(|(_, data)| (data.name.as_str(), data.bytes))))?;
-        let (used, chain) = self.code.deepest_calls();
+        let (used, chain) = (self.calls, self.code.deepest_calls());
         let names = chain.iter().map(|&func| survey.program.functions[func].name.as_str());
         let stack = Usage { resource: "stack", used, limit: CALL_DEPTH_LIMIT, unit: "calls" }
             .checked(|| vec![chain_of_calls(names)])?;

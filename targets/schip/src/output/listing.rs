@@ -56,7 +56,7 @@ pub(super) fn hexadecimal(bytes: &[u8]) -> String {
 /// A comment to follow an instruction.
 pub(super) fn remark(mark: Option<Mark>) -> String {
     match mark {
-        None => String::new(),
+        None | Some(Mark::Unreachable) => String::new(),
         Some(Mark::Tick) => "  # the tick ends".into(),
         Some(Mark::Fault(fault, _)) => format!("  # {fault}"),
         Some(Mark::Site(_)) => "  # patched as the program runs".into(),

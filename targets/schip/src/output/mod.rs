@@ -9,6 +9,7 @@ mod order;
 mod overlap;
 mod startup;
 mod structure;
+mod variables;
 
 pub use link::{Linked, link};
 pub use listing::listing;
@@ -56,10 +57,6 @@ pub struct Piece {
 impl Piece {
     fn new(name: impl Into<String>, kind: SectionKind, items: Vec<Item>) -> Piece {
         Piece { name: name.into(), kind, items, start: 0 }
-    }
-
-    fn label(&self) -> Option<Symbol> {
-        if let Some(&Item::Label(symbol)) = self.items.first() { Some(symbol) } else { None }
     }
 
     fn bytes(&self) -> u32 {

@@ -32,7 +32,7 @@ impl<'a> Labels<'a> {
     pub fn new(linked: &'a Linked, program: &Program, sources: &dyn SourceLines) -> Labels<'a> {
         let mut fresh = Names::new(RESERVED.split(' '), '-', LONGEST_NAME);
         let mut aliases = BTreeMap::new();
-        for (&field, home) in &linked.homes {
+        for (&field, home) in linked.homes.iter() {
             let Home::Registers(regs) = home else { continue };
             let parts = [&[""][..], &["hi", "lo"], &[], &["b3", "b2", "b1", "b0"]][regs.len() - 1];
             for (&reg, part) in regs.iter().zip(parts) {
@@ -107,6 +107,8 @@ fn wish(
         Symbol::Jumps(func, _) => format!("{} cases", function(func)),
         Symbol::Site(site) => format!("patched {}", linked.code.sites[site]),
         Symbol::Initial(area) => format!("initial {} {offset}", linked.code.areas[area].name),
+        Symbol::Shared(_) => "shared".into(),
+        Symbol::Joint(_) => "join".into(),
         Symbol::Start(_) => "start up".into(),
         Symbol::Area(area) => {
             let area = &linked.code.areas[area];

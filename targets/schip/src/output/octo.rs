@@ -8,7 +8,7 @@ use crate::code::{Address, Instruction, Mark, Symbol};
 use crate::instruction::{Opcode, Reg};
 use itertools::Itertools;
 use std::collections::BTreeSet;
-use terzet_backend::{SectionKind, SourceLines};
+use terzet_backend::SourceLines;
 use terzet_ir::Span;
 
 const BYTES_PER_LINE: usize = 8;
@@ -149,7 +149,12 @@ impl Printer<'_> {
             }
         }
         let roles = structure(&code, |n| {
-            let to = code[n].address.filter(|to| !matches!(to.symbol, Symbol::Function(_)))?;
+            // A keyword leaves no place for a label between a skip and its jump.
+            (n == 0 || labels[n].is_empty() || code[n - 1].opcode.opposite().is_none())
+                .then_some(())?;
+            let to = code[n]
+                .address
+                .filter(|to| !matches!(to.symbol, Symbol::Function(_) | Symbol::Shared(_)))?;
             let offset = u32::from(self.labels.linked.locate(to)).checked_sub(piece.start)?;
             labels.get(offset as usize / 2)?.contains(&to).then_some(offset as usize / 2)
         });
@@ -177,7 +182,14 @@ impl Printer<'_> {
 
     fn parameters(&mut self, piece: &Piece) {
         let mut routines = self.labels.linked.code.routines.iter();
-        let Some(routine) = routines.find(|it| piece.kind == SectionKind::Function(it.func)) else {
+        let starts = |func| {
+            piece
+                .items
+                .iter()
+                .take_while(|it| it.bytes() == 0)
+                .any(|it| matches!(it, Item::Label(Symbol::Function(it)) if *it == func))
+        };
+        let Some(routine) = routines.find(|it| starts(it.func)) else {
             return;
         };
         let regs = |regs: &[Reg]| regs.iter().map(|&reg| self.labels.register(reg)).join(" ");
@@ -199,12 +211,13 @@ impl Printer<'_> {
     ) {
         let mut guard: Option<Instruction> = None;
         for (n, role) in roles.iter().enumerate() {
+            let is_entered = role.ends_before + role.loops_before + labels[n].len() > 0;
+            if let Some(test) = guard.take_if(|_| is_entered) {
+                self.line(&self.labels.spell(&test, placed[n].address));
+            }
             for _ in 0..role.ends_before {
                 self.depth -= 1;
                 self.line("end");
-            }
-            if let Some(test) = guard.take_if(|_| !labels[n].is_empty()) {
-                self.line(&self.labels.spell(&test, placed[n].address));
             }
             labels[n].iter().for_each(|&label| self.label(label));
             for _ in 0..role.loops_before {
@@ -216,7 +229,11 @@ impl Printer<'_> {
                 self.quote(placed[n].span);
             }
             match instruction.opcode.opposite() {
-                Some(_) => guard = Some(*instruction),
+                Some(_) => {
+                    if let Some(outer) = guard.replace(*instruction) {
+                        self.line(&self.labels.spell(&outer, placed[n].address));
+                    }
+                }
                 None => self.statement(guard.take(), instruction, role.keyword, &placed[n]),
             }
         }

@@ -7,8 +7,6 @@ use crate::instruction::{Opcode, Reg};
 pub const MAIN: Symbol = Symbol::Start(0);
 /// Before this, the residents' registers are scratch.
 pub const RESIDENTS: Symbol = Symbol::Start(1);
-/// Zeroing saves this many registers at a time, so it may run over by one less.
-pub const ZEROING_STEP: u32 = 4;
 const COPYING_STEP: u32 = 14;
 
 pub struct Startup {
@@ -18,7 +16,32 @@ pub struct Startup {
     zeros: Option<Address>,
 }
 
+/// A table that rises by one amount after each run of one length, as a table of quotients does.
+pub struct Stairs {
+    first: u8,
+    rise: u8,
+    run: u8,
+    len: u32,
+}
+
+impl Stairs {
+    /// The loop that writes them takes this many bytes.
+    const LOOP_BYTES: usize = 26;
+
+    pub fn of(bytes: &[u8]) -> Option<Stairs> {
+        (Stairs::LOOP_BYTES + 1..=256).contains(&bytes.len()).then_some(())?;
+        let (first, run) = (bytes[0], bytes.iter().position(|&byte| byte != bytes[0])?);
+        let rise = bytes[run].wrapping_sub(first);
+        let height = |n: usize| first.wrapping_add(rise.wrapping_mul((n / run) as u8));
+        let stairs = Stairs { first, rise, run: run as u8, len: bytes.len() as u32 };
+        (0..bytes.len()).all(|n| bytes[n] == height(n)).then_some(stairs)
+    }
+}
+
 impl Startup {
+    /// The most registers that zeroing saves at a time.
+    pub const ZEROING_STEP: u32 = 4;
+
     pub fn new() -> Startup {
         Startup { items: vec![Item::Label(MAIN)], labels: 2, zeros: None }
     }
@@ -54,33 +77,54 @@ impl Startup {
         self.emit(Instruction::to(Opcode::Jump, top.into()));
     }
 
-    pub fn zero(&mut self, start: Address, bytes: u32) {
+    /// Returns how many bytes it zeroes, which may be a few more.
+    pub fn zero(&mut self, start: Address, bytes: u32, is_short: bool) -> u32 {
         self.zeros = self.zeros.or((bytes >= 15).then_some(start));
-        let last = Reg::v(bytes.min(ZEROING_STEP) as usize - 1);
+        let most =
+            if is_short { 1 << (bytes.div_ceil(256) - 1).min(2) } else { Self::ZEROING_STEP };
+        let step = if bytes <= Self::ZEROING_STEP { bytes } else { most };
+        let (last, saves) = (Reg::v(step as usize - 1), bytes.div_ceil(step));
         last.and_below().for_each(|reg| self.set(reg, 0));
         let save = Instruction::x(Opcode::Save, last);
         let (counter, stride) = (Reg::v(4), Reg::v(5));
-        let saves = bytes.div_ceil(ZEROING_STEP);
         if saves <= 3 {
             for done in 0..saves {
-                self.emit(Instruction::to(Opcode::Point, start.plus((done * ZEROING_STEP) as i32)));
+                self.emit(Instruction::to(Opcode::Point, start.plus((done * step) as i32)));
                 self.emit(save);
             }
-        } else if saves * ZEROING_STEP <= 256 {
+        } else if saves * step <= 256 {
             let body = [
                 Instruction::to(Opcode::Point, start),
                 Instruction::x(Opcode::Advance, counter),
                 save,
             ];
-            self.repeat(counter, ZEROING_STEP as u8, saves, &body);
+            self.repeat(counter, step as u8, saves, &body);
         } else {
-            self.set(stride, ZEROING_STEP as u8);
+            self.set(stride, step as u8);
             self.emit(Instruction::to(Opcode::Point, start));
             for done in (0..saves).step_by(256) {
                 let body = [save, Instruction::x(Opcode::Advance, stride)];
                 self.repeat(counter, 1, (saves - done).min(256), &body);
             }
         }
+        saves * step
+    }
+
+    pub fn climb(&mut self, start: Address, &Stairs { first, rise, run, len }: &Stairs) {
+        let (height, counter, edge) = (Reg::V0, Reg::v(1), Reg::v(2));
+        self.set(height, first);
+        self.set(edge, run);
+        let is_at_edge = Instruction::xy(Opcode::IfEqual, counter, edge);
+        let body = [
+            is_at_edge,
+            Instruction::xn(Opcode::AddConst, height, rise),
+            is_at_edge,
+            Instruction::xn(Opcode::AddConst, edge, run),
+            Instruction::to(Opcode::Point, start),
+            Instruction::x(Opcode::Advance, counter),
+            Instruction::x(Opcode::Save, height),
+        ];
+        self.repeat(counter, 1, len, &body);
     }
 
     pub fn copy(&mut self, mut from: Address, mut to: Address, mut bytes: u32) {

@@ -57,7 +57,7 @@ impl Selector<'_> {
             [Opcode::Save, Opcode::Load].map(|opcode| vec![aside, transfer(opcode, registers)]);
         let (code, span) = ([saving, body, loading].concat(), self.span);
         let steps = code.iter().map(|&it| Step::new(Action::Do(it), span)).collect();
-        let routine = AreaData::new(name, 2 * code.len() + 2, Contents::Steps(steps, Exit::Return));
+        let routine = AreaData::new(name, 2 * code.len() + 2, Contents::Steps(steps));
         let areas = &mut self.whole.selection.code.areas;
         let area = *self.whole.subroutines.entry(code).or_insert_with(|| areas.push(routine));
         self.push(Action::Call(Call::of_steps(area)));

@@ -103,7 +103,7 @@ impl Selector<'_> {
         }
         let target = Symbol::Function(callees[0]).into();
         let callees = callees.iter().copied().unique().collect();
-        Call { target, callees, nesting: 0, inputs, outputs }
+        Call { target, callees, inputs, outputs }
     }
 
     pub(super) fn dispatch(

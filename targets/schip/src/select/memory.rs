@@ -2,7 +2,7 @@
 
 use super::arithmetic::constant_of;
 use super::*;
-use crate::LOW_RAM;
+use crate::FONTS_END;
 use terzet_ir::{BinaryOp, Index, Place};
 
 /// Past this many `i +=`, multiplying the index first is cheaper.
@@ -48,7 +48,7 @@ impl Selector<'_> {
         let at = |elements: i32| start.plus(elements.wrapping_mul(stride as i32) % 0x1000);
         let Some(index) = place.operand() else { return Pointer::at(at(place.offset)) };
         // `i :=` cannot name an address below zero.
-        let lowest_offset = -i32::from(LOW_RAM.start) / stride as i32;
+        let lowest_offset = -i32::from(FONTS_END) / stride as i32;
         if let Some((terms, constant)) = self.terms(index, MOST_ADVANCES)
             && terms.len() * stride as usize <= MOST_ADVANCES
             && place.offset + constant >= lowest_offset

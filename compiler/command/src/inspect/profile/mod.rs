@@ -41,10 +41,9 @@ struct Tick {
 impl Loaded {
     /// Plays `ticks` ticks, or until the program returns.
     pub fn profile(&self, replay: &Replay, ticks: u64, seed: u16) -> Result<Profile, Report> {
-        let mut lowered = self.lower(Goal::Game, Checks::Assertions)?;
+        let lowered = self.lower(Goal::Game, Checks::Assertions)?;
         let frames_per_tick = frames_per_tick(&lowered.program).unwrap_or(1);
-        self.optimise(&mut lowered);
-        let built = self.assemble(lowered)?;
+        let built = self.build(Goal::Game, Checks::Assertions)?;
 
         let mut meter = Meter::new(Calls::new(built.image.listing()));
         let (mut total, mut ended) = (Cycles::default(), Vec::<Tick>::new());
