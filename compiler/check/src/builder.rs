@@ -16,6 +16,8 @@ pub struct Builder {
     /// `None` where control cannot be.
     current: Option<Block>,
     clock: u32,
+    /// The order that new instructions take while they go in at an earlier position.
+    rewound: Option<u32>,
     /// What each `var` in scope holds now.
     values: Vec<Value>,
     names: Vec<Arc<str>>,
@@ -66,6 +68,7 @@ impl Builder {
             insts: SecondaryMap::new(),
             current: Some(Function::ENTRY),
             clock: 0,
+            rewound: None,
             values: Vec::new(),
             names: Vec::new(),
             labels: Vec::new(),
@@ -98,7 +101,18 @@ impl Builder {
 
     pub fn mark(&mut self) -> Position {
         self.clock += 1;
-        Position { block: self.current, order: self.clock }
+        Position { block: self.current, order: self.rewound.unwrap_or(self.clock) }
+    }
+
+    /// Until `resume`, puts code in at an earlier position. That code may not branch.
+    pub fn rewind(&mut self, to: Position) -> Position {
+        let present = self.mark();
+        (self.current, self.rewound) = (to.block, Some(to.order));
+        present
+    }
+
+    pub fn resume(&mut self, present: Position) {
+        (self.current, self.rewound) = (present.block, None);
     }
 
     /// The instructions that have been emitted since a mark.

@@ -15,6 +15,7 @@ pub enum Operand {
     Integer(Integer),
     Scalar(Scalar),
     Bundle(Bundle),
+    Wide(Wide),
     Place(Location),
     Function(ItemId),
     /// The function in a table's column, for a variant that is known only at run time.
@@ -49,6 +50,22 @@ impl Scalar {
         let constant = self.value.as_const().filter(|_| self.origin != Origin::Runtime);
         constant.map(|constant| constant.unsigned())
     }
+}
+
+/// An `f40` that has not been rounded.
+#[derive(Clone)]
+pub struct Wide {
+    pub ty: Type,
+    /// Unless it is a constant, it is in the accumulator.
+    pub bits: Option<WideBits>,
+}
+
+#[derive(Clone, Copy)]
+pub struct WideBits {
+    pub exponent: u8,
+    /// With the sign in its top bit.
+    pub mantissa: u32,
+    pub low: u8,
 }
 
 /// A value held as its scalars, column by column.
@@ -153,6 +170,7 @@ impl Operand {
             Operand::Scalar(Scalar { ty, .. }) | Operand::Bundle(Bundle { ty, .. }) => {
                 Some(ty.clone())
             }
+            Operand::Wide(wide) => Some(wide.ty.clone()),
             Operand::Place(location) => Some(location.region.ty.clone()),
             _ => None,
         }
@@ -170,6 +188,7 @@ impl Operand {
     pub fn is_constant(&self) -> bool {
         match self {
             Operand::Bundle(bundle) => bundle.is_constant(),
+            Operand::Wide(wide) => wide.bits.is_some(),
             Operand::Place(at) => at.region.access == Access::Constant && at.index.is_none(),
             Operand::Function(_) | Operand::LeftOut(..) => true,
             _ => self.known().is_some(),

@@ -8,6 +8,9 @@ use terzet_ir::{Field, FieldData, Func, Span, Storage, Style};
 /// A probe's argument is a byte, so there is a probe for each so many points.
 pub const POINTS_A_PROBE: usize = 256;
 
+/// How the names of the two fields of an `f40` end.
+pub const FLOAT_FIELDS: [&str; 2] = [".f40_exponent", ".f40_mantissa"];
+
 pub struct Probes<V = View> {
     /// Each probe, and where it leaves its argument.
     pub probes: Vec<(Func, Field)>,
@@ -55,6 +58,8 @@ pub enum View {
 
 pub enum Layout {
     Scalar(Column),
+    /// An `f40`'s exponent and mantissa.
+    Float([Column; 2]),
     Array(Box<Layout>, u32),
     Struct(Vec<(String, Layout)>),
     /// An enum with state: its tag, and the members of each variant.

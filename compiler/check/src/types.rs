@@ -112,6 +112,16 @@ pub struct Record {
     pub sealed: bool,
     /// It is sealed, or holds something that is.
     pub holds_sealed: bool,
+    pub float: Option<FloatKind>,
+}
+
+/// The library's two structs for a float.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FloatKind {
+    /// `f40` itself.
+    Stored,
+    /// With the rounding byte.
+    Wide,
 }
 
 /// The value of a struct's constant parameter.
@@ -235,6 +245,10 @@ impl Type {
         }
     }
 
+    pub fn float(&self) -> Option<FloatKind> {
+        if let Type::Record(record) = self { record.float } else { None }
+    }
+
     pub fn is_screen(&self) -> bool {
         matches!(self, Type::Record(record) if record.is_screen())
     }
@@ -272,6 +286,7 @@ impl fmt::Display for Type {
             Type::Text(_) => f.write_str("str"),
             Type::Enum(declared) | Type::Flags(declared) => f.write_str(&declared.name),
             Type::Array(element, len) => write!(f, "[{element}; {len}]"),
+            Type::Record(record) if record.float.is_some() => f.write_str("f40"),
             Type::Record(record) if record.args.is_empty() => f.write_str(&record.name),
             Type::Record(record) => {
                 let args = record.args.iter().map(|(name, value)| format!("{name}: {value}"));

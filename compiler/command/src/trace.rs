@@ -1,7 +1,8 @@
 //! Reads a game's state out of the running machine.
 
-use crate::Play;
+use crate::{Play, values};
 use itertools::Itertools;
+use terzet_check::probes::FLOAT_FIELDS;
 use terzet_ir::{Const, Field, Style};
 
 /// Where the library's generator keeps its state.
@@ -26,7 +27,23 @@ impl Play<'_> {
         let traced = fields.filter(|&(field, data)| {
             data.traced && !self.is_generator_state(field) && !self.built.packing.is_host(field)
         });
-        traced.map(|(field, data)| (data.name.clone(), self.shown(field))).sorted().collect()
+        let named = traced.filter_map(|(field, data)| match self.float_of(field) {
+            Some((name, [exponent, _])) => (field == exponent).then_some((name, field)),
+            None => Some((data.name.as_str(), field)),
+        });
+        named.map(|(name, field)| (name.to_string(), self.shown(field))).sorted().collect()
+    }
+
+    /// The name and both fields of the `f40` that a field is half of.
+    fn float_of(&self, field: Field) -> Option<(&str, [Field; 2])> {
+        let program = &self.built.program;
+        let data = &program.fields[field];
+        let name = FLOAT_FIELDS.iter().find_map(|half| data.name.strip_suffix(half))?;
+        let [exponent, mantissa] = FLOAT_FIELDS.map(|half| {
+            let mut fields = program.objects[data.object].fields.iter().copied();
+            fields.find(|&it| program.fields[it].name.strip_suffix(half) == Some(name))
+        });
+        Some((name, [exponent?, mantissa?]))
     }
 
     /// An element's bits, unless it has no place in the machine's RAM.
@@ -58,7 +75,13 @@ impl Play<'_> {
             None => number.to_string(),
         };
         let elements = self.elements(field);
-        let list = elements.iter().copied().map(name).join(",");
+        let list = match self.float_of(field) {
+            Some((_, [_, mantissa])) => {
+                let floats = elements.iter().zip(self.elements(mantissa));
+                floats.map(|(&exponent, mantissa)| values::float(exponent, mantissa)).join(",")
+            }
+            None => elements.iter().copied().map(name).join(","),
+        };
         if elements.len() > LONGEST_SHOWN {
             format!("#{:08x}", CHECKSUM.checksum(list.as_bytes()))
         } else {

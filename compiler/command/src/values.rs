@@ -44,6 +44,12 @@ impl Reader<'_> {
         };
         match part.layout {
             Layout::Scalar(column) => scalar(column),
+            Layout::Float(columns) => {
+                match columns.each_ref().map(|it| self.number(it, part.number)) {
+                    [Some(exponent), Some(mantissa)] => float(exponent, mantissa),
+                    _ => "?".into(),
+                }
+            }
             Layout::Array(_, len) => {
                 let elements = (0..*len).filter_map(|index| part.element(index));
                 format!("[{}]", elements.map(|element| self.show_part(element)).join(", "))
@@ -61,7 +67,7 @@ impl Reader<'_> {
             Layout::Variants(tag, variants) => {
                 self.number(tag, number).and_then(|variant| variants.get(variant as usize))
             }
-            Layout::Scalar(_) | Layout::Array(..) => None,
+            Layout::Scalar(_) | Layout::Float(_) | Layout::Array(..) => None,
         };
         let members = members.into_iter().flatten();
         members.map(|(name, layout)| (name.as_str(), Part { layout, number })).collect()
@@ -90,6 +96,22 @@ impl<'a> Part<'a> {
         let Layout::Array(layout, len) = self.layout else { return None };
         (index < *len).then(|| Part { layout, number: self.number * len + index })
     }
+}
+
+/// An `f40`, as the shortest decimal that is nearer to it than to any other.
+pub(crate) fn float(exponent: i64, mantissa: i64) -> String {
+    const SIGN: i64 = 1 << 31;
+    if exponent == 0 {
+        return "0.0".into();
+    }
+    let (unit, units) = (2f64.powi(exponent as i32 - 160), (mantissa | SIGN) as f64);
+    // Below a power of two, the floats lie twice as close.
+    let slack = if mantissa & !SIGN == 0 { -0.25..0.5 } else { -0.5..0.5 };
+    let mut decimals =
+        (0..17).filter_map(|digits| format!("{:.digits$e}", units * unit).parse().ok());
+    let size =
+        decimals.find(|size: &f64| slack.contains(&(size / unit - units))).unwrap_or(units * unit);
+    format!("{:?}", if mantissa & SIGN == 0 { size } else { -size })
 }
 
 fn name(number: i64, style: &Style) -> String {

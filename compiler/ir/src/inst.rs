@@ -218,17 +218,23 @@ pub enum Fault {
     Variant,
     #[error("call of a function value that was never set")]
     UnsetFunction,
+    #[error("float overflow")]
+    Overflow,
+    #[error("illegal quantity")]
+    IllegalQuantity,
 }
 
 impl Fault {
     /// Every fault, in the order of `fault as u8`.
-    pub const ALL: [Fault; 6] = [
+    pub const ALL: [Fault; 8] = [
         Fault::Assertion,
         Fault::Index,
         Fault::DivisionByZero,
         Fault::NegativeShift,
         Fault::Variant,
         Fault::UnsetFunction,
+        Fault::Overflow,
+        Fault::IllegalQuantity,
     ];
 }
 

@@ -21,6 +21,7 @@ pub enum Token<'a> {
     #[regex("[0-9][A-Za-z0-9_]*", |lexer| integer(lexer.slice()))]
     Integer(u64),
     #[regex(r"[0-9][0-9_]*\.[0-9][0-9_]*([eE][+-]?[0-9]+)?")]
+    #[regex("[0-9][0-9_]*[eE][+-]?[0-9]+", priority = 10)]
     Float(&'a str),
     #[regex(r"'([^'\\\n]|\\[^\n])*'", |lexer| character(lexer.slice()))]
     Character(u8),
@@ -195,6 +196,13 @@ fn diagnose(rejected: &str) -> Mistake {
         '"' => Mistake::Text,
         other => Mistake::Stray(other),
     }
+}
+
+/// Whether the text is one float, or one integer in decimal.
+pub fn is_decimal(text: &str) -> bool {
+    let mut lexer = Token::lexer(text);
+    let is_float = matches!(lexer.next(), Some(Ok(Token::Float(float))) if float == text);
+    is_float || !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// The value of an integer literal.

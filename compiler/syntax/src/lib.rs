@@ -18,7 +18,7 @@ lalrpop_util::lalrpop_mod!(
 
 pub use error::{Mistake, SyntaxError};
 pub use habits::Habit;
-pub use lexer::integer;
+pub use lexer::{integer, is_decimal};
 pub use nesting::{MAX_BRACKETS, MAX_DEPTH};
 pub use walk::Node;
 

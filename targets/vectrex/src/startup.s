@@ -6,6 +6,7 @@ IRQ_SLOT        equ     $CBF8
                 export  terzet_entropy, terzet_halt, terzet_scene_overflow
                 export  terzet_fault_assertion, terzet_fault_index, terzet_fault_division
                 export  terzet_fault_shift, terzet_fault_variant, terzet_fault_function
+                export  terzet_fault_overflow, terzet_fault_quantity
 
                 section code
 terzet_start:   lds     #IRQ_SLOT       ; first, since variables may lie where the BIOS left S
@@ -39,6 +40,8 @@ terzet_fault_index:     nop
 terzet_fault_division:  nop
 terzet_fault_shift:     nop
 terzet_fault_variant:   nop
+terzet_fault_overflow:  nop
+terzet_fault_quantity:  nop
 terzet_fault_function:  bra     terzet_fault_function
 
 ; The emulator reports a call of this. A console plays on.

@@ -22,6 +22,8 @@ pub fn fault_label(fault: Fault) -> &'static str {
         Fault::NegativeShift => "terzet_fault_shift",
         Fault::Variant => "terzet_fault_variant",
         Fault::UnsetFunction => "terzet_fault_function",
+        Fault::Overflow => "terzet_fault_overflow",
+        Fault::IllegalQuantity => "terzet_fault_quantity",
     }
 }
 

@@ -200,8 +200,14 @@ impl<'a> Body<'_, 'a> {
             join.ty = Some(self.type_of(&value, span)?);
         }
         let Some(ty) = &join.ty else { return self.as_integer(value, span).map(Operand::Integer) };
+        if join.decided && matches!(value, Operand::Wide(_)) {
+            return Ok(value);
+        }
         if ty.is_scalar() || join.decided {
             return self.convert(value, ty, span);
+        }
+        if ty.float().is_some() {
+            return self.accumulate(value, span);
         }
         let home = join.home.get_or_insert_with(|| {
             let (object, home) = self.cx.allocate("choice", Storage::Local, ty, span);
@@ -220,7 +226,8 @@ impl<'a> Body<'_, 'a> {
         if !is_reached {
             return Err(Stop::Diverged);
         }
-        if join.arms.len() <= 1 || join.home.is_some() {
+        let is_float = join.ty.as_ref().is_some_and(|ty| ty.float().is_some());
+        if join.arms.len() <= 1 || join.home.is_some() || is_float {
             let only = join.arms.pop().map_or(Operand::Nothing, |(_, value)| value);
             return Ok(if join.decided { only } else { only.through_let() });
         }

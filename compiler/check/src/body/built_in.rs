@@ -28,10 +28,10 @@ impl<'a> Body<'_, 'a> {
         };
         match name {
             "len" => self.len(arg, span).map(Operand::Integer),
-            "abs" => {
-                let integer = self.integer(arg)?;
-                self.magnitude(integer, span)
-            }
+            "abs" => match self.value(arg, None)? {
+                float if float.is_float() => self.built_in_on_floats(name, vec![float], span),
+                other => self.as_integer(other, arg.span).and_then(|it| self.magnitude(it, span)),
+            },
             "assert" => {
                 let condition = self.boolean(arg)?;
                 if self.checks >= Checks::Assertions && condition.known() != Some(1) {
@@ -88,6 +88,7 @@ impl<'a> Body<'_, 'a> {
                 let value = self.builder.compute(ty.width(), Op::Opaque(value), span);
                 Ok(Operand::Scalar(Scalar { ty, value, origin: Origin::Runtime }))
             }
+            wide @ Operand::Wide(_) => self.opaque_wide(wide, span),
             other => {
                 let ty = self.type_of(&other, span)?;
                 let mut bundle = self.bundle(other, &ty, span)?;

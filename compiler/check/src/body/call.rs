@@ -6,7 +6,7 @@ use crate::exact::Integer;
 use crate::modules::ItemId;
 use crate::operand::{Access, Binding, Location, Operand, Scalar, Scope};
 use crate::program::{Call, Callees, Shape};
-use crate::types::{Signature, Type};
+use crate::types::{FloatKind, Signature, Type};
 use std::rc::Rc;
 use terzet_ir::{Condition, Fault, ForeignKind, Op, Span, Type as Width, Value};
 use terzet_syntax::ast::{self, BinaryOp, Expr, ExprKind, Name, TypeKind};
@@ -141,6 +141,19 @@ impl<'a> Body<'_, 'a> {
         arguments: Vec<Argument<'a>>,
         span: Span,
     ) -> Checked<Operand> {
+        match self.cx.modules.is_float_library(self.cx.modules.home(item)) {
+            true => self.call_float_library(item, arguments, span),
+            false => self.call_as_declared(item, arguments, span),
+        }
+    }
+
+    pub(super) fn call_as_declared(
+        &mut self,
+        item: ItemId,
+        arguments: Vec<Argument<'a>>,
+        span: Span,
+    ) -> Checked<Operand> {
+        self.calls += 1;
         let (declared, name) = (self.cx.declared_function(item), &self.cx.modules.item(item).name);
         self.must_take(&name.text, declared.params.len(), &arguments, span)?;
         // A parameter's type may depend on those before it.
@@ -298,6 +311,10 @@ impl<'a> Body<'_, 'a> {
     ) -> Checked<()> {
         let span = argument.span();
         let value = self.argument_value(argument, ty)?;
+        if ty.float() == Some(FloatKind::Wide) {
+            passed.shapes.push(Shape::Accumulator);
+            return self.accumulate(value, span).map(drop);
+        }
         if !ty.is_small() {
             let copy = self.snapshot("argument", value, ty, span)?;
             return self.pass_reference(&copy, passed, span);
@@ -316,16 +333,19 @@ impl<'a> Body<'_, 'a> {
         span: Span,
         op: impl FnOnce(&mut Self, Rc<Call>, Vec<Value>) -> Checked<Op>,
     ) -> Checked<Operand> {
-        let home = result.as_ref().filter(|ty| !ty.is_scalar());
+        let is_float = result.as_ref().is_some_and(|ty| ty.float().is_some());
+        let home = result.as_ref().filter(|ty| !ty.is_scalar() && !is_float);
         let home = home.map(|ty| self.local(&format!("{name}.result"), ty, span));
         let shape = home.as_ref().map(|home| Shape::Reference(home.region.clone()));
-        let shape = shape.or(result.clone().map(Shape::Value));
+        let shape =
+            shape.or(is_float.then_some(Shape::Accumulator)).or(result.clone().map(Shape::Value));
         let call = Rc::new(Call { params: shapes, result: shape, checks: self.checks });
         let width = call.result_width();
         let op = op(self, call, values)?;
         Ok(match (self.builder.emit(width, op, span).zip(result), home) {
             (Some((value, ty)), _) => self.typed(value, &ty, span),
             (None, Some(home)) => Operand::Place(home.with_access(Access::Temporary)),
+            (None, None) if is_float => self.accumulator(span)?,
             (None, None) => Operand::Nothing,
         })
     }
@@ -340,6 +360,7 @@ impl<'a> Body<'_, 'a> {
     ) -> Checked<Operand> {
         let name = Type::Function(Rc::new(signature.clone())).to_string();
         self.must_take(&name, signature.params.len(), &arguments, span)?;
+        self.calls += 1;
         let mut passed = Passed::default();
         for ((ty, by_reference), argument) in signature.params.iter().zip(arguments) {
             let span = argument.span();

@@ -35,7 +35,13 @@ impl<'a> Body<'_, 'a> {
                 fresh.columns[0][0] = value;
                 Ok(Operand::Bundle(fresh))
             }
+            (value @ (Operand::Integer(_) | Operand::Wide(_)), _) if ty.float().is_some() => {
+                self.convert_to_float(value, ty, span)
+            }
             (value, _) if value.ty().as_ref() == Some(ty) => Ok(value),
+            (value, _) if value.is_float() && ty.float().is_some() => {
+                self.convert_to_float(value, ty, span)
+            }
             (Operand::Integer(_), Type::Bool) => self.cx.fail(span, Rule::NotACondition),
             (value, _) => self.cx.mismatch(span, format!("`{ty}`"), &value),
         }
@@ -125,6 +131,9 @@ impl<'a> Body<'_, 'a> {
     ) -> Checked<Operand> {
         let (value, to) = (self.scalar(expr), self.cx.resolve(&self.scope, ty));
         let (value, to) = (value?, to?);
+        if value.is_float() || to.float().is_some() {
+            return self.cast_float(value, &to, span);
+        }
         let to = to.as_enum().cloned().map_or(to, Type::Enum);
         let is_numbered = |ty: &Type| {
             matches!(ty, Type::Bool | Type::Enum(_) | Type::Flags(_))

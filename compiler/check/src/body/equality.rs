@@ -10,6 +10,14 @@ use terzet_ir::{Span, Value};
 use terzet_syntax::Node;
 use terzet_syntax::ast::{Comparison, Expr, ExprKind};
 
+impl Operand {
+    /// The value with its type, if it is an array or a struct that `how` can compare.
+    pub(super) fn compared_whole(&self, how: Comparison) -> Option<(Operand, Type)> {
+        let is_equality = matches!(how, Comparison::Eq | Comparison::Ne);
+        self.ty().filter(|ty| is_equality && !ty.is_scalar()).map(|ty| (self.clone(), ty))
+    }
+}
+
 impl<'a> Body<'_, 'a> {
     pub(super) fn compare_wholes(
         &mut self,

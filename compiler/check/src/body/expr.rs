@@ -25,7 +25,8 @@ impl<'a> Body<'_, 'a> {
         let span = expr.span;
         match &expr.kind {
             ExprKind::Integer(value) => Ok(Operand::Integer(Integer::bare(*value, span))),
-            ExprKind::Float(_) => self.cx.fail(span, Rule::Float),
+            ExprKind::Float(text) => self.float_literal(text, span),
+            _ if self.is_formula(expr) => self.formula(expr, hint),
             ExprKind::Bool(value) => Ok(truth(*value, Origin::Constant)),
             ExprKind::Text(text) => Ok(Operand::Scalar(self.cx.text(text))),
             ExprKind::Name(name) => self.name(name, span),

@@ -13,8 +13,14 @@ impl<'a> Body<'_, 'a> {
             let name = name.to_string();
             return self.cx.fail(span, Problem::Arguments { name, wanted: 2, given: args.len() });
         };
-        let a = self.integer(a).and_then(|a| self.settle(a));
-        let b = self.integer(b).and_then(|b| self.settle(b));
+        let [first, second] = [a, b]
+            .map(|it| self.value(it, None).and_then(|value| self.rounded_if_float(value, it.span)));
+        let (first, second) = (first?, second?);
+        if first.is_float() || second.is_float() {
+            return self.built_in_on_floats(name, vec![first, second], span);
+        }
+        let a = self.as_integer(first, a.span).and_then(|a| self.settle(a));
+        let b = self.as_integer(second, b.span).and_then(|b| self.settle(b));
         let (a, b) = (a?, b?);
         let (how, pick): (_, fn(i128, i128) -> i128) =
             if name == "min" { (Comparison::Lt, i128::min) } else { (Comparison::Gt, i128::max) };

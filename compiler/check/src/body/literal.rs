@@ -22,9 +22,9 @@ impl<'a> Body<'_, 'a> {
             if element.is_none() && values.is_empty() && !matches!(value, Operand::Integer(_)) {
                 element = Some(self.type_of(&value, expr.span)?);
             }
-            // What is in memory is read now, before a later element can change it.
+            // What is in memory or the accumulator is read now, before a later element can change it.
             values.push(match (&value, &element) {
-                (Operand::Place(_), Some(ty)) => {
+                (Operand::Place(_) | Operand::Wide(_), Some(ty)) => {
                     Operand::Bundle(self.bundle(value, ty, expr.span)?)
                 }
                 _ => value,

@@ -10,6 +10,7 @@ mod every;
 mod expr;
 mod extremes;
 mod flags;
+mod float;
 mod foreign;
 mod literal;
 mod loops;
@@ -49,6 +50,8 @@ pub struct Body<'c, 'a> {
     debugged: Option<usize>,
     /// The last local in scope that a debugger can read.
     innermost: Option<usize>,
+    /// How many calls there have been. Any of them may use the float accumulator.
+    calls: usize,
     /// An error has been reported, and lowering has gone on only to find more.
     pub failed: bool,
 }
@@ -66,6 +69,7 @@ impl<'c, 'a> Body<'c, 'a> {
             specialised: false,
             debugged: None,
             innermost: None,
+            calls: 0,
             failed: false,
         }
     }
@@ -153,6 +157,7 @@ impl<'c, 'a> Body<'c, 'a> {
                 self.store(&home, Operand::Bundle(bundle), name.span)?;
                 Operand::Place(home.with_access(Access::ReadOnly))
             }
+            Shape::Accumulator => self.accumulator(name.span)?,
             Shape::Constant(ty, bits) => {
                 self.specialised = true;
                 Operand::constant(ty, *bits, name.span)

@@ -7,6 +7,7 @@ use crate::exact::{Integer, Origin, Range};
 use crate::operand::{Operand, Scalar};
 use crate::types::{IntType, Type};
 use std::cmp::Ordering;
+use std::ops::ControlFlow::{Break, Continue};
 use terzet_ir::{BinaryOp as Machine, Condition, Fault, Op, Span, Type as Width, Value};
 use terzet_syntax::ast::{BinaryOp, Comparison, Expr, ExprKind, UnaryOp};
 
@@ -117,14 +118,19 @@ impl<'a> Body<'_, 'a> {
         right: &'a Expr,
         span: Span,
     ) -> Checked<Operand> {
-        let a = self.scalar(left);
-        if let (Comparison::Eq | Comparison::Ne, Ok(whole)) = (how, &a)
-            && let Some(ty @ (Type::Array(..) | Type::Record(_))) = whole.ty()
-        {
-            return self.compare_wholes(how, (a?, ty), right, span);
-        }
-        let b = self.scalar(right);
-        let (a, b) = (a?, b?);
+        let [a, b] = if self.may_have_floats() {
+            match self.compare_formulas(how, [left, right], span)? {
+                Break(outcome) => return Ok(outcome),
+                Continue(sides) => sides,
+            }
+        } else {
+            let a = self.scalar(left);
+            if let Some(whole) = a.as_ref().ok().and_then(|a| a.compared_whole(how)) {
+                return self.compare_wholes(how, whole, right, span);
+            }
+            let b = self.scalar(right);
+            [a?, b?]
+        };
         if let (Operand::Integer(a), Operand::Integer(b)) = (&a, &b) {
             self.warn_if_decided(how, [(a, left), (b, right)], span);
         }

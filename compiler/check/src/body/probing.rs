@@ -93,7 +93,7 @@ impl<'a> Body<'_, 'a> {
                 let index = index.map(|index| self.exposed_copy(name, index, span)).transpose()?;
                 Seen::Stored(location.clone(), index.map(|copy| copy.region))
             }
-            Operand::Integer(_) | Operand::Scalar(_) | Operand::Bundle(_) => {
+            Operand::Integer(_) | Operand::Scalar(_) | Operand::Bundle(_) | Operand::Wide(_) => {
                 Seen::Stored(self.exposed_copy(name, operand.clone(), span)?, None)
             }
             _ => return Ok(None),

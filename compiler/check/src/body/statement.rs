@@ -110,6 +110,12 @@ impl<'a> Body<'_, 'a> {
                 let value = self.value(expr, Some(&ty))?;
                 Some(self.bits(value, &ty, expr.span)?)
             }
+            (Some(Shape::Accumulator), Some(expr)) => {
+                let ty = self.cx.float_type(expr.span)?;
+                let value = self.value(expr, Some(&ty))?;
+                self.accumulate(value, expr.span)?;
+                None
+            }
             (Some(Shape::Reference(region)), Some(expr)) => {
                 let value = self.value(expr, Some(&region.ty))?;
                 self.store(&Location::start_of(region), value, expr.span)?;
@@ -201,6 +207,7 @@ impl<'a> Body<'_, 'a> {
                 self.must_be_writable(location, target.span)?;
                 location.region.ty.clone()
             }
+            (Some(_), Operand::Wide(wide)) => wide.ty.clone(),
             (Some(_), _) => return self.cx.fail(target.span, Rule::ChangesLet),
             (None, _) if old.known().is_some() && target.as_name().is_some() => {
                 return self.cx.fail(target.span, Rule::ChangesConstant);
@@ -210,8 +217,7 @@ impl<'a> Body<'_, 'a> {
         let (value, span) = match op {
             Some(op) => {
                 let left = (self.read(old.clone(), target.span)?, target.span);
-                let right = (self.value(expr, None)?, expr.span);
-                (self.binary(op, left, right, span)?, span)
+                (self.update(op, left, expr, span)?, span)
             }
             None => (self.value(expr, Some(&ty))?, expr.span),
         };
@@ -225,6 +231,7 @@ impl<'a> Body<'_, 'a> {
                 self.store(&location, value, span)?;
                 if ty.is_screen() { self.change_screen(span) } else { Ok(()) }
             }
+            (_, Operand::Wide(_)) => self.accumulate(value, span).map(drop),
             _ => unreachable!("only variables and places come this far"),
         }
     }

@@ -94,7 +94,6 @@ pub enum Rule {
     BlankSymbol,
     EmptyGrid,
     EmptyArray,
-    Float,
     VarNeedsType,
     GlobalLet,
     NeedsLength,
@@ -133,6 +132,7 @@ pub enum Warning {
     Unreachable,
     CoveredArm,
     NoEffect,
+    WholeDivision,
     Decided { outcome: bool, range: Range },
 }
 

@@ -97,6 +97,8 @@ fn words(problem: &Problem) -> Words {
         Problem::Mismatch { expected, found } => {
             let words = say(format!("expected {expected}, found {found}"));
             match (expected.trim_matches('`'), found.as_str()) {
+                (wanted, "`f40`") if IntType::named(wanted).is_some() => words.help(format!("`as {wanted}` rounds it down")),
+                ("an integer", "`f40`") => words.help("`as i16` rounds it down"),
                 (wanted, "`bool`") if IntType::named(wanted).is_some() => words.help(format!("`as {wanted}` makes it 0 or 1")),
                 ("an integer", "`bool`") => words.help("`as u8` makes it 0 or 1"),
                 (_, "a function") => words.help("add `()` to call it"),
@@ -131,6 +133,7 @@ fn words(problem: &Problem) -> Words {
         }
         Problem::Fault(fault) => say(fault.to_string()).label(match fault {
             Fault::NegativeShift => "this is negative; shift the other way",
+            Fault::Overflow => "an `f40` holds up to 1.7e38",
             _ => "this is always zero",
         }),
         Problem::NotConstant(name) => say(format!("`{name}` is not a constant"))
@@ -252,7 +255,6 @@ fn rule(rule: Rule) -> (&'static str, &'static str) {
         Rule::BlankSymbol => ("`.` and space stand for the blank", "choose another symbol"),
         Rule::EmptyGrid => ("this has no cells", "give it a string for each row"),
         Rule::EmptyArray => ("an array must hold something", "give it at least one element"),
-        Rule::Float => ("`f40` is not available yet", "use integers, scaled by a power of two"),
         Rule::VarNeedsType => {
             ("a `var` names its type", "write `var name: u8 = ...`, or `let` if it never changes")
         }
@@ -317,11 +319,11 @@ fn rule(rule: Rule) -> (&'static str, &'static str) {
         ),
         Rule::NotAFunctionValue => (
             "this function cannot be a value",
-            "wrap it in a plain `fn` that has no `const` parameter",
+            "wrap it in a plain `fn` of your own that has no `const` parameter",
         ),
         Rule::NotMeasurable => (
             "the command line cannot call this function",
-            "call one that takes integers, `bool`s and enums, and returns a scalar or nothing",
+            "call one that takes numbers, `bool`s and enums, and returns one or nothing",
         ),
         Rule::GlobalLet => (
             "outside a function, a `let` names a fixed part of a global",
@@ -344,6 +346,8 @@ fn warning(warning: &Warning) -> Words {
         Warning::CoveredArm => {
             say("no value can reach this arm").help("remove it, or move it before the wider arms")
         }
+        Warning::WholeDivision => say("this divides integers, so the `f40` gets no fraction")
+            .help("make one operand a float, or write `(a / b) as f40` if that is meant"),
         Warning::NoEffect => {
             say("this value is thrown away").help("store it with `=`, or remove it")
         }

@@ -36,7 +36,7 @@ pub fn load(root: &Path, files: &dyn Files, sources: &mut Sources) -> Result<Mod
     };
     let name = root.file_stem().unwrap_or_default().to_string_lossy();
     loader.add(name.into(), root, &text, false);
-    for name in ["prelude", "arithmetic", "operators", "slots"] {
+    for name in ["prelude", "arithmetic", "operators", "slots", "float_kernels"] {
         loader.library_module(name);
     }
     while let Some((module, items)) = loader.pending.pop_front() {
@@ -49,6 +49,7 @@ pub fn load(root: &Path, files: &dyn Files, sources: &mut Sources) -> Result<Mod
     let survey = names::survey(&modules);
     modules.findings.extend(survey.findings);
     modules.logs = survey.logs;
+    modules.has_floats = survey.has_floats;
     artwork::gather(&mut modules, survey.used.clone(), survey.texts)?;
     let is_kept = |art| survey.used.contains(art) || modules.material.pictures.contains(art);
     let art = survey.logged_art.iter().filter(|(art, _)| !is_kept(art)).map(|it| it.1);

@@ -50,6 +50,8 @@ pub struct Modules {
     library: IndexMap<Arc<str>, ModuleId>,
     /// All that the source mentions.
     pub(crate) material: Material,
+    /// The game has a float literal, or names the type or one of its functions.
+    pub(crate) has_floats: bool,
     /// Every call of `log`.
     pub(crate) logs: FxHashSet<Span>,
     /// Linked files, and the modules that name them.
@@ -127,6 +129,10 @@ impl Modules {
 
     pub(crate) fn is_library(&self, module: ModuleId) -> bool {
         self.modules[module].library
+    }
+
+    pub(crate) fn module_name(&self, module: ModuleId) -> &str {
+        &self.modules[module].name
     }
 
     pub(crate) fn in_library(&self, item: ItemId) -> bool {

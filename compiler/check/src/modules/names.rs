@@ -17,6 +17,7 @@ pub struct Survey {
     pub used: FxHashSet<ItemId>,
     pub texts: IndexSet<Arc<str>>,
     pub logs: FxHashSet<Span>,
+    pub has_floats: bool,
     /// What the arguments of logs mention. It does not count as used, or it would take up ROM.
     pub logged_texts: Vec<(Arc<str>, Span)>,
     pub logged_art: Vec<(ItemId, Span)>,
@@ -240,6 +241,7 @@ impl<'a> Walker<'a> {
     fn expr(&mut self, expr: &'a Expr) -> Option<Meaning> {
         match &expr.kind {
             ExprKind::Name(name) => return self.name(name, expr.span),
+            ExprKind::Float(_) => self.note_float(),
             ExprKind::Member(base, name) => {
                 self.members.insert(&name.text);
                 let base = self.expr(base)?;
@@ -258,6 +260,10 @@ impl<'a> Walker<'a> {
         }
         Node::Expr(expr).children(&mut |child| self.node(child));
         None
+    }
+
+    fn note_float(&mut self) {
+        self.survey.has_floats |= !self.modules.is_library(self.module);
     }
 
     fn is_log(&self, callee: &Expr) -> bool {
@@ -329,6 +335,10 @@ impl<'a> Walker<'a> {
     fn mark_used(&mut self, module: ModuleId, name: &str, meaning: Option<Meaning>) {
         let entry = self.modules.modules[module].names.get(name);
         let meant = if let Some(Meaning::Item(item)) = meaning { Some(item) } else { None };
+        let is_float = |item| self.modules.is_float_library(self.modules.home(item));
+        if name == "f40" || meant.is_some_and(is_float) {
+            self.note_float();
+        }
         for item in entry.map(|entry| entry.item).into_iter().chain(meant) {
             match (self.logging, &self.modules.item(item).kind) {
                 (Some(span), ItemKind::Art { .. } | ItemKind::Room { .. }) => {

@@ -133,7 +133,7 @@ impl<'a> Context<'a> {
             "bool" => Operand::Type(Type::Bool),
             "Art" => Operand::Type(Type::Art),
             "str" => Operand::Type(self.text_type()),
-            "f40" => return self.fail(span, Rule::Float),
+            "f40" => Operand::Type(self.float_type(span)?),
             _ => IntType::named(name).map(Type::Int).map_or(Operand::BuiltIn(name), Operand::Type),
         })
     }
@@ -269,6 +269,7 @@ impl<'a> Context<'a> {
             columns: Vec::new(),
             sealed: self.modules.has_attribute(item, "sealed"),
             holds_sealed: false,
+            float: self.modules.float_kind(item),
         }
     }
 

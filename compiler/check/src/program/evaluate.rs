@@ -5,12 +5,23 @@ use crate::Limit;
 use crate::body::Body;
 use crate::errors::{Checked, Problem, Rule, Stop};
 use crate::exact::Integer;
-use crate::operand::{Bundle, Location, Operand, Scope};
+use crate::operand::{Bundle, Location, Operand, Scope, Wide};
 use crate::types::{IntType, Type};
 use terzet_ir::interpret::{Interpreter, Pause};
 use terzet_ir::{Func, Function, Op, Span, Storage};
 use terzet_syntax::Node;
 use terzet_syntax::ast::{Expr, ExprKind};
+
+impl Body<'_, '_> {
+    /// Runs the code so far, and returns the value as it is when stored in a `ty`.
+    pub fn compute_now(mut self, value: Operand, ty: &Type, span: Span) -> Checked<Bundle> {
+        let (_, result) = self.cx.allocate("constant", Storage::Ram, ty, span);
+        self.store(&result, value, span)?;
+        self.builder.leave(None, span);
+        let func = self.cx.program.functions.push(self.builder.finish());
+        self.cx.run(func, &result, span)
+    }
+}
 
 impl<'a> Context<'a> {
     pub fn constant_integer(&mut self, scope: &Scope, expr: &'a Expr) -> Checked<i128> {
@@ -36,6 +47,9 @@ impl<'a> Context<'a> {
         let value = body.value(expr, ty);
         let value = value.and_then(|value| match ty {
             Some(ty) => body.convert(value, ty, expr.span),
+            None if let Operand::Wide(Wide { ty, .. }) = value.clone() => {
+                body.convert(value, &ty, expr.span)
+            }
             None => Ok(value),
         });
         let value = value.ok().filter(|_| !body.failed).ok_or(Stop::Failed)?;
@@ -51,12 +65,7 @@ impl<'a> Context<'a> {
             }
             (None, _) => body.type_of(&value, expr.span)?,
         };
-        let (_, result) = body.cx.allocate("constant", Storage::Ram, &ty, expr.span);
-        body.store(&result, value, expr.span)?;
-        body.builder.leave(None, expr.span);
-        let function = body.builder.finish();
-        let func = self.program.functions.push(function);
-        let bundle = self.run(func, &result, expr.span)?;
+        let bundle = body.compute_now(value, &ty, expr.span)?;
         if !ty.is_scalar() {
             return Ok(Operand::Bundle(bundle));
         }
@@ -89,12 +98,13 @@ impl<'a> Context<'a> {
         self.constant_body(Scope::of(crate::Modules::ROOT), span).convert(constant, ty, span)
     }
 
-    fn constant_body(&mut self, scope: Scope, span: Span) -> Body<'_, 'a> {
-        Body::new(self, scope, Function::new("constant", &[], None, span), Checks::All)
+    pub fn constant_body(&mut self, scope: Scope, span: Span) -> Body<'_, 'a> {
+        Body::new(self, scope, Function::new("constant", &[], None, span), Checks::Constant)
     }
 
     fn run(&mut self, func: Func, result: &Location, span: Span) -> Checked<Bundle> {
-        let reached = self.reach(&[func], span)?;
+        let mut reached = self.reach(&[func], span)?;
+        reached.retain(|&func| !self.only_computes_floats(func));
         self.must_be_pure(&reached, span)?;
         let mut interpreter = Interpreter::new(&self.program, func, &[]);
         let pause = interpreter.run((Limit::Steps.value() as u64).saturating_sub(self.steps));

@@ -241,10 +241,11 @@ impl<'a> Context<'a> {
         let value = body.call_function(item, arguments, Span::default())?;
         let mut result = None;
         match body.cx.resolve_if_any(&scope, declared.result.as_ref())? {
-            Some(ty) if ty.is_scalar() => {
+            Some(ty) if ty.is_scalar() || ty.float().is_some() => {
                 let (_, home) = body.cx.allocate("result", Storage::Ram, &ty, span);
                 body.store(&home, value, Span::default())?;
-                body.cx.program.fields[*result.insert(home.region.fields[0])].traced = true;
+                result = Some(home.region.fields[0]);
+                home.region.fields.iter().for_each(|&it| body.cx.program.fields[it].traced = true);
             }
             Some(_) => return body.cx.fail(span, Rule::NotMeasurable),
             None => {}

@@ -23,6 +23,8 @@ pub enum Checks {
     None,
     Assertions,
     All,
+    /// Code that the compiler runs itself, so it has none of a machine's float kernels.
+    Constant,
     Logged,
     Debug,
 }
@@ -34,6 +36,8 @@ pub enum Shape {
     Value(Type),
     /// Not at all: the instance has these bits built in.
     Constant(Type, u32),
+    /// In the float accumulator.
+    Accumulator,
     /// As its number in the region, unless it is alone there.
     Reference(Region),
 }
@@ -106,7 +110,7 @@ impl Call {
                 Shape::Value(ty) => widths.extend(ty.columns().iter().flat_map(|column| {
                     std::iter::repeat_n(column.ty.width(), column.len as usize)
                 })),
-                Shape::Constant(..) => {}
+                Shape::Constant(..) | Shape::Accumulator => {}
                 Shape::Reference(region) => widths.extend(region.numbers().map(Range::width)),
             }
         }
@@ -215,7 +219,8 @@ impl<'a> Context<'a> {
     pub fn signature_of(&mut self, item: ItemId, span: Span) -> Checked<Rc<Signature>> {
         let declared = self.declared_function(item);
         let is_plain = matches!(declared.body, ast::Body::Block { .. });
-        if !is_plain || declared.params.iter().any(|param| param.constant) {
+        let is_basics = self.modules.is_float_library(self.modules.home(item));
+        if !is_plain || is_basics || declared.params.iter().any(|param| param.constant) {
             return self.fail(span, Rule::NotAFunctionValue);
         }
         let params = declared.params.iter().map(|param| &param.ty);

@@ -4,6 +4,7 @@ mod declared;
 mod enums;
 mod evaluate;
 mod extract;
+mod float;
 mod globals;
 mod goal;
 mod instances;
@@ -23,7 +24,7 @@ pub use text::TextTables;
 use crate::Limit;
 use crate::errors::{Checked, Error, MAX_REPORTS, Problem, Stop};
 use crate::modules::{ItemId, Material, Modules, Wanted};
-use crate::operand::{Access, Location, Operand, Region};
+use crate::operand::{Access, Location, Operand, Region, WideBits};
 use crate::probes::Probes;
 use crate::types::Argument;
 use crate::types::Type;
@@ -49,6 +50,7 @@ pub struct Context<'a> {
     /// The fields that may be packed. Those of one group may share bytes.
     packable: FxHashMap<Field, packing::Group>,
     pub probes: Probes<Seen>,
+    pub float_literals: FxHashMap<String, WideBits>,
     /// Each argument of a `log`, with its code.
     pub logged: Vec<(Span, Vec<Inst>)>,
     reports: Vec<Error>,
@@ -88,6 +90,7 @@ impl<'a> Context<'a> {
             texts: text::Texts::new(material),
             packable: FxHashMap::default(),
             probes: Probes::default(),
+            float_literals: FxHashMap::default(),
             logged: Vec::new(),
             reports: modules.findings.clone(),
             caller: None,

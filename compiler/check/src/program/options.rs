@@ -18,8 +18,8 @@ impl<'a> Context<'a> {
         if let Some((_, text)) = settings.rfind(|(set, _)| *set == *name.text || *set == path) {
             let ty = match &default {
                 Operand::Integer(integer) if integer.origin == Origin::Bare => None,
-                Operand::Place(_) | Operand::Function(_) => {
-                    return self.mismatch(name.span, "an integer, a `bool` or an enum", &default);
+                Operand::Place(_) | Operand::Function(_) if !default.is_float() => {
+                    return self.mismatch(name.span, "a number, a `bool` or an enum", &default);
                 }
                 other => other.ty(),
             };
@@ -96,6 +96,9 @@ impl<'a> Context<'a> {
                 let truth = text.parse::<bool>().ok().map(i128::from).or(number);
                 let truth = truth.filter(|truth| (0..=1).contains(truth));
                 (truth.map(|n| Operand::constant(ty, n as u32, span)), "`true` or `false`".into())
+            }
+            (Some(ty), _) if ty.float().is_some() => {
+                (self.parse_float(text, ty, span)?, "a number such as `-1.5e3`".to_string())
             }
             (_, Some(tag)) => {
                 let variant = text.rsplit('.').next();

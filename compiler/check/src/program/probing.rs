@@ -87,7 +87,8 @@ impl Context<'_> {
         let reached = self.reach(&callees.copied().collect::<Vec<_>>(), span)?;
         let program = &self.program;
         let is_probe = |func| self.probes.probes.iter().any(|probe| probe.0 == func);
-        let inner = reached.iter().filter(|&&func| !is_probe(func));
+        let inner =
+            reached.iter().filter(|&&func| !is_probe(func) && !self.only_computes_floats(func));
         let all = insts.iter().chain(inner.flat_map(|&func| program.functions[func].insts()));
         let ops: Vec<_> = all.map(|inst| &inst.op).collect();
         let declared = |op: &&Op| if let Op::Declare(object) = op { Some(*object) } else { None };
@@ -150,6 +151,9 @@ impl Extractor<'_, '_> {
         };
         match ty {
             Type::Array(element, len) => Layout::Array(self.layout(element, fields).into(), *len),
+            Type::Record(record) if record.float.is_some() => {
+                Layout::Float([0, 1].map(|at| self.column(fields[at], &record.columns[at].ty)))
+            }
             Type::Record(record) if let Some(tag) = &record.tag => {
                 let variants = self.cx.variants(tag).map(|variant| {
                     let state = variant.state.iter().filter_map(|it| record.member(&it.name.text));

@@ -86,6 +86,7 @@ impl Context<'_> {
         let result =
             self.resolve_if_any(&scope, declared.result.as_ref())?.map(|ty| match ty.is_scalar() {
                 true => Shape::Value(ty),
+                false if ty.float().is_some() => Shape::Accumulator,
                 false => {
                     Shape::Reference(self.allocate("result", Storage::Local, &ty, span).1.region)
                 }

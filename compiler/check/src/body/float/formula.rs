@@ -1,0 +1,355 @@
+//! `+ - * /`, negation and comparison, in a program that has floats.
+//!
+//! One `f40` anywhere in a formula makes all of it float arithmetic, as it is in BASIC. So a step
+//! between integers waits, unless both kinds of arithmetic give it the same value.
+
+use super::{Float, Packed, SIGN};
+use crate::body::Body;
+use crate::builder::Position;
+use crate::errors::{Checked, Problem, Warning};
+use crate::exact::{Integer, Range};
+use crate::operand::{Operand, WideBits};
+use crate::types::Type;
+use std::ops::ControlFlow::{self, Break, Continue};
+use terzet_ir::{BinaryOp as Machine, Fault, Op, Span, Type as Width, Value};
+use terzet_syntax::ast::{BinaryOp, Comparison, Expr, ExprKind, UnaryOp};
+
+/// BASIC multiplies correctly by any integer of up to this many bits.
+const SAFE_FACTOR_BITS: u32 = 24;
+
+pub(super) struct Term {
+    kind: Kind,
+    span: Span,
+}
+
+enum Kind {
+    /// Anything but a float.
+    Value(Operand),
+    Float(Float),
+    /// A step between integers, or between other such steps.
+    Waiting(BinaryOp, Box<[Term; 2]>),
+}
+
+/// A left operand, with the state of the code before the right one was evaluated.
+struct Held {
+    term: Term,
+    at: Position,
+    calls: usize,
+}
+
+impl Term {
+    fn is_float(&self) -> bool {
+        matches!(self.kind, Kind::Float(_))
+    }
+
+    fn range(&self) -> Option<Range> {
+        if let Kind::Value(Operand::Integer(integer)) = &self.kind {
+            Some(integer.range)
+        } else {
+            None
+        }
+    }
+
+    fn is_whole(&self) -> bool {
+        self.range().is_some() || matches!(self.kind, Kind::Waiting(..))
+    }
+
+    fn divides(&self) -> bool {
+        matches!(&self.kind, Kind::Waiting(op, sides)
+            if *op == BinaryOp::Div || sides.iter().any(Term::divides))
+    }
+}
+
+fn is_arithmetic(op: BinaryOp) -> bool {
+    matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div)
+}
+
+/// Whether floats give this step between integers its exact value.
+fn is_exact(op: BinaryOp, left: Range, right: Range) -> bool {
+    let fits = [left, right, Range::of(op, left, right)].iter().all(|range| range.bits() <= 32);
+    fits && op != BinaryOp::Div && (op != BinaryOp::Mul || right.bits() <= SAFE_FACTOR_BITS)
+}
+
+impl Float {
+    /// Whether it is rounded, and multiplies correctly as a right operand. Two such values commute.
+    fn is_safe_factor(&self) -> bool {
+        match self {
+            Float::Known(WideBits { mantissa, low, .. }) => {
+                *low == 0 && (mantissa & 0x00FF_FF00 != 0 || mantissa & 0xFF == 0)
+            }
+            Float::Whole(integer) => integer.range.bits() <= SAFE_FACTOR_BITS,
+            _ => false,
+        }
+    }
+
+    /// Whether it can be passed as it is, without the accumulator.
+    fn is_packed(&self) -> bool {
+        matches!(self, Float::Stored(_) | Float::Known(WideBits { low: 0, .. }))
+    }
+}
+
+impl<'a> Body<'_, 'a> {
+    pub fn may_have_floats(&self) -> bool {
+        self.cx.modules.has_floats || self.cx.modules.is_float_library(self.scope.module)
+    }
+
+    pub fn is_formula(&self, expr: &Expr) -> bool {
+        self.may_have_floats()
+            && match expr.kind {
+                ExprKind::Binary(op, ..) => is_arithmetic(op),
+                ExprKind::Unary(op, _) => op == UnaryOp::Negate,
+                _ => false,
+            }
+    }
+
+    pub fn formula(&mut self, expr: &'a Expr, hint: Option<&Type>) -> Checked<Operand> {
+        let term = self.term(expr, None)?;
+        if term.divides() && hint.is_some_and(|hint| hint.float().is_some()) {
+            self.warn(expr.span, Warning::WholeDivision);
+        }
+        self.finish_term(term)
+    }
+
+    /// The argument of one of BASIC's functions, which is float arithmetic whatever it holds.
+    pub(super) fn float_formula(&mut self, expr: &'a Expr) -> Checked<Operand> {
+        let ty = self.cx.float_type(expr.span)?;
+        let term = self.term(expr, Some(&ty))?;
+        let float = self.term_as_float(term)?;
+        self.as_wide(float, expr.span)
+    }
+
+    /// `left op= right`, where `left` has been read.
+    pub fn update(
+        &mut self,
+        op: BinaryOp,
+        (left, left_span): (Operand, Span),
+        right: &'a Expr,
+        span: Span,
+    ) -> Checked<Operand> {
+        if !self.may_have_floats() || !is_arithmetic(op) {
+            let right = (self.value(right, None)?, right.span);
+            return self.binary(op, (left, left_span), right, span);
+        }
+        let left = self.leaf(left, left_span);
+        let (left, right) = self.sides(left, right)?;
+        let term = self.step(op, left, right, span)?;
+        self.finish_term(term)
+    }
+
+    fn term(&mut self, expr: &'a Expr, hint: Option<&Type>) -> Checked<Term> {
+        if !self.is_formula(expr) {
+            let value = self.value(expr, hint)?;
+            return self.leaf(value, expr.span);
+        }
+        self.cx.descend(expr.span)?;
+        let term = match &expr.kind {
+            ExprKind::Binary(op, left, right) => {
+                let left = self.term(left, None);
+                let sides = self.sides(left, right);
+                sides.and_then(|(left, right)| self.step(*op, left, right, expr.span))
+            }
+            ExprKind::Unary(_, operand) => {
+                self.term(operand, None).and_then(|term| self.negation(term, expr.span))
+            }
+            _ => unreachable!("a formula is an operator"),
+        };
+        self.cx.ascend();
+        term
+    }
+
+    fn leaf(&mut self, value: Operand, span: Span) -> Checked<Term> {
+        let kind = match value.is_float() {
+            true => Kind::Float(self.float(value, span)?),
+            false => Kind::Value(self.without_state(value, span)?),
+        };
+        Ok(Term { kind, span })
+    }
+
+    /// The right side is evaluated even after an error, to report its own.
+    fn sides(&mut self, left: Checked<Term>, right: &'a Expr) -> Checked<(Held, Term)> {
+        let (at, calls) = (self.builder.mark(), self.calls);
+        let is_float = left.as_ref().is_ok_and(Term::is_float);
+        let hint = is_float.then(|| self.cx.float_type(right.span)).transpose()?;
+        let right = self.term(right, hint.as_ref());
+        Ok((Held { term: left?, at, calls }, right?))
+    }
+
+    fn finish_term(&mut self, Term { kind, span }: Term) -> Checked<Operand> {
+        match kind {
+            Kind::Value(value) => Ok(value),
+            Kind::Float(float) => self.as_wide(float, span),
+            Kind::Waiting(op, sides) => {
+                let [left, right] = *sides;
+                let (left_span, right_span) = (left.span, right.span);
+                let (left, right) = (self.finish_term(left), self.finish_term(right));
+                self.binary(op, (left?, left_span), (right?, right_span), span)
+            }
+        }
+    }
+
+    fn term_as_float(&mut self, Term { kind, span }: Term) -> Checked<Float> {
+        match kind {
+            Kind::Value(value) => self.float(value, span),
+            Kind::Float(float) => Ok(float),
+            Kind::Waiting(op, sides) => {
+                let [left, right] = *sides;
+                let mut left = self.term_as_float(left)?;
+                if matches!(right.kind, Kind::Waiting(..)) {
+                    left = self.put_aside(left, span)?;
+                }
+                let right = self.term_as_float(right)?;
+                self.operate(op, left, right, span)
+            }
+        }
+    }
+
+    fn step(&mut self, op: BinaryOp, left: Held, right: Term, span: Span) -> Checked<Term> {
+        if left.term.is_float() || right.is_float() {
+            let (left, right) = self.operands(left, right)?;
+            return Ok(Term { kind: Kind::Float(self.operate(op, left, right, span)?), span });
+        }
+        let ranges = left.term.range().zip(right.range());
+        let waits = left.term.is_whole()
+            && right.is_whole()
+            && !ranges.is_some_and(|(left, right)| is_exact(op, left, right));
+        let term = Term { kind: Kind::Waiting(op, Box::new([left.term, right])), span };
+        Ok(if waits { term } else { Term { kind: Kind::Value(self.finish_term(term)?), span } })
+    }
+
+    fn negation(&mut self, term: Term, span: Span) -> Checked<Term> {
+        let float = match term.kind {
+            Kind::Float(Float::Known(bits)) => Float::Known(self.negate_constant(bits, span)?),
+            Kind::Float(float) => {
+                self.load_float(float, span)?;
+                self.perform("negate", &[], span)?;
+                Float::Accumulator
+            }
+            _ => {
+                let zero = self.leaf(Operand::Integer(Integer::bare(0, span)), span)?;
+                let zero = Held { term: zero, at: self.builder.mark(), calls: self.calls };
+                return self.step(BinaryOp::Sub, zero, term, span);
+            }
+        };
+        Ok(Term { kind: Kind::Float(float), span })
+    }
+
+    /// At most one of the two is in the accumulator. If the right side has turned out to need it,
+    /// the left one is put aside by code that goes in before the right side's.
+    fn operands(&mut self, left: Held, right: Term) -> Checked<(Float, Float)> {
+        let (right, span) = (self.term_as_float(right)?, left.term.span);
+        if self.calls == left.calls && !matches!(right, Float::Accumulator) {
+            return Ok((self.term_as_float(left.term)?, right));
+        }
+        let present = self.builder.rewind(left.at);
+        let left = self.term_as_float(left.term).and_then(|left| self.put_aside(left, span));
+        self.builder.resume(present);
+        Ok((left?, right))
+    }
+
+    fn put_aside(&mut self, left: Float, span: Span) -> Checked<Float> {
+        match left {
+            Float::Known(_) => Ok(left),
+            _ => self.rounded(left, span).map(Float::Stored),
+        }
+    }
+
+    fn operate(&mut self, op: BinaryOp, left: Float, right: Float, span: Span) -> Checked<Float> {
+        if op == BinaryOp::Div && matches!(right, Float::Known(WideBits { exponent: 0, .. })) {
+            return self.cx.fail(span, Problem::Fault(Fault::DivisionByZero));
+        }
+        let are_known = matches!((&left, &right), (Float::Known(_), Float::Known(_)));
+        let lower = |this: &mut Body<'_, 'a>| {
+            match op {
+                BinaryOp::Mul => this.multiply(left, right, span)?,
+                BinaryOp::Div => {
+                    let left = this.arrange(left, right, span)?;
+                    this.perform("divide", &left, span)?;
+                    return this.check_float(&[Fault::DivisionByZero, Fault::Overflow], span);
+                }
+                _ => this.add(left, right, op == BinaryOp::Sub, span)?,
+            }
+            this.check_float(&[Fault::Overflow], span)
+        };
+        match are_known {
+            true => self.fold(span, lower).map(Float::Known),
+            false => lower(self).map(|()| Float::Accumulator),
+        }
+    }
+
+    /// Returns the left operand, with the right one in the accumulator.
+    fn arrange(&mut self, left: Float, right: Float, span: Span) -> Checked<Packed> {
+        let left = self.rounded(left, span)?;
+        self.load_float(right, span)?;
+        Ok(left)
+    }
+
+    /// Rounded values add up the same in either order, so the left one can stay where it is.
+    fn add(&mut self, left: Float, right: Float, subtracts: bool, span: Span) -> Checked<()> {
+        if !right.is_packed() || matches!(left, Float::Known(_) | Float::Stored(_)) {
+            let left = self.arrange(left, right, span)?;
+            if subtracts {
+                self.perform("negate", &[], span)?;
+            }
+            return self.perform("add", &left, span);
+        }
+        let is_exact = matches!(left, Float::Whole(_));
+        self.load_float(left, span)?;
+        if !is_exact {
+            self.perform("round", &[], span)?;
+        }
+        let [exponent, mut mantissa] = self.rounded(right, span)?;
+        if subtracts {
+            let flip = Op::Binary(Machine::Xor, mantissa, Value::int(Width::I32, SIGN));
+            mantissa = self.builder.compute(Width::I32, flip, span);
+        }
+        self.perform("add", &[exponent, mantissa], span)
+    }
+
+    /// A product takes time for each byte of the accumulator that is not zero, so an integer does
+    /// best there.
+    fn multiply(&mut self, left: Float, right: Float, span: Span) -> Checked<()> {
+        let is_short = matches!(left, Float::Whole(_)) && left.is_safe_factor();
+        if is_short && right.is_packed() && right.is_safe_factor() {
+            return self.multiply(right, left, span);
+        }
+        if right.is_packed() && !matches!(left, Float::Known(_) | Float::Stored(_)) {
+            self.load_float(left, span)?;
+            let right = self.rounded(right, span)?;
+            return self.perform("multiply_by", &right, span);
+        }
+        let left = self.arrange(left, right, span)?;
+        self.perform("multiply", &left, span)
+    }
+
+    /// The outcome, or else the two sides if they are scalars.
+    pub fn compare_formulas(
+        &mut self,
+        how: Comparison,
+        [left, right]: [&'a Expr; 2],
+        span: Span,
+    ) -> Checked<ControlFlow<Operand, [Operand; 2]>> {
+        let left = self.term(left, None);
+        if let Ok(Term { kind: Kind::Value(value), .. }) = &left
+            && let Some(whole) = value.compared_whole(how)
+        {
+            return self.compare_wholes(how, whole, right, span).map(Break);
+        }
+        let (left, right) = self.sides(left, right)?;
+        if !left.term.is_float() && !right.is_float() {
+            let [left, right] = [left.term, right].map(|term| {
+                let span = term.span;
+                self.finish_term(term).and_then(|value| self.first_class(value, span))
+            });
+            return Ok(Continue([left?, right?]));
+        }
+        let (left, right) = self.operands(left, right)?;
+        let are_known = matches!((&left, &right), (Float::Known(_), Float::Known(_)));
+        let lower = |this: &mut Body<'_, 'a>| {
+            let left = this.arrange(left, right, span)?;
+            let order = this.call_accumulator("compare", &left, span)?;
+            let order = this.as_integer(order, span)?;
+            this.compare_integers(how, &order, &Integer::bare(0, span), span)
+        };
+        if are_known { self.fold_scalar(&Type::Bool, span, lower) } else { lower(self) }.map(Break)
+    }
+}
