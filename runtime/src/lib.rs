@@ -12,3 +12,10 @@ pub fn file(target: &str, name: &str) -> Option<&'static str> {
         .or_else(|| LIBRARY.get_file(name))?
         .contents_utf8()
 }
+
+/// The names of the options in the library and in every layer.
+pub fn options() -> Vec<&'static str> {
+    let files = MACHINES.dirs().chain([&LIBRARY]).flat_map(Dir::files);
+    let lines = files.filter_map(|file| file.contents_utf8()).flat_map(str::lines);
+    lines.filter_map(|line| line.strip_prefix("option ")?.split([' ', ':']).next()).collect()
+}

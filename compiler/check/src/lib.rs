@@ -26,5 +26,5 @@ mod types;
 pub use errors::Error;
 pub use limits::Limit;
 pub use modules::{Files, Material, Modules, load};
-pub use program::{Goal, Lowered, Packing, Profile, Request, lower};
+pub use program::{Goal, Lowered, Packing, Profile, Request, lower, tests};
 pub use sources::Sources;

@@ -228,6 +228,18 @@ impl Type {
         }
     }
 
+    pub fn bytes(&self) -> u32 {
+        self.columns().iter().map(|column| column.len * column.ty.width().bytes()).sum()
+    }
+
+    /// How a function returns it, unless that is through memory.
+    pub fn result_width(&self) -> Option<Width> {
+        if self.is_scalar() {
+            return Some(self.width());
+        }
+        (self.is_small() && self.bytes() <= 4).then(|| Width::holding(8 * self.bytes()))
+    }
+
     /// Whether it is passed as its scalars, not by a reference to a copy.
     pub fn is_small(&self) -> bool {
         self.size() <= 4

@@ -56,7 +56,10 @@ impl Loaded {
 
     /// The names of the tests, in the order of [`Goal::Test`].
     pub fn tests(&self) -> Vec<String> {
-        self.modules.tests().into_iter().map(|(name, _)| name).collect()
+        let (options, art) = (&self.options, &self.art);
+        let request =
+            Request { goal: Goal::Check, profile: Profile::Checked, options, art, fitted: None };
+        terzet_check::tests(&self.modules, &request)
     }
 
     /// A program that does not fit is optimised again, for size.

@@ -76,6 +76,10 @@ impl Project {
         self.manifest.editions()
     }
 
+    pub fn in_edition(&self, name: &str) -> Project {
+        Project { edition: Some(name.into()), ..self.clone() }
+    }
+
     pub fn edition_for(&self, target: &dyn Target) -> Option<&str> {
         self.edition.as_deref().or(self.manifest.default_edition(target.name()))
     }
@@ -143,6 +147,10 @@ impl terzet_check::Files for ProjectFiles<'_> {
         } else {
             Err(io::ErrorKind::NotFound.into())
         }
+    }
+
+    fn library_options(&self) -> Vec<&'static str> {
+        terzet_runtime::options()
     }
 
     fn library(&self, file_name: &str) -> Option<&'static str> {

@@ -38,7 +38,13 @@ pub enum ItemKind {
         exported: bool,
     },
     Function(Function),
-    Test(Block),
+    Test {
+        /// Without it the test is part of every build.
+        condition: Option<Expr>,
+        block: Block,
+    },
+    /// `type Name = ...;`.
+    Alias(Type),
     Struct(Struct),
     Enum(Enum),
     Art {
@@ -167,6 +173,8 @@ pub enum TypeKind {
         params: Vec<Type>,
         result: Option<Box<Type>>,
     },
+    /// The first type if a constant is true, and otherwise the second.
+    If(Box<Expr>, Box<[Type; 2]>),
     /// `&T`, or `&var T` if it `writes`.
     Reference {
         target: Box<Type>,

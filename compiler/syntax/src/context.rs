@@ -45,6 +45,7 @@ fn keyword(word: &str, next: Token<'_>) -> Option<Token<'static>> {
         ("room", Token::Name(_)) => Token::Room,
         ("strokes", Token::Name(_)) => Token::Strokes,
         ("table", Token::Name(_)) => Token::Table,
+        ("type", Token::Name(_)) => Token::Type,
         ("link", Token::Text(_)) => Token::Link,
         ("test", Token::Text(_)) => Token::Test,
         ("asm", Token::Fn) => Token::Asm,

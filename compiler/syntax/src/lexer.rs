@@ -159,6 +159,7 @@ pub enum Token<'a> {
     Room,
     Strokes,
     Flags,
+    Type,
     Table,
     Test,
     Unroll,

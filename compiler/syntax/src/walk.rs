@@ -106,6 +106,10 @@ fn in_type<'a>(ty: &'a Type, visit: &mut dyn FnMut(Node<'a>)) {
         TypeKind::Function { params, result } => {
             params.iter().chain(result.as_deref()).map(Node::Type).for_each(visit);
         }
+        TypeKind::If(condition, types) => {
+            visit(Node::Expr(condition));
+            types.iter().map(Node::Type).for_each(visit);
+        }
         TypeKind::Reference { target, .. } => visit(Node::Type(target)),
     }
 }

@@ -2,13 +2,12 @@
 
 use super::Body;
 use crate::errors::{Checked, Problem, Rule};
-use crate::exact::{Integer, Origin, Range};
-use crate::operand::{Access, Location, Operand, Region, Scalar};
-use crate::program::TextTables;
-use crate::types::{Enum, IntType, Member, Record, Type};
+use crate::exact::Integer;
+use crate::operand::{Access, Location, Operand, Region};
+use crate::types::{Enum, Member, Record, Type};
 use std::rc::Rc;
-use terzet_ir::{Fault, Field, Index, Op, Place, Span};
-use terzet_syntax::ast::{BinaryOp, Comparison, Expr, Name};
+use terzet_ir::{Fault, Span};
+use terzet_syntax::ast::{BinaryOp, Expr, Name};
 
 impl<'a> Body<'_, 'a> {
     pub(super) fn member(&mut self, base: Operand, name: &Name) -> Checked<Operand> {
@@ -200,77 +199,6 @@ impl<'a> Body<'_, 'a> {
             Access::Hidden => Rule::NeedsConstant,
         };
         self.cx.fail(span, rule)
-    }
-
-    pub(super) fn text_length(&mut self, text: &Scalar, span: Span) -> Integer {
-        let (field, range) = self.cx.text_tables().lengths;
-        self.about_text(text, field, range, span)
-    }
-
-    /// The string's entry in a table that has one for each.
-    fn about_text(&mut self, text: &Scalar, field: Field, range: Range, span: Span) -> Integer {
-        if let Some(handle) = text.known() {
-            let entry = self.cx.program.fields[field].initial(handle).unsigned();
-            let bare = Integer::bare(entry, span);
-            return if text.origin == Origin::Let {
-                bare.no_earlier_than(text.origin)
-            } else {
-                bare
-            };
-        }
-        let load = Op::Load(Place::indexed(field, text.value));
-        let value = self.builder.compute(range.width(), load, span);
-        self.builder.computed(value, range, span)
-    }
-
-    pub(super) fn character(
-        &mut self,
-        text: &Scalar,
-        index: Integer,
-        span: Span,
-    ) -> Checked<Operand> {
-        let TextTables { starts, lengths, bytes, places } = self.cx.text_tables();
-        let index = match text.known() {
-            Some(_) => {
-                let len = self.text_length(text, span);
-                let index = index.no_earlier_than(len.origin);
-                self.below(index, len.range.low as u32, Fault::Index)?
-            }
-            None => {
-                let index = index.no_earlier_than(Origin::Let);
-                let index = self.below(index, lengths.1.high as u32, Fault::Index)?;
-                if self.is_checked() {
-                    let len = self.text_length(text, span);
-                    let ok = self.builder.compare(Comparison::Lt, &index, &len, span);
-                    let ok = self.fits(ok)?;
-                    self.check(Fault::Index, ok, span);
-                }
-                index
-            }
-        };
-        let start = self.about_text(text, starts.0, starts.1, span);
-        let place = match (start.known(), index.known()) {
-            (Some(start), Some(known)) => {
-                let byte = self.cx.program.fields[bytes].initial((start + known) as u32).unsigned();
-                let origin = index.origin.max(text.origin);
-                return Ok(Operand::Integer(Integer::typed(
-                    byte.into(),
-                    IntType::U8,
-                    origin,
-                    span,
-                )));
-            }
-            (Some(start), None) => {
-                let index = Index::Element(self.low_bits(&index, index.range.width())?);
-                Place { field: bytes, index, offset: start as i32 }
-            }
-            (None, _) => {
-                let sum = self.builder.binary(BinaryOp::Add, start, index, span);
-                Place::indexed(bytes, self.low_bits(&sum, places.width())?)
-            }
-        };
-        let value = self.builder.compute(IntType::U8.width, Op::Load(place), span);
-        Ok(self.typed(value, &Type::Int(IntType::U8), span))
     }
 }
 

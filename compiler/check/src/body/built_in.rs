@@ -65,7 +65,7 @@ impl<'a> Body<'_, 'a> {
             (_, Operand::Type(Type::Flags(set))) => Ok(Integer::bare(set.len(), span)),
             _ => match self.read(operand, arg.span)? {
                 Operand::Scalar(text @ Scalar { ty: Type::Text(_), .. }) => {
-                    Ok(self.text_length(&text, span))
+                    self.text_length(&text, span)
                 }
                 other => self.cx.mismatch(arg.span, "an array, an enum or a `str`", &other),
             },

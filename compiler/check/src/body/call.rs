@@ -324,7 +324,7 @@ impl<'a> Body<'_, 'a> {
         Ok(())
     }
 
-    /// Emits the call that `op` makes. An array or a struct comes back in a local of the caller's.
+    /// Emits the call that `op` makes. A large result comes back in a local of the caller's.
     fn finish_call(
         &mut self,
         Passed { shapes, values }: Passed,
@@ -334,7 +334,7 @@ impl<'a> Body<'_, 'a> {
         op: impl FnOnce(&mut Self, Rc<Call>, Vec<Value>) -> Checked<Op>,
     ) -> Checked<Operand> {
         let is_float = result.as_ref().is_some_and(|ty| ty.float().is_some());
-        let home = result.as_ref().filter(|ty| !ty.is_scalar() && !is_float);
+        let home = result.as_ref().filter(|ty| ty.result_width().is_none() && !is_float);
         let home = home.map(|ty| self.local(&format!("{name}.result"), ty, span));
         let shape = home.as_ref().map(|home| Shape::Reference(home.region.clone()));
         let shape =
@@ -343,7 +343,7 @@ impl<'a> Body<'_, 'a> {
         let width = call.result_width();
         let op = op(self, call, values)?;
         Ok(match (self.builder.emit(width, op, span).zip(result), home) {
-            (Some((value, ty)), _) => self.typed(value, &ty, span),
+            (Some((value, ty)), _) => self.result(value, &ty, span),
             (None, Some(home)) => Operand::Place(home.with_access(Access::Temporary)),
             (None, None) if is_float => self.accumulator(span)?,
             (None, None) => Operand::Nothing,

@@ -165,7 +165,7 @@ impl<'a> Body<'_, 'a> {
                 let Operand::Scalar(text) = self.read(operand, span)? else {
                     unreachable!("a string is a scalar");
                 };
-                let end = self.text_length(&text, span);
+                let end = self.text_length(&text, span)?;
                 let counter = Counter { end, ..Counter::up_to(each.name.text.clone(), 0, span) };
                 return Ok((Sequence::Characters(text), counter));
             }

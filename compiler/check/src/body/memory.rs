@@ -8,7 +8,7 @@ use crate::operand::{Access, Bundle, Location, Operand, Region};
 use crate::types::Type;
 use itertools::Itertools;
 use std::rc::Rc;
-use terzet_ir::{Index, Op, Place, Span, Storage, Value};
+use terzet_ir::{Const, Function, Index, Inlining, Op, Place, Span, Storage, Value};
 
 /// Columns up to this long are filled or copied without a loop.
 const SHORT: u32 = 4;
@@ -89,10 +89,12 @@ impl Body<'_, '_> {
     fn fill(&mut self, to: &Location, values: Vec<Value>, span: Span) -> Checked<()> {
         let len = values.len() as u32;
         if values.iter().all_equal() {
-            return self.each_element(len, span, |this, index| {
-                let to = this.element(to, index)?;
-                this.store_bits(&to, values[0], span)
-            });
+            return match values[0].as_const() {
+                Some(value) if len > SHORT && self.cx.is_whole_and_packable(to, len) => {
+                    self.fill_apart(to, len, value, span)
+                }
+                _ => self.repeat_in(to, len, values[0], span),
+            };
         }
         let bundle = Bundle { ty: to.region.ty.clone(), columns: vec![values] };
         if len > SHORT && bundle.is_constant() {
@@ -104,6 +106,27 @@ impl Body<'_, '_> {
             let to = self.element(to, Integer::bare(index, span))?;
             self.store_bits(&to, value, span)
         })
+    }
+
+    fn repeat_in(&mut self, to: &Location, len: u32, value: Value, span: Span) -> Checked<()> {
+        self.each_element(len, span, |this, index| {
+            let to = this.element(to, index)?;
+            this.store_bits(&to, value, span)
+        })
+    }
+
+    /// In a function of its own, which packing can replace with one that stores whole bytes.
+    fn fill_apart(&mut self, to: &Location, len: u32, value: Const, span: Span) -> Checked<()> {
+        let mut function = Function::new("fill", &[], None, span);
+        function.inlining = Inlining::Always;
+        let mut body = Body::new(self.cx, self.scope.clone(), function, self.checks);
+        body.repeat_in(to, len, value.into(), span)?;
+        body.builder.leave(None, span);
+        let function = body.builder.finish();
+        let fill = self.cx.program.functions.push(function);
+        self.cx.fills.insert(fill, (to.region.fields[0], value.unsigned()));
+        self.builder.perform(Op::Call(fill, Vec::new()), span);
+        Ok(())
     }
 
     fn each_element(

@@ -18,7 +18,9 @@ mod matching;
 mod memory;
 mod operator;
 mod probing;
+mod results;
 mod statement;
+mod text;
 
 pub use call::Argument;
 
@@ -83,7 +85,7 @@ impl<'c, 'a> Body<'c, 'a> {
                 body: ast::Body::Block { block, .. },
                 ..
             }) => (&params[..], block),
-            ItemKind::Test(block) => (&[][..], block),
+            ItemKind::Test { block, .. } => (&[][..], block),
             _ => unreachable!("only code has instances"),
         };
         self.call = Some(call.clone());

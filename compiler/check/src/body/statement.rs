@@ -108,7 +108,7 @@ impl<'a> Body<'_, 'a> {
             (Some(_), None) => return self.cx.fail(span, Rule::NeedsResult),
             (Some(Shape::Value(ty) | Shape::Constant(ty, _)), Some(expr)) => {
                 let value = self.value(expr, Some(&ty))?;
-                Some(self.bits(value, &ty, expr.span)?)
+                Some(self.result_bits(value, &ty, expr.span)?)
             }
             (Some(Shape::Accumulator), Some(expr)) => {
                 let ty = self.cx.float_type(expr.span)?;

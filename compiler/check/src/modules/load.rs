@@ -20,6 +20,9 @@ pub trait Files {
 
     /// A file of the machine's layer, or else of the portable library.
     fn library(&self, file_name: &str) -> Option<&'static str>;
+
+    /// The options of the library and of every machine's layer. A game may set them on any machine.
+    fn library_options(&self) -> Vec<&'static str>;
 }
 
 pub fn load(root: &Path, files: &dyn Files, sources: &mut Sources) -> Result<Modules, Vec<Error>> {
@@ -46,10 +49,12 @@ pub fn load(root: &Path, files: &dyn Files, sources: &mut Sources) -> Result<Mod
     if !errors.is_empty() {
         return Err(errors);
     }
+    modules.library_options = files.library_options();
     let survey = names::survey(&modules);
     modules.findings.extend(survey.findings);
     modules.logs = survey.logs;
     modules.has_floats = survey.has_floats;
+    modules.mentions = survey.mentions;
     artwork::gather(&mut modules, survey.used.clone(), survey.texts)?;
     let is_kept = |art| survey.used.contains(art) || modules.material.pictures.contains(art);
     let art = survey.logged_art.iter().filter(|(art, _)| !is_kept(art)).map(|it| it.1);
@@ -188,7 +193,7 @@ impl Loader<'_> {
             _ => None,
         };
         let is_named =
-            !matches!(item.kind, ItemKind::Link | ItemKind::Strokes { .. } | ItemKind::Test(_));
+            !matches!(item.kind, ItemKind::Link | ItemKind::Strokes { .. } | ItemKind::Test { .. });
         let item = self.modules.items.push((module, item));
         if let Some((symbol, _)) = self.modules.symbol(item) {
             self.modules.modules[module].symbols.insert(symbol, item);

@@ -9,6 +9,7 @@ mod strokes;
 
 pub use load::{Files, load};
 pub use material::{Material, Wanted};
+pub use names::Mentions;
 
 use crate::errors::{Error, Problem, nearest};
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -52,6 +53,10 @@ pub struct Modules {
     pub(crate) material: Material,
     /// The game has a float literal, or names the type or one of its functions.
     pub(crate) has_floats: bool,
+    /// For each of the game's items.
+    pub(crate) mentions: FxHashMap<ItemId, Mentions>,
+    /// The options of the library and of every machine's layer.
+    pub(crate) library_options: Vec<&'static str>,
     /// Every call of `log`.
     pub(crate) logs: FxHashSet<Span>,
     /// Linked files, and the modules that name them.
@@ -98,21 +103,9 @@ impl Modules {
         self.function(Modules::ROOT, "main").is_some()
     }
 
-    /// The names and places of the game's tests. [`Goal::Test`](crate::Goal::Test) counts in these.
-    pub fn tests(&self) -> Vec<(String, Span)> {
-        let names = self.test_items().map(|item| &self.item(item).name);
-        names.map(|name| (name.text.to_string(), name.span)).collect()
-    }
-
     /// The files that `link` items name.
     pub fn assembly(&self) -> Vec<u32> {
         self.links.iter().map(|&(file, _)| file).collect()
-    }
-
-    pub(crate) fn test_items(&self) -> impl Iterator<Item = ItemId> {
-        self.items().filter(|&item| {
-            matches!(self.item(item).kind, ItemKind::Test(_)) && !self.in_library(item)
-        })
     }
 
     pub(crate) fn items(&self) -> impl Iterator<Item = ItemId> + use<> {

@@ -15,6 +15,7 @@ use terzet_syntax::ast::*;
 pub struct Survey {
     pub findings: Vec<Error>,
     pub used: FxHashSet<ItemId>,
+    pub mentions: FxHashMap<ItemId, Mentions>,
     pub texts: IndexSet<Arc<str>>,
     pub logs: FxHashSet<Span>,
     pub has_floats: bool,
@@ -23,14 +24,23 @@ pub struct Survey {
     pub logged_art: Vec<(ItemId, Span)>,
 }
 
+/// What one item names.
+#[derive(Default)]
+pub struct Mentions {
+    pub items: Vec<ItemId>,
+    /// The names that follow a dot, any of which may be a method.
+    pub members: Vec<Arc<str>>,
+}
+
 pub fn survey(modules: &Modules) -> Survey {
     let mut walker = Walker {
         modules,
         module: Modules::ROOT,
+        mentions: Mentions::default(),
         locals: Vec::new(),
         innermost: FxHashMap::default(),
         members: FxHashSet::default(),
-        text_bytes: 0,
+        text_bytes: 2,
         logging: None,
         errors: 0,
         survey: Survey::default(),
@@ -38,6 +48,10 @@ pub fn survey(modules: &Modules) -> Survey {
     for item in modules.items() {
         walker.module = modules.home(item);
         walker.item(item);
+        let mentions = std::mem::take(&mut walker.mentions);
+        if !modules.in_library(item) {
+            walker.survey.mentions.insert(item, mentions);
+        }
     }
     modules.items().for_each(|item| walker.warn_if_unused(item));
     walker.survey
@@ -46,6 +60,8 @@ pub fn survey(modules: &Modules) -> Survey {
 struct Walker<'a> {
     modules: &'a Modules,
     module: ModuleId,
+    /// By the present item.
+    mentions: Mentions,
     locals: Vec<Local<'a>>,
     /// Where each name in scope stands in `locals`.
     innermost: FxHashMap<&'a str, usize>,
@@ -108,7 +124,11 @@ impl<'a> Walker<'a> {
             | ItemKind::Var { definition, .. } => self.definition(definition),
             ItemKind::Let(value) => self.node(Node::Expr(value)),
             ItemKind::Function(function) => self.function(function),
-            ItemKind::Test(block) => self.node(Node::Block(block)),
+            ItemKind::Test { condition, block } => {
+                condition.iter().for_each(|condition| self.node(Node::Expr(condition)));
+                self.node(Node::Block(block));
+            }
+            ItemKind::Alias(ty) => self.node(Node::Type(ty)),
             ItemKind::Struct(Struct { params, members }) => {
                 self.distinct(params.iter().map(|param| &param.0).chain(names_of(members)));
                 for (name, default) in params {
@@ -244,8 +264,11 @@ impl<'a> Walker<'a> {
             ExprKind::Float(_) => self.note_float(),
             ExprKind::Member(base, name) => {
                 self.members.insert(&name.text);
-                let base = self.expr(base)?;
-                return self.member(base, name);
+                let base = self.expr(base);
+                if !matches!(base, Some(Meaning::Module(_))) {
+                    self.mentions.members.push(name.text.clone());
+                }
+                return self.member(base?, name);
             }
             ExprKind::Text(text) if self.logging.is_some() => {
                 self.survey.logged_texts.push((text.clone(), expr.span));
@@ -286,11 +309,12 @@ impl<'a> Walker<'a> {
             self.report(span, Rule::NotAscii);
         }
         if !text.is_empty() && self.survey.texts.insert(text.clone()) {
-            let limit = Limit::TextBytes.value();
-            if self.text_bytes <= limit && self.text_bytes + text.len() > limit {
+            // Each is stored behind its length.
+            let (limit, bytes) = (Limit::TextBytes.value(), text.len() + 2);
+            if self.text_bytes <= limit && self.text_bytes + bytes > limit {
                 self.survey.findings.push(Error::new(span, Limit::TextBytes));
             }
-            self.text_bytes += text.len();
+            self.text_bytes += bytes;
         }
     }
 
@@ -339,6 +363,7 @@ impl<'a> Walker<'a> {
         if name == "f40" || meant.is_some_and(is_float) {
             self.note_float();
         }
+        self.mentions.items.extend(meant);
         for item in entry.map(|entry| entry.item).into_iter().chain(meant) {
             match (self.logging, &self.modules.item(item).kind) {
                 (Some(span), ItemKind::Art { .. } | ItemKind::Room { .. }) => {
@@ -355,7 +380,7 @@ impl<'a> Walker<'a> {
         let main = modules.function(Modules::ROOT, "main");
         let is_wanted = match &item.kind {
             ItemKind::Use { .. } => false,
-            ItemKind::Link | ItemKind::Test(_) | ItemKind::Option(_) => true,
+            ItemKind::Link | ItemKind::Test { .. } | ItemKind::Option(_) => true,
             ItemKind::Strokes { .. } => true,
             _ if main.is_none() => true,
             ItemKind::Function(function) => {
@@ -366,10 +391,7 @@ impl<'a> Walker<'a> {
             }
             ItemKind::Var { exported, .. } => *exported || modules.has_attribute(id, "trace"),
             ItemKind::Art { symbol, .. } => symbol.is_some(),
-            ItemKind::Const(_) => modules.library.values().any(|&module| {
-                matches!(modules.member(module, &item.name.text), Some(Meaning::Item(option))
-                    if matches!(modules.item(option).kind, ItemKind::Option(_)))
-            }),
+            ItemKind::Const(_) => modules.library_options.contains(&&*item.name.text),
             _ => false,
         };
         if !is_wanted && !self.survey.used.contains(&id) && !item.name.text.starts_with('_') {

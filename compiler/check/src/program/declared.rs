@@ -33,6 +33,10 @@ impl<'a> Context<'a> {
                 let signature = self.signature(scope, params.iter(), result.as_deref())?;
                 Ok(Type::Function(signature))
             }
+            TypeKind::If(condition, types) => {
+                let holds = self.holds(scope, condition)?;
+                self.resolve(scope, &types[usize::from(!holds)])
+            }
             TypeKind::Reference { .. } => self.fail(ty.span, Rule::StoredReference),
         }
     }

@@ -51,7 +51,11 @@ impl<'a> Context<'a> {
                     can_share(&record.columns[*at], &column, is_screen)
                         && variants.iter().all(|variant| !users[*at].contains(variant))
                 };
-                let at = (1..users.len()).find(is_free).unwrap_or_else(|| {
+                let misfit = |&at: &usize| {
+                    let len = record.columns[at].len;
+                    (column.len.saturating_sub(len), len)
+                };
+                let at = (1..users.len()).filter(is_free).min_by_key(misfit).unwrap_or_else(|| {
                     let path = format!(".{}{}", name.text, column.path).into();
                     record.columns.push(Column { path, ..column.clone() });
                     users.push(Vec::new());
@@ -95,9 +99,7 @@ impl<'a> Context<'a> {
     /// The places of the variants whose conditions hold.
     fn present(&mut self, item: ItemId, declared: &'a ast::Enum) -> Checked<Vec<usize>> {
         let scope = Scope::of(self.modules.home(item));
-        let holds = declared.conditions.iter().map(|condition| {
-            Ok(self.evaluate(&scope, condition, Some(&Type::Bool))?.known() == Some(1))
-        });
+        let holds = declared.conditions.iter().map(|condition| self.holds(&scope, condition));
         let holds = holds.collect::<Checked<Vec<_>>>()?;
         let is_present = |&at: &usize| declared.variants[at].condition.is_none_or(|n| holds[n]);
         Ok((0..declared.variants.len()).filter(is_present).collect())

@@ -34,6 +34,10 @@ impl<'a> Context<'a> {
         }
     }
 
+    pub fn holds(&mut self, scope: &Scope, condition: &'a Expr) -> Checked<bool> {
+        Ok(self.evaluate(scope, condition, Some(&Type::Bool))?.known() == Some(1))
+    }
+
     /// The value of a constant expression, stored as a `ty` if there is one.
     pub fn evaluate(
         &mut self,

@@ -115,9 +115,9 @@ impl Context<'_> {
                 };
                 numbered((0..1 << set.len()).map(combination).collect())
             }
-            Type::Text(_) => {
-                numbered(self.texts.numbered.iter().map(|text| quoted(text)).collect())
-            }
+            Type::Text(_) => Style::Names(
+                self.texts.handles.iter().map(|(text, &at)| (at, quoted(text))).collect(),
+            ),
             Type::Function(signature) => {
                 let values = self.instances.values.get(signature).into_iter().flatten();
                 let names = values.map(|&item| self.modules.path(item));

@@ -73,6 +73,7 @@ impl<'a> Context<'a> {
                     Ok(constant)
                 }
                 ItemKind::Let(value) => this.fixed_place(&scope, value).map(Operand::Place),
+                ItemKind::Alias(ty) => this.resolve(&scope, ty).map(Operand::Type),
                 ItemKind::Option(definition) => this.option(id, definition),
                 ItemKind::Var { definition, exported } => this.variable(id, definition, *exported),
                 ItemKind::Enum(declared) => this.enumeration(id, declared),

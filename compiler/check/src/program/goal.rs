@@ -42,7 +42,7 @@ pub enum Goal {
     /// Only errors and warnings are wanted.
     Check,
     Game,
-    /// A place in [`Modules::tests`].
+    /// A place in [`tests`].
     Test(usize),
     Call {
         function: String,
@@ -89,6 +89,12 @@ pub fn lower(modules: &Modules, request: &Request<'_>) -> Result<Lowered, Vec<Er
     }
 }
 
+/// The names of the game's tests, but for those whose conditions are false.
+pub fn tests(modules: &Modules, request: &Request<'_>) -> Vec<String> {
+    let tests = Context::new(modules, request).tests();
+    tests.into_iter().map(|test| modules.item(test).name.text.to_string()).collect()
+}
+
 type Support = BTreeMap<(BinaryOp, Width), Func>;
 
 const SUPPORT: [(BinaryOp, &str); 9] = [
@@ -123,6 +129,19 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// One whose condition is wrong counts, so that building it shows the error.
+    pub(super) fn tests(&mut self) -> Vec<ItemId> {
+        let modules = self.modules;
+        let is_test = |&item: &ItemId| match &modules.item(item).kind {
+            ItemKind::Test { condition, .. } if !modules.in_library(item) => {
+                let scope = Scope::of(modules.home(item));
+                condition.as_ref().is_none_or(|it| self.holds(&scope, it).unwrap_or(true))
+            }
+            _ => false,
+        };
+        modules.items().filter(is_test).collect()
+    }
+
     fn goal(&mut self) -> Checked<Lowered> {
         let globals = self.counted_globals();
         let fields = globals.iter().flat_map(|global| global.region.fields.iter().copied());
@@ -141,7 +160,7 @@ impl<'a> Context<'a> {
         let plan = self.plan_packing(&reached)?;
         roots.extend(plan.accessors());
         let (reached, support) = self.reach_with_support(roots, !plan.is_empty())?;
-        let texts = self.texts.numbered.iter().skip(1).cloned().collect();
+        let texts = self.texts.handles.keys().skip(1).cloned().collect();
         let mut extractor = Extractor::new(self, &reached, &kept);
         extractor.program.support =
             support.into_iter().map(|(key, func)| (key, extractor.func(func))).collect();
@@ -161,9 +180,7 @@ impl<'a> Context<'a> {
         let callee = match &self.request.goal {
             Goal::Call { function, args } => return self.measured_call(function, Some(args)),
             Goal::Alone(function) => return self.measured_call(function, None),
-            Goal::Test(number) => {
-                self.modules.test_items().nth(*number).expect("the request names a test")
-            }
+            Goal::Test(number) => self.tests()[*number],
             Goal::Game | Goal::Check => {
                 let main = self.modules.function(Modules::ROOT, "main");
                 main.ok_or_else(|| self.report(span, Rule::NoMain))?

@@ -100,7 +100,7 @@ impl Region {
 
 impl Call {
     pub fn result_width(&self) -> Option<Width> {
-        if let Some(Shape::Value(ty)) = &self.result { Some(ty.width()) } else { None }
+        if let Some(Shape::Value(ty)) = &self.result { ty.result_width() } else { None }
     }
 
     fn function(&self, name: String, span: Span) -> Function {
@@ -172,7 +172,7 @@ impl<'a> Context<'a> {
             _ => None,
         };
         let name = match receiver.map(|&field| self.program.fields[field].object) {
-            _ if matches!(declared.kind, ItemKind::Test(_)) => "test".to_string(),
+            _ if matches!(declared.kind, ItemKind::Test { .. }) => "test".to_string(),
             Some(object) if self.globals.contains(&object) => {
                 format!("{}.{}", self.program.objects[object].name, declared.name.text)
             }

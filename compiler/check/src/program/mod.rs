@@ -15,11 +15,11 @@ mod reach;
 mod text;
 mod unreached;
 
-pub use goal::{Goal, Lowered, Profile, Request, lower};
+pub use goal::{Goal, Lowered, Profile, Request, lower, tests};
 pub use instances::{Call, Callees, Checks, Shape};
 pub use packing::Packing;
 pub use probing::Seen;
-pub use text::TextTables;
+pub use text::TextLayout;
 
 use crate::Limit;
 use crate::errors::{Checked, Error, MAX_REPORTS, Problem, Stop};
@@ -30,7 +30,7 @@ use crate::types::Argument;
 use crate::types::Type;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
-use terzet_ir::{Field, Inst, Object, Program, Span, Storage};
+use terzet_ir::{Field, Func, Inst, Object, Program, Span, Storage};
 
 pub struct Context<'a> {
     pub modules: &'a Modules,
@@ -49,6 +49,8 @@ pub struct Context<'a> {
     texts: text::Texts,
     /// The fields that may be packed. Those of one group may share bytes.
     packable: FxHashMap<Field, packing::Group>,
+    /// Functions that give every element of a packable field one value.
+    pub fills: FxHashMap<Func, (Field, u32)>,
     pub probes: Probes<Seen>,
     pub float_literals: FxHashMap<String, WideBits>,
     /// Each argument of a `log`, with its code.
@@ -89,6 +91,7 @@ impl<'a> Context<'a> {
             wanted: Wanted::default(),
             texts: text::Texts::new(material),
             packable: FxHashMap::default(),
+            fills: FxHashMap::default(),
             probes: Probes::default(),
             float_literals: FxHashMap::default(),
             logged: Vec::new(),

@@ -63,7 +63,7 @@ impl<'a> Context<'a> {
             };
             if let Some((id, name)) = options.iter().find(is_set) {
                 self.item(*id, name.span).ok();
-            } else {
+            } else if !modules.library_options.contains(&set.as_str()) {
                 let names = options.iter().map(|(_, name)| &*name.text);
                 self.report(
                     Span::default(),

@@ -1,10 +1,15 @@
 //! Checks the game's own items, whether or not anything uses them.
+//!
+//! An item that checked code names, and yet did not need, stands behind a constant that is false. It
+//! may be wrong in this build, like the branch that names it, and is left alone.
 
 use super::{Call, Context, Shape};
 use crate::errors::{Checked, Stop};
-use crate::modules::ItemId;
+use crate::modules::{ItemId, Mentions};
 use crate::operand::{Access, Operand, Scope};
 use crate::types::Type;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use std::rc::Rc;
 use terzet_ir::{Func, Span, Storage};
 use terzet_syntax::ast::{self, ItemKind, TypeKind};
@@ -12,41 +17,55 @@ use terzet_syntax::ast::{self, ItemKind, TypeKind};
 impl Context<'_> {
     pub(super) fn check_everything(&mut self) {
         let modules = self.modules;
-        let items: Vec<_> = modules.items().filter(|&id| !modules.in_library(id)).collect();
-        let roots: Vec<_> =
-            items.iter().filter_map(|&id| self.check_item(id).ok().flatten()).collect();
-        self.reach(&roots, Span::default()).ok();
-        let is_unreached = |id: &ItemId| {
-            matches!(modules.item(*id).kind, ItemKind::Function(_))
-                && !self.instances.instantiated.contains(id)
+        let items = modules.items().filter(|&id| !modules.in_library(id)).collect_vec();
+        let is_function = |id: &&ItemId| matches!(modules.item(**id).kind, ItemKind::Function(_));
+        let functions = items.iter().filter(is_function).copied();
+        let methods = functions.into_group_map_by(|&id| &*modules.item(id).name.text);
+        let named_by = |id: ItemId| {
+            let mentions = modules.mentions.get(&id).into_iter();
+            mentions.flat_map(|Mentions { items, members }| {
+                let methods = members.iter().flat_map(|name| methods.get(&**name)).flatten();
+                items.iter().chain(methods).copied()
+            })
         };
-        let unreached: Vec<_> = items.into_iter().filter(is_unreached).collect();
-        let samples =
-            unreached.into_iter().filter_map(|id| self.sample_instance(id).ok().flatten());
-        let samples: Vec<_> = samples.collect();
-        self.reach(&samples, Span::default()).ok();
+        let named: FxHashSet<_> = items.iter().flat_map(|&id| named_by(id)).collect();
+        let tests: FxHashSet<_> = self.tests().into_iter().collect();
+        let mut settled = FxHashSet::default();
+        for &id in items.iter().sorted_by_key(|id| named.contains(id)) {
+            let is_checked = match &modules.item(id).kind {
+                ItemKind::Test { .. } if !tests.contains(&id) => true,
+                ItemKind::Function(_) | ItemKind::Const(_) | ItemKind::Let(_)
+                    if settled.contains(&id) =>
+                {
+                    false
+                }
+                _ => self.check_item(id).unwrap_or(false),
+            };
+            let mut pending = Vec::from_iter(is_checked.then_some(id));
+            while let Some(id) = pending.pop() {
+                pending.extend(named_by(id).filter(|&next| settled.insert(next)));
+            }
+        }
     }
 
-    /// Checks a declaration, and returns its instance if it needs no caller to give it one.
-    fn check_item(&mut self, id: ItemId) -> Checked<Option<Func>> {
+    /// Checks a declaration and all that it reaches, unless that takes a caller.
+    fn check_item(&mut self, id: ItemId) -> Checked<bool> {
         let item = self.modules.item(id);
         self.item(id, item.name.span)?;
-        match &item.kind {
-            ItemKind::Test(_) => return self.procedure(id).map(Some),
-            ItemKind::Function(function) => {
-                return match self.outside_root(id)? {
-                    None if function.params.is_empty() => self.sample_instance(id),
-                    root => Ok(root),
-                };
-            }
+        let root = match &item.kind {
+            ItemKind::Test { .. } => Some(self.procedure(id)?),
+            ItemKind::Function(_) => match self.outside_root(id)? {
+                None => self.sample_instance(id)?,
+                root => root,
+            },
             ItemKind::Enum(declared) => {
-                for column in 0..declared.columns.len() {
-                    self.check_column(id, column).ok();
-                }
+                let columns =
+                    (0..declared.columns.len()).map(|column| self.check_column(id, column));
+                return columns.fold(Ok(()), Result::<(), Stop>::and).map(|()| true);
             }
-            _ => {}
-        }
-        Ok(None)
+            _ => return Ok(true),
+        };
+        root.map_or(Ok(false), |root| self.reach(&[root], Span::default()).map(|_| true))
     }
 
     fn check_column(&mut self, table: ItemId, column: usize) -> Checked<()> {
@@ -56,7 +75,7 @@ impl Context<'_> {
         let cells = self
             .rows(table)?
             .into_iter()
-            .map(|variant| self.cell_function(table, column, variant).map(drop));
+            .map(|row| self.cell_function(table, column, row).map(drop));
         cells.fold(Ok(()), Result::<(), Stop>::and)
     }
 
@@ -83,14 +102,15 @@ impl Context<'_> {
             });
             scope.bind(&name.text, Operand::Place(home.with_access(Access::Hidden)));
         }
-        let result =
-            self.resolve_if_any(&scope, declared.result.as_ref())?.map(|ty| match ty.is_scalar() {
+        let result = self.resolve_if_any(&scope, declared.result.as_ref())?.map(|ty| {
+            match ty.result_width().is_some() {
                 true => Shape::Value(ty),
                 false if ty.float().is_some() => Shape::Accumulator,
                 false => {
                     Shape::Reference(self.allocate("result", Storage::Local, &ty, span).1.region)
                 }
-            });
+            }
+        });
         if !matches!(declared.body, ast::Body::Block { .. }) {
             return Ok(None);
         }

@@ -44,6 +44,10 @@ impl Files for Folder<'_> {
         image.map(Vec::from).ok_or(io::ErrorKind::NotFound.into())
     }
 
+    fn library_options(&self) -> Vec<&'static str> {
+        vec!["TICK_RATE"]
+    }
+
     fn library(&self, file_name: &str) -> Option<&'static str> {
         LIBRARY.get(file_name).map(String::as_str)
     }
@@ -126,11 +130,20 @@ impl Game {
         }
     }
 
+    pub fn tests(&self) -> Vec<String> {
+        let modules = self.modules.as_ref().unwrap();
+        let (art, profile) =
+            (&Host.convert(modules.artwork()).unwrap(), terzet_check::Profile::Checked);
+        let request =
+            Request { goal: Goal::Check, profile, options: &self.options, art, fitted: None };
+        terzet_check::tests(modules, &request)
+    }
+
     /// Every test must pass, with and without checks. Returns how many there are.
     pub fn pass_tests(&self) -> usize {
         self.lower(Goal::Check, true);
-        let tests = self.modules.as_ref().unwrap().tests();
-        for (number, (name, _)) in tests.iter().enumerate() {
+        let tests = self.tests();
+        for (number, name) in tests.iter().enumerate() {
             for checked in [true, false] {
                 assert_eq!(self.run(Goal::Test(number), checked), Ok(None), "{name}");
             }

@@ -119,7 +119,7 @@ fn mutants_never_panic() {
                 continue;
             }
             sound += 1;
-            let tests = game.modules.as_ref().unwrap().tests().len();
+            let tests = game.tests().len();
             (0..tests).for_each(|test| drop(game.lower(Goal::Test(test), random.bool())));
         }
         assert!(sound > rounds / 20, "only {sound} mutants reached the lowering");

@@ -11,7 +11,7 @@ use terzet::{Checks, Goal, HOST, Project, Report};
 pub struct Check {
     #[command(flatten)]
     game: Game,
-    /// Check with this target's layer and edition [default: host]
+    /// Check with this target's layer and edition [default: the host, and every edition]
     #[arg(long, short, value_parser = args::target())]
     target: Vec<TargetArg>,
     #[arg(long, value_enum, default_value_t = Format::Full)]
@@ -33,7 +33,12 @@ impl Check {
         let outcomes = match self.game.open() {
             Ok(project) => {
                 let targets = args::chosen(&self.target, &project, &[HOST]);
-                targets.into_iter().map(|target| warnings(&project, target)).collect()
+                let mut projects = vec![project.clone()];
+                if self.target.is_empty() && project.edition.is_none() {
+                    projects.extend(project.editions().map(|name| project.in_edition(name)));
+                }
+                let builds = projects.iter().cartesian_product(targets);
+                builds.map(|(project, target)| warnings(project, target)).collect()
             }
             Err(report) => vec![Err(report)],
         };

@@ -10,7 +10,7 @@ use super::{Call, Checks, Context, Shape};
 use crate::errors::Checked;
 use crate::exact::Range;
 use crate::modules::{ItemId, Meaning};
-use crate::operand::Location;
+use crate::operand::{Access, Location, Region};
 use crate::types::{IntType, Type};
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
@@ -18,7 +18,7 @@ use rewrite::Rewriter;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::rc::Rc;
-use terzet_ir::{Field, Func, Object, Op, Span, Storage, Type as Width};
+use terzet_ir::{Field, Func, Function, Object, Op, Span, Storage, Terminator, Type as Width};
 
 /// The code that unpacks would be larger than all that a shorter table could save.
 const SHORTEST_IN_ROM: u32 = 8;
@@ -52,15 +52,21 @@ struct Accessors {
 }
 
 #[derive(Default)]
-pub struct Plan(Vec<(Field, Slice, Option<Accessors>)>);
+pub struct Plan {
+    fields: Vec<(Field, Slice, Option<Accessors>)>,
+    /// Each function that fills a field slot by slot, and one that does it byte by byte.
+    fills: Vec<(Func, Func)>,
+}
 
 impl Plan {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.fields.is_empty()
     }
 
     pub fn accessors(&self) -> impl Iterator<Item = Func> {
-        self.0.iter().filter_map(|it| it.2).flat_map(|it| it.set.into_iter().chain([it.get]))
+        let accessors = self.fields.iter().filter_map(|it| it.2);
+        let fills = self.fills.iter().map(|it| it.1);
+        accessors.flat_map(|it| it.set.into_iter().chain([it.get])).chain(fills)
     }
 }
 
@@ -73,6 +79,10 @@ impl Slice {
     fn locate(self, element: u32) -> (u32, u32) {
         let bit = element * self.slot_bits;
         (bit / 8, bit % 8 + self.shift)
+    }
+
+    fn in_every_slot(self, bits: u32) -> u32 {
+        (0..8).step_by(self.slot_bits as usize).map(|at| bits << (at + self.shift)).sum()
     }
 
     /// The bit that a signed number's sign takes.
@@ -103,9 +113,10 @@ impl Packing {
 impl Context<'_> {
     /// Lays out the packable fields that the functions use.
     pub(super) fn plan_packing(&mut self, funcs: &[Func]) -> Checked<Plan> {
-        if self.packable.is_empty() || !self.is_packing_wanted()? {
+        if self.packable.is_empty() || self.setting("PACKING")? == 0 {
             return Ok(Plan::default());
         }
+        let shortest = self.setting("SHORTEST")?;
         let (mut used, mut exposed) = (IndexSet::new(), IndexSet::new());
         for inst in funcs.iter().flat_map(|&func| self.program.functions[func].insts()) {
             let set = if matches!(inst.op, Op::Foreign(..)) { &mut exposed } else { &mut used };
@@ -116,6 +127,7 @@ impl Context<'_> {
         for &field in used.difference(&exposed).sorted() {
             let len = self.program.fields[field].len;
             if self.bits_of(field) < 8
+                && len >= shortest
                 && (self.program.storage(field) != Storage::Rom || len >= SHORTEST_IN_ROM)
             {
                 groups.entry((self.packable[&field], len)).or_default().push(field);
@@ -130,7 +142,24 @@ impl Context<'_> {
                 }
             }
         }
+        for func in funcs {
+            if let Some(&(field, value)) = self.fills.get(func)
+                && let Some(&(_, slice, Some(_))) = plan.fields.iter().find(|it| it.0 == field)
+            {
+                let constants =
+                    [slice.mask(), value & slice.mask()].map(|bits| slice.in_every_slot(bits));
+                plan.fills
+                    .push((*func, self.routine("fill", slice, &constants.map(constant), None)?));
+            }
+        }
         Ok(plan)
+    }
+
+    pub fn is_whole_and_packable(&self, column: &Location, len: u32) -> bool {
+        let field = column.region.fields[0];
+        self.packable.contains_key(&field)
+            && column.index.is_none()
+            && self.program.fields[field].len == len
     }
 
     fn in_slots(&self, name: &str) -> ItemId {
@@ -141,8 +170,8 @@ impl Context<'_> {
         item
     }
 
-    fn is_packing_wanted(&mut self) -> Checked<bool> {
-        Ok(self.item(self.in_slots("PACKING"), Span::default())?.known() == Some(1))
+    fn setting(&mut self, name: &str) -> Checked<u32> {
+        Ok(self.item(self.in_slots(name), Span::default())?.known().unwrap_or(0))
     }
 
     fn numbers_of(&self, field: Field) -> Range {
@@ -188,8 +217,8 @@ impl Context<'_> {
                 bytes[byte as usize] |= (value & slice.mask()) << shift;
             }
             self.program.fields[host].traced |= self.program.fields[field].traced;
-            let accessors = (slot_bits < 8).then(|| self.accessors(&location, slice, object.span));
-            plan.0.push((field, slice, accessors.transpose()?));
+            let accessors = (slot_bits < 8).then(|| self.accessors(slice));
+            plan.fields.push((field, slice, accessors.transpose()?));
             shift += bits;
         }
         bytes.truncate(bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
@@ -197,21 +226,35 @@ impl Context<'_> {
         Ok(())
     }
 
-    fn accessors(&mut self, host: &Location, slice: Slice, span: Span) -> Checked<Accessors> {
-        let byte = Type::Int(IntType::U8);
-        let index = Shape::Value(Type::Int(IntType::new(Width::I16, false)));
-        let width = Shape::Constant(byte.clone(), slice.slot_bits);
-        let shared = [Shape::Reference(host.region.clone()), index, width];
+    fn accessors(&mut self, slice: Slice) -> Checked<Accessors> {
+        let (byte, width) = (Shape::Value(Type::Int(IntType::U8)), constant(slice.slot_bits));
+        let slot = Shape::Value(Type::Int(IntType::new(Width::I16, false)));
+        let get = self.routine("get", slice, &[slot.clone(), width.clone()], Some(byte.clone()))?;
+        let params = [slot, width, constant(slice.mask() << slice.shift), byte];
         let is_constant = self.program.storage(slice.host) == Storage::Rom;
-        let mut instance = |name, more: &[Shape], result| {
-            let call = Call { params: [&shared, more].concat(), result, checks: Checks::None };
-            self.instance(self.in_slots(name), Rc::new(call), span)
-        };
-        let get = instance("get", &[], Some(Shape::Value(byte.clone())))?;
-        let more = [Shape::Constant(byte.clone(), slice.mask() << slice.shift), Shape::Value(byte)];
-        let set = (!is_constant).then(|| instance("set", &more, None)).transpose()?;
+        let set = (!is_constant).then(|| self.routine("set", slice, &params, None)).transpose()?;
         Ok(Accessors { get, set })
     }
+
+    /// A function of the library's `slots`, whose first parameter is the host.
+    fn routine(
+        &mut self,
+        name: &str,
+        slice: Slice,
+        more: &[Shape],
+        result: Option<Shape>,
+    ) -> Checked<Func> {
+        let ty = Type::Array(Rc::new(Type::Int(IntType::U8)), self.program.fields[slice.host].len);
+        let is_constant = self.program.storage(slice.host) == Storage::Rom;
+        let access = if is_constant { Access::Constant } else { Access::Variable };
+        let host = Shape::Reference(Region { fields: Rc::new([slice.host]), ty, count: 1, access });
+        let call = Call { params: [&[host], more].concat(), result, checks: Checks::None };
+        self.instance(self.in_slots(name), Rc::new(call), Span::default())
+    }
+}
+
+fn constant(byte: u32) -> Shape {
+    Shape::Constant(Type::Int(IntType::U8), byte)
 }
 
 impl Extractor<'_, '_> {
@@ -219,7 +262,7 @@ impl Extractor<'_, '_> {
         if plan.is_empty() {
             return Packing::default();
         }
-        let slices = plan.0.iter().map(|&(field, slice, accessors)| {
+        let slices = plan.fields.iter().map(|&(field, slice, accessors)| {
             let accessors = accessors.map(|Accessors { get, set }| Accessors {
                 get: self.func(get),
                 set: set.map(|set| self.func(set)),
@@ -227,6 +270,15 @@ impl Extractor<'_, '_> {
             (self.field(field), (Slice { host: self.field(slice.host), ..slice }, accessors))
         });
         let slices: FxHashMap<_, _> = slices.collect();
+        for &(by_slots, by_bytes) in &plan.fills {
+            let (by_slots, call) = (self.func(by_slots), Op::Call(self.func(by_bytes), Vec::new()));
+            let old = &mut self.program.functions[by_slots];
+            let mut new =
+                Function { inlining: old.inlining, ..Function::new("fill", &[], None, old.span) };
+            new.perform(Function::ENTRY, call, old.span);
+            new.terminate(Function::ENTRY, Terminator::Return(None), old.span);
+            *old = new;
+        }
         for function in self.program.functions.values_mut() {
             for block in function.blocks.keys() {
                 let old = std::mem::take(&mut function.blocks[block].insts);
