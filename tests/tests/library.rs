@@ -142,7 +142,7 @@ fn a_message_waits_at_a_full_box_and_a_menu_goes_round() {
 
 #[test]
 fn a_build_holds_only_the_art_and_text_of_what_is_compiled() {
-    let rom = |rest: &str| {
+    let rom = |rest: &str, part: &str| {
         let source = format!(
             r#"const FULL = false;
             art DOT {{ ".#." }}
@@ -152,7 +152,9 @@ fn a_build_holds_only_the_art_and_text_of_what_is_compiled() {
             }}
             var mob: Actor;
             var name: Label(x: 0, y: 9);
+            {part}
             fn main() {{
+                wipe();
                 let kind = random(len(Mob)) as Mob;
                 mob.show(kind.picture, 1, 1);
                 name.show(kind.name);
@@ -161,5 +163,11 @@ fn a_build_holds_only_the_art_and_text_of_what_is_compiled() {
         let project = Project::from_source("game", source);
         for_each_target(terzet::MACHINES, |target| game(&project, target).image.usage()[0].used)
     };
-    assert_eq!(rom(r#"if FULL { Fox { picture: BOX, name: "QUICK BROWN" } }"#), rom(""));
+    assert_eq!(
+        rom(
+            r#"if FULL { Fox { picture: BOX, name: "QUICK BROWN" } }"#,
+            "var _unseen: Bar(x: 1, y: 1);"
+        ),
+        rom("", "")
+    );
 }

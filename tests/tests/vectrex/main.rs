@@ -36,11 +36,14 @@ fn a_game_that_just_fits_has_the_stack_it_needs() {
             fn main() {{ hero.show(BLOCK, 1, 1); tone(440, 2); inner(); inner(); }}"
         )
     };
-    let stack = game(&source(300)).image.usage()[2].clone();
-    let most = 300 + stack.limit - stack.used;
+    let refusal = |padding: u32| {
+        let loaded = Project::from_source("game", source(padding)).load(&Vectrex).unwrap();
+        loaded.build(Goal::Game, Checks::Assertions).err()
+    };
+    let sizes: Vec<u32> = (1..1024).collect();
+    let most = sizes.partition_point(|&padding| refusal(padding).is_none()) as u32;
     game(&source(most)).run_to_end(DEFAULT_SEED).unwrap();
-    let loaded = Project::from_source("game", source(most + 1)).load(&Vectrex).unwrap();
-    let report = loaded.build(Goal::Game, Checks::All).map(drop).unwrap_err().to_string();
+    let report = refusal(most + 1).unwrap().to_string();
     assert!(report.contains("stack, which is 1 over") && report.contains("inner"), "{report}");
 }
 
@@ -84,7 +87,7 @@ fn noise_takes_the_place_of_a_tone_and_ends() {
 #[test]
 fn the_build_sizes_the_list_from_the_scene_and_warns_if_it_may_be_short() {
     let ram = |scene: &str| game(&format!("{scene} fn main() {{ tick(); }}")).image.usage()[1].used;
-    assert!(ram("var all: [Actor; 1];") + 5 * 20 <= ram("var all: [Actor; 21];"));
+    assert!(ram("@trace var all: [Actor; 1];") + 5 * 20 <= ram("@trace var all: [Actor; 21];"));
 
     let crowded = |option: &str, padding: u32| {
         game(&format!(

@@ -34,6 +34,7 @@ impl<'a> Body<'_, 'a> {
             Operand::Type(Type::Record(record)) => record.item,
             other => return self.cx.mismatch(name.span, "a struct", &other),
         };
+        self.cx.wanted.all_variables |= !self.in_library();
         let mut found = Vec::new();
         let globals = self.cx.counted_globals();
         self.cx.spend(globals.len(), name.span)?;

@@ -1,4 +1,4 @@
-//! The pictures and strings that a build holds.
+//! The pictures, strings and parts of the scene that a build holds.
 
 use super::ItemId;
 use indexmap::IndexSet;
@@ -14,12 +14,18 @@ pub struct Material {
     pub(crate) pictures: IndexSet<ItemId>,
     /// Every distinct string but the empty one.
     pub(crate) texts: IndexSet<Arc<str>>,
+    /// Variables that hold parts of the scene which nothing shows.
+    pub(crate) idle: Vec<ItemId>,
 }
 
 /// What lowering has come across, beside strings.
 #[derive(Default)]
 pub struct Wanted {
     pub pictures: FxHashSet<ItemId>,
+    /// The variables that code names.
+    pub variables: FxHashSet<ItemId>,
+    /// The game's own code goes through `every` variable of some type.
+    pub all_variables: bool,
     /// Characters that may be shown, though no string holds them.
     pub characters: BTreeSet<u8>,
 }
@@ -37,16 +43,22 @@ impl Material {
             characters: characters.filter(|byte| (b' '..=b'~').contains(byte)).collect(),
             longest_text: texts.iter().map(|text| text.len()).max().unwrap_or(0),
         };
-        Material { artwork, pictures: items, texts }
+        Material { artwork, pictures: items, texts, idle: Vec::new() }
     }
 
     /// Just what one build needs, unless that is this already.
-    pub(crate) fn fitted(&self, wanted: &Wanted, texts: IndexSet<Arc<str>>) -> Option<Material> {
+    pub(crate) fn fitted(
+        &self,
+        wanted: &Wanted,
+        texts: IndexSet<Arc<str>>,
+        idle: Vec<ItemId>,
+    ) -> Option<Material> {
         let pictures = self.pictures.iter().zip(&self.artwork.pictures);
         let pictures = pictures.filter(|(item, _)| wanted.pictures.contains(item));
         let pictures = pictures.map(|(&item, picture)| (item, picture.clone()));
-        let fitted = Material::new(pictures, texts, &wanted.characters);
+        let fitted = Material { idle, ..Material::new(pictures, texts, &wanted.characters) };
         let is_same = fitted.pictures == self.pictures
+            && fitted.idle == self.idle
             && fitted.texts == self.texts
             && fitted.artwork.characters == self.artwork.characters;
         (!is_same).then_some(fitted)

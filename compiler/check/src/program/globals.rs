@@ -45,7 +45,12 @@ impl<'a> Context<'a> {
 
     fn meaning(&mut self, meaning: Meaning, name: &str, span: Span) -> Checked<Operand> {
         match meaning {
-            Meaning::Item(item) => self.item(item, span),
+            Meaning::Item(item) => {
+                if matches!(self.modules.item(item).kind, ItemKind::Var { .. }) {
+                    self.wanted.variables.insert(item);
+                }
+                self.item(item, span)
+            }
             Meaning::Module(module) => Ok(Operand::Module(module)),
             Meaning::Converted => self.converted(name, span),
         }
@@ -189,16 +194,29 @@ impl<'a> Context<'a> {
 
     /// The globals that the trace and `every` see, in the order of their declarations.
     pub fn counted_globals(&mut self) -> Vec<Location> {
+        let all = self.variables().into_iter();
+        all.filter(|(item, _)| !self.material.idle.contains(item)).map(|it| it.1).collect()
+    }
+
+    /// The variables that hold parts of the scene, though no code so far has named them.
+    pub(super) fn idle_scenery(&mut self) -> Vec<ItemId> {
+        let all = self.variables().into_iter().filter(|(item, location)| {
+            let is_wanted = self.wanted.all_variables || self.wanted.variables.contains(item);
+            let is_marked = self.modules.has_attribute(*item, "trace");
+            location.region.ty.holds_sealed() && !is_wanted && !is_marked
+        });
+        all.map(|it| it.0).collect()
+    }
+
+    fn variables(&mut self) -> Vec<(ItemId, Location)> {
         let is_var = |item: &ItemId| matches!(self.modules.item(*item).kind, ItemKind::Var { .. });
         let items = self.modules.items().filter(is_var).filter(|&item| self.always_counts(item));
         let items: Vec<_> = items.collect();
-        let globals =
-            items.into_iter().map(|item| self.item(item, self.modules.item(item).name.span));
-        let places = globals.filter_map(|global| match global {
-            Ok(Operand::Place(location)) => Some(location),
+        let place = |item| match self.item(item, self.modules.item(item).name.span) {
+            Ok(Operand::Place(location)) => Some((item, location)),
             _ => None,
-        });
-        places.collect()
+        };
+        items.into_iter().filter_map(place).collect()
     }
 
     pub(super) fn art(&self, item: ItemId) -> u32 {

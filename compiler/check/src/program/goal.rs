@@ -160,6 +160,7 @@ impl<'a> Context<'a> {
         let plan = self.plan_packing(&reached)?;
         roots.extend(plan.accessors());
         let (reached, support) = self.reach_with_support(roots, !plan.is_empty())?;
+        let idle = self.idle_scenery();
         let texts = self.texts.handles.keys().skip(1).cloned().collect();
         let mut extractor = Extractor::new(self, &reached, &kept);
         extractor.program.support =
@@ -170,7 +171,7 @@ impl<'a> Context<'a> {
             packing: extractor.pack(&plan),
             program: extractor.program,
             warnings: Vec::new(),
-            fitted: self.material.fitted(&self.wanted, texts),
+            fitted: self.material.fitted(&self.wanted, texts, idle),
         })
     }
 

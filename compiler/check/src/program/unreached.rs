@@ -30,7 +30,7 @@ impl Context<'_> {
         };
         let named: FxHashSet<_> = items.iter().flat_map(|&id| named_by(id)).collect();
         let tests: FxHashSet<_> = self.tests().into_iter().collect();
-        let mut settled = FxHashSet::default();
+        let (mut settled, mut roots) = (FxHashSet::default(), Vec::new());
         for &id in items.iter().sorted_by_key(|id| named.contains(id)) {
             let is_checked = match &modules.item(id).kind {
                 ItemKind::Test { .. } if !tests.contains(&id) => true,
@@ -39,17 +39,23 @@ impl Context<'_> {
                 {
                     false
                 }
-                _ => self.check_item(id).unwrap_or(false),
+                _ => self.check_item(id, &mut roots).unwrap_or(true),
             };
             let mut pending = Vec::from_iter(is_checked.then_some(id));
             while let Some(id) = pending.pop() {
                 pending.extend(named_by(id).filter(|&next| settled.insert(next)));
             }
         }
+        self.reach(&roots, Span::default()).ok();
+        let values = self.instances.values.values().flatten().copied();
+        let uncalled = values.filter(|id| !self.instances.instantiated.contains(id)).sorted();
+        let samples =
+            uncalled.filter_map(|id| self.sample_instance(id).ok().flatten()).collect_vec();
+        self.reach(&samples, Span::default()).ok();
     }
 
-    /// Checks a declaration and all that it reaches, unless that takes a caller.
-    fn check_item(&mut self, id: ItemId) -> Checked<bool> {
+    /// Checks a declaration and notes its instance, unless that takes a caller.
+    fn check_item(&mut self, id: ItemId, roots: &mut Vec<Func>) -> Checked<bool> {
         let item = self.modules.item(id);
         self.item(id, item.name.span)?;
         let root = match &item.kind {
@@ -65,7 +71,8 @@ impl Context<'_> {
             }
             _ => return Ok(true),
         };
-        root.map_or(Ok(false), |root| self.reach(&[root], Span::default()).map(|_| true))
+        roots.extend(root);
+        Ok(root.is_some())
     }
 
     fn check_column(&mut self, table: ItemId, column: usize) -> Checked<()> {
