@@ -10,7 +10,7 @@ use crate::Limit;
 use crate::builder::{Label, Slot};
 use crate::errors::{Checked, Problem, Rule};
 use crate::exact::{Integer, Origin, Range};
-use crate::operand::{Binding, Location, Operand, Scalar};
+use crate::operand::{Access, Binding, Location, Operand, Scalar};
 use crate::types::{IntType, Type};
 use indexmap::IndexSet;
 use std::sync::Arc;
@@ -170,7 +170,10 @@ impl<'a> Body<'_, 'a> {
                 return Ok((Sequence::Characters(text), counter));
             }
             (Some(Type::Array(_, len)), _) => {
-                (Sequence::Elements(self.in_memory(operand, span)?, by_reference), len)
+                let is_constant = operand.is_constant();
+                let array = self.in_memory(operand, span)?;
+                let array = if is_constant { array.with_access(Access::Constant) } else { array };
+                (Sequence::Elements(array, by_reference), len)
             }
             (_, other) => {
                 return self.cx.mismatch(span, "a range, an array, a `str` or an enum", other);

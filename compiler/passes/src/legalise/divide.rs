@@ -104,7 +104,55 @@ impl Lowerer<'_> {
                 let fact = Fact::wrapping(ty, Interval::new(0, (most >> evenness).into()));
                 it.divide(halved, fact, Const::new(ty, by >> evenness))
             },
+            &|it| it.by_digits(value, by, most).map(|(quotient, _)| quotient),
         ])
+    }
+
+    /// Long division in half the width, which gives the quotient and the remainder. A digit is as
+    /// long as leaves room for a remainder above it.
+    pub(super) fn by_digits(&mut self, value: Value, by: u32, most: u32) -> Option<(Value, Value)> {
+        let (ty, half) = (self.ty(value), Type::holding(self.ty(value).bits() / 2));
+        let fits = |&bits: &u32| u64::from(by) << bits <= 1 << half.bits();
+        let digit_bits = [8, 4].into_iter().find(fits).filter(|_| half < ty && by > 1)?;
+        let step = |it: &mut Self, dividend: Value, most: u32| {
+            let (fact, divisor) =
+                (Fact::wrapping(half, Interval::new(0, most.into())), Const::new(half, by));
+            let quotient = it.cheapest(&[&|it| it.divide(dividend, fact, divisor), &|it| {
+                it.plainly(DivU, dividend, divisor.into())
+            }])?;
+            Some((quotient, it.remainder(dividend, divisor.into(), quotient)))
+        };
+        let high = self.shift(ShrU, value, half.bits());
+        let (high, low) = (self.builder.resize(high, half), self.builder.resize(value, half));
+        let (upper, mut rest) = step(self, high, most >> half.bits())?;
+        let mut lower = Value::int(half, 0);
+        for place in (0..half.bits()).step_by(digit_bits as usize).rev() {
+            let digit = self.shift(ShrU, low, place);
+            let digit = self.builder.binary(And, digit, Value::int(half, (1 << digit_bits) - 1));
+            let carried = self.shift(Shl, rest, digit_bits);
+            let dividend = self.builder.binary(Or, carried, digit);
+            let (quotient, remainder) = step(self, dividend, (by << digit_bits) - 1)?;
+            let quotient = self.shift(Shl, quotient, place);
+            (lower, rest) = (self.builder.binary(Or, lower, quotient), remainder);
+        }
+        let [upper, lower, rest] = [upper, lower, rest].map(|part| self.builder.resize(part, ty));
+        let upper = self.shift(Shl, upper, half.bits());
+        Some((self.builder.binary(Or, upper, lower), rest))
+    }
+
+    /// Takes off each doubling of the divisor that fits, the largest first.
+    pub(super) fn by_subtractions(&mut self, value: Value, by: u32, most: u32) -> Option<Value> {
+        const MOST_STEPS: u32 = 8;
+        let (ty, steps) = (self.ty(value), most.checked_div(by)?.checked_ilog2()? + 1);
+        let is_wanted =
+            steps <= MOST_STEPS && !self.cx.machine.selects(RemU, ty, Some(Const::new(ty, by)));
+        is_wanted.then(|| {
+            (0..steps).rev().fold(value, |rest, step| {
+                let rest = self.builder.binary(RemU, rest, Value::int(ty, by << step));
+                self.subtractions.extend(rest.as_var());
+                rest
+            })
+        })
     }
 
     fn by_high_product(&mut self, value: Value, by: u32, most: u32) -> Option<Value> {

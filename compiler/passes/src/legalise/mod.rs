@@ -14,7 +14,7 @@ use crate::survey::Context;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use terzet_ir::analysis::{Cfg, Dominators, Loops};
-use terzet_ir::{BinaryOp, Block, Func, Function, Inst, Op, Type, Value};
+use terzet_ir::{BinaryOp, Block, Const, Func, Function, Inst, Op, Type, Value, Var};
 
 pub fn legalise(pipeline: &mut Pipeline<'_>, support: &Support) {
     let mut done = SecondaryMap::<Func, bool>::new();
@@ -76,9 +76,13 @@ fn lower_operators(function: &mut Function, cx: Context<'_>, support: &Support, 
             let quotient = divide::quotient_of(op).and_then(|op| quotients.get(&(op, a, b)));
             let quotient =
                 quotient.filter(|found| dominators.dominates(found.1, block)).map(|found| found.0);
-            let mut lowerer =
-                Lowerer { builder, cx, support, urgency: cx.survey.urgency(rates[block]) };
+            let (urgency, start) =
+                (cx.survey.urgency(rates[block]), builder.function.blocks[block].insts.len());
+            let mut lowerer = Lowerer { builder, cx, support, urgency, subtractions: Vec::new() };
             let value = lowerer.lower(op, operands, quotient);
+            let subtractions = std::mem::take(&mut lowerer.subtractions);
+            let made = lowerer.insts()[start..].iter().filter_map(|inst| inst.result);
+            near.extend(made.filter(|var| subtractions.contains(var)).map(|var| (block, var)));
             quotients.insert((op, a, b), (value, block));
             replacements.set(result, value);
         }
@@ -112,6 +116,8 @@ struct Lowerer<'a> {
     cx: Context<'a>,
     support: &'a Support,
     urgency: f32,
+    /// The remainders, in any strategy, that will become a test and a subtraction.
+    subtractions: Vec<Var>,
 }
 
 /// One way to compute a value. It appends its instructions, or gives up.
@@ -126,6 +132,8 @@ impl<'a> Lowerer<'a> {
         {
             return product;
         }
+        let modulus = b.as_const().filter(|_| op == BinaryOp::RemU).map(Const::unsigned);
+        let most = of_a.unsigned.max as u32;
         let rewritten = self.cheapest(&[
             &|it| it.plainly(op, a, b),
             &|it| Some(it.remainder(a, b, quotient?)),
@@ -138,6 +146,8 @@ impl<'a> Lowerer<'a> {
                 }
                 _ => None,
             },
+            &|it| it.by_digits(a, modulus?, most).map(|(_, remainder)| remainder),
+            &|it| it.by_subtractions(a, modulus?, most),
             &|it| (op == BinaryOp::Mul).then(|| it.multiply_halves(operands))?,
         ]);
         // A program that was read from text may come without the routine.
@@ -163,7 +173,7 @@ impl<'a> Lowerer<'a> {
             let insts = self.insts().split_off(start);
             // A sequence reads its operand again, so it has to start by copying it.
             let copy = self.cx.machine.step(Type::I8) * u32::from(insts.len() > 1);
-            let cost = copy + insts.iter().map(|inst| self.cost(&inst.op)).sum();
+            let cost = copy + insts.iter().map(|inst| self.cost(inst)).sum();
             let price = cost.price(self.urgency);
             if let Some(value) = value.filter(|_| best.as_ref().is_none_or(|best| price < best.0)) {
                 best = Some((price, value, insts));
@@ -174,8 +184,14 @@ impl<'a> Lowerer<'a> {
         Some(value)
     }
 
-    fn cost(&self, op: &Op) -> Cost {
+    fn cost(&self, inst: &Inst) -> Cost {
+        let op = &inst.op;
         match op {
+            Op::Binary(_, a, _)
+                if inst.result.is_some_and(|it| self.subtractions.contains(&it)) =>
+            {
+                self.cx.machine.step(self.ty(*a)) * 2 + self.cx.machine.step(Type::I8)
+            }
             Op::Call(routine, _) => self.support.cost(*routine, self.cx),
             _ => self.cx.machine.op(self.builder.function, op),
         }
