@@ -155,7 +155,8 @@ impl Printer<'_> {
             Role::Constant => "const",
             _ => "var",
         };
-        let head = format!("{keyword} v{}: {}", global.variable, self.ty(ty));
+        let packed = if self.0.packed { "@packed " } else { "" };
+        let head = format!("{packed}{keyword} v{}: {}", global.variable, self.ty(ty));
         match &global.init[..] {
             [] => format!("{head};"),
             init => format!("{head} = {};", self.initial(ty, &mut init.iter())),

@@ -40,11 +40,15 @@ struct Facts {
 impl Facts {
     fn of(ty: &Type) -> Facts {
         let int = if let Type::Int(int) = ty { *int } else { Int::U8 };
-        Facts { range: int.into(), bits: int.bits, constant: false }
+        Facts { range: int.into(), bits: int.held_bits(), constant: false }
     }
 
     fn constant(range: Range) -> Facts {
-        Facts { range, bits: range.narrowest().map_or(EVERY_BIT, |int| int.bits), constant: true }
+        Facts {
+            range,
+            bits: range.narrowest().map_or(EVERY_BIT, |int| int.held_bits()),
+            constant: true,
+        }
     }
 
     fn either(self, other: Facts) -> Facts {
@@ -61,7 +65,7 @@ impl Facts {
     }
 
     fn stores_in(self, int: Int) -> bool {
-        self.range.fits(int) || (self.bits <= int.bits && !self.constant)
+        self.range.fits(int) || (self.bits <= int.held_bits() && !self.constant)
     }
 }
 
@@ -147,10 +151,10 @@ impl Rules<'_> {
         let left = self.place(place)?;
         let ty = self.program.type_at(place);
         let (Some(op), Type::Int(int)) = (op, ty) else { return self.store(value, ty) };
-        let right = self.right_operand(op, value, int.bits)?;
+        let right = self.right_operand(op, value, int.held_bits())?;
         if !combine(op, left, right).stores_in(*int) {
             add_cast(value, *int);
-            self.right_operand(op, value, int.bits)?;
+            self.right_operand(op, value, int.held_bits())?;
         }
         Some(())
     }
@@ -176,7 +180,7 @@ impl Rules<'_> {
 
     fn store(&mut self, value: &mut Expr, ty: &Type) -> Option<()> {
         let Type::Int(int) = ty else { return self.expr(value, EVERY_BIT).map(drop) };
-        if !self.expr(value, int.bits)?.stores_in(*int) {
+        if !self.expr(value, int.held_bits())?.stores_in(*int) {
             add_cast(value, *int);
         }
         Some(())
@@ -281,12 +285,12 @@ impl Rules<'_> {
             let inside = low >= 0 && high < self.program.enums[*id].variants as i128;
             return inside.then(|| Facts { constant: true, ..Facts::of(ty) });
         };
-        let mut facts = self.expr(inner, int.bits)?;
+        let mut facts = self.expr(inner, int.held_bits())?;
         if self.program.type_of(inner) == Type::Bool {
             facts.range = Range::new(0, 1);
         }
         let range = if facts.range.fits(*int) { facts.range } else { (*int).into() };
-        Some(Facts { range, bits: int.bits, ..facts })
+        Some(Facts { range, bits: int.held_bits(), ..facts })
     }
 
     fn binary(

@@ -18,6 +18,11 @@ impl Int {
     /// From the narrowest.
     pub const ALL: [Int; 6] = [Int::U8, Int::I8, Int::U16, Int::I16, Int::U32, Int::I32];
 
+    /// A type of under a byte counts as a byte.
+    pub fn held_bits(self) -> u32 {
+        self.bits.max(8)
+    }
+
     pub fn min(self) -> i64 {
         if self.signed { -(1 << (self.bits - 1)) } else { 0 }
     }
@@ -71,6 +76,8 @@ pub struct Program {
     pub functions: Vec<Function>,
     /// A function that stands in a second module, with all that it needs.
     pub exported: Option<usize>,
+    /// Its globals and constants are `@packed`.
+    pub packed: bool,
 }
 
 /// With columns, it is a table.

@@ -4,6 +4,7 @@ use super::*;
 
 impl Generator {
     pub(super) fn add_data(&mut self) {
+        self.program.packed = self.chance(15);
         for _ in 0..self.rng.usize(..2) {
             let ty = self.scalar_type();
             self.add_global(ty);
@@ -30,8 +31,8 @@ impl Generator {
             self.add_global(ty);
         }
         if self.chance(20) {
-            let int = self.int();
-            let len = self.pick(&[130, 255, 256, 257, 300, 400]) * 8 / int.bits as usize;
+            let int = self.stored_int();
+            let len = self.pick(&[130, 255, 256, 257, 300, 400]) * 8 / int.held_bits() as usize;
             let len = if int.bits == 16 && self.chance(30) { 258 } else { len };
             self.add_global(Type::Array(Box::new(Type::Int(int)), len));
         }
@@ -79,8 +80,16 @@ impl Generator {
             }
             5 if self.chance(40) => Type::Text,
             6..=9 if self.style.art => Type::Art,
-            _ => Type::Int(self.int()),
+            _ => Type::Int(self.stored_int()),
         }
+    }
+
+    fn stored_int(&mut self) -> Int {
+        if !self.program.packed || self.chance(30) {
+            return self.int();
+        }
+        let bits = self.rng.u32(1..8);
+        Int { bits, signed: bits > 1 && self.chance(30) }
     }
 
     /// A type with at most `room` scalars in it.

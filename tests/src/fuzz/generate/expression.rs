@@ -12,7 +12,7 @@ impl Generator {
             2 | 3 => (1 << self.rng.u32(..int.bits)) + near,
             4 => self.rng.i64(-12..=12),
             5 => self.rng.i64(2..=20),
-            6 => (self.rng.i64(0..256) << (8 * self.rng.u32(..int.bits / 8))) + near.min(0),
+            6 => (self.rng.i64(0..256) << (8 * self.rng.u32(..int.held_bits() / 8))) + near.min(0),
             _ => self.rng.i64(int.min()..=int.max()),
         })
     }
@@ -189,7 +189,7 @@ impl Generator {
         let (int, right) = (self.int(), self.integer(depth));
         match (op, self.rng.u32(..4)) {
             (Binary::Shl | Binary::Shr, 0) => {
-                right.cast(Int { bits: int.bits.min(16), signed: false })
+                right.cast(Int { bits: int.held_bits().min(16), signed: false })
             }
             (Binary::Shl | Binary::Shr, _) => {
                 right.with(Binary::And, self.pick(&[3, 7, 7, 15, 31, 63]))
