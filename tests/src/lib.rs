@@ -5,6 +5,7 @@ mod examples;
 pub mod fuzz;
 pub mod kernels;
 pub mod rainbow;
+pub mod sweep;
 
 pub use corpus::{programs_in, run_loaded, run_tests};
 pub use examples::{Example, checkout, example, examples, examples_for};
