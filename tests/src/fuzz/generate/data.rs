@@ -4,7 +4,7 @@ use super::*;
 
 impl Generator {
     pub(super) fn add_data(&mut self) {
-        self.program.packed = self.chance(15);
+        self.program.packed = self.rng.get_seed().is_multiple_of(7);
         for _ in 0..self.rng.usize(..2) {
             let ty = self.scalar_type();
             self.add_global(ty);
