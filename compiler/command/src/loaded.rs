@@ -65,7 +65,7 @@ impl Loaded {
     /// A program that does not fit is optimised again, for size.
     pub fn build(&self, goal: Goal, checks: Checks) -> Result<Built, Report> {
         let attempt = |is_for_size| {
-            let mut lowered = self.lower(goal.clone(), checks)?;
+            let mut lowered = self.lower_for(goal.clone(), checks, is_for_size)?;
             self.optimise_for(&mut lowered, is_for_size);
             self.assemble(lowered)
         };
@@ -76,14 +76,19 @@ impl Loaded {
     }
 
     pub fn lower(&self, goal: Goal, checks: Checks) -> Result<Lowered, Report> {
+        self.lower_for(goal, checks, self.is_smallest)
+    }
+
+    fn lower_for(&self, goal: Goal, checks: Checks, size: bool) -> Result<Lowered, Report> {
+        let mut options = self.options.clone();
+        options.extend(size.then(|| ("SIZE_FIRST".into(), "true".into())));
         let profile = match checks {
             Checks::Assertions => Profile::Release,
             Checks::All => Profile::Checked,
             Checks::Debug => Profile::Debug,
         };
         let lower = |art, fitted| {
-            let request =
-                Request { goal: goal.clone(), profile, options: &self.options, art, fitted };
+            let request = Request { goal: goal.clone(), profile, options: &options, art, fitted };
             terzet_check::lower(&self.modules, &request)
                 .map_err(|errors| Report::of_source(&self.sources, &errors))
         };

@@ -63,7 +63,7 @@ pub fn optimise(program: &mut Program, machine: &Description) {
     inline(&mut pipeline);
     pipeline.each(&[forward_loads, promote_counters, peel_searches, thread_jumps, join_tests]);
     use_ranges(&mut pipeline);
-    pipeline.each(&[remove_idle_loops, reduce_strength]);
+    pipeline.each(&[remove_idle_loops, |it, cx| cx.may_hurry(it) && reduce_strength(it, cx)]);
 
     // The routines that legalising calls get their first passes here.
     legalise(&mut pipeline, &support);
@@ -72,7 +72,7 @@ pub fn optimise(program: &mut Program, machine: &Description) {
     use_ranges(&mut pipeline);
     trim_signatures(&mut pipeline);
     pipeline.each(&[
-        hoist_invariants,
+        |it, cx| cx.may_hurry(it) && hoist_invariants(it, cx),
         unroll_partly,
         unroll_with_remainder,
         fold_offsets,

@@ -76,6 +76,11 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
+    /// Whether it is worth taking registers to save time. That seldom saves bytes.
+    pub fn may_hurry(&self, function: &Function) -> bool {
+        !self.machine.is_for_size() || function.heat == terzet_ir::Heat::Hot
+    }
+
     /// Runs `work` on one function.
     pub fn enter<T>(
         program: &mut Program,

@@ -1,10 +1,10 @@
 //! A built program and its files.
 
 use crate::code::Mark;
+use crate::compile::{Compiled, Programs};
 use crate::emulator::{Calculator, Location, Probes};
 use crate::output::{Item, Labels, Linked, listing, octo_options, octo_source};
 use crate::storage::Home;
-use crate::survey::Survey;
 use terzet_backend::{BuildError, Image, Job, Listing, Machine, OutputFile, Stop, Usage};
 use terzet_ir::{Program, Span};
 
@@ -22,18 +22,20 @@ impl Rom {
     }
 
     pub(crate) fn build_with(
-        mut job: Job,
-        compile: fn(&mut Survey) -> Result<Linked, BuildError>,
+        job: Job,
+        compile: for<'a> fn(&Programs<'a>) -> Compiled<'a>,
     ) -> Result<Rom, BuildError> {
-        crate::widen::widen_copy_loops(&mut job.program);
         let entry = job.program.entry().ok_or_else(|| BuildError::At {
             span: Span::default(),
             message: "the program has nowhere to start".into(),
             help: Some("add `fn main() { }`".into()),
         })?;
-        let mut survey = Survey::of(&job.program, entry);
-        let linked = compile(&mut survey)?;
-        let labels = Labels::new(&linked, &job.program, job.sources);
+        let mut widened = job.program.clone();
+        crate::widen::widen_copy_loops(&mut widened);
+        let (survey, linked) =
+            compile(&Programs { plain: &job.program, widened: &widened, entry })?;
+        let program = survey.program;
+        let labels = Labels::new(&linked, program, job.sources);
         let usage = linked.usage(&survey).map_err(|error| error.listed(|| listing(&labels)))?;
         let bytes = linked.rom();
         let files = [
@@ -43,13 +45,7 @@ impl Rom {
             ("json", octo_options().into()),
         ];
         let files = files.map(|(extension, bytes)| OutputFile { extension, bytes }).into();
-        Ok(Rom {
-            bytes,
-            files,
-            usage,
-            listing: listing(&labels),
-            probes: probes(&linked, &job.program),
-        })
+        Ok(Rom { bytes, files, usage, listing: listing(&labels), probes: probes(&linked, program) })
     }
 
     pub fn calculator(&self, seed: u16) -> Calculator {

@@ -1,6 +1,6 @@
 //! The SCHIP target: Octo source, a `.ch8` and an HP-48 string, with an emulator of the calculator.
 //!
-//! `compile` shows the pipeline: select, prepare, allocate, improve, link.
+//! `search` shows the pipeline: select, prepare, allocate, improve, link.
 
 mod allocate;
 mod art;
@@ -17,10 +17,12 @@ mod output;
 mod patches;
 mod prepare;
 mod residents;
+mod search;
 mod select;
 mod shrink;
 mod storage;
 mod survey;
+mod truths;
 mod widen;
 
 pub use emulator::{Calculator, KEYPAD, Quirks};

@@ -62,6 +62,11 @@ impl Candidates {
         best.bytes - best.constants.len()
     }
 
+    pub fn admit_globals(&self, bytes: usize) -> Residents {
+        let globals = self.0.iter().copied().filter(|it| matches!(it.0, Resident::Global(_)));
+        Candidates(globals.collect()).admit(bytes, bytes)
+    }
+
     /// Hands at most `budget` registers to the best, from VE downward, and `for_globals` of them at
     /// most to globals. The constants come lowest, where a long `load` in rare code can borrow them.
     pub fn admit(&self, mut for_globals: usize, mut budget: usize) -> Residents {

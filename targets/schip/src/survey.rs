@@ -1,14 +1,12 @@
 //! What is known about the program before any choice is made: what runs, and how often.
 
+use crate::truths::Truths;
 use cranelift_entity::SecondaryMap;
 use std::collections::BTreeSet;
 use terzet_ir::analysis::{CallGraph, Cfg, Effects, Loops};
 use terzet_ir::{Block, BlockData, Func, Function, Linkage, Program};
 use terzet_passes::{Guesses, TickRates};
 
-/// An instruction that runs once a tick is worth this many that never run. The later values are for
-/// programs that do not fit.
-pub const HASTES: [f32; 3] = [32.0, 6.0, 0.0];
 /// Seldom, but not so seldom that the loops of a change of scene count for nothing.
 const COLD_CALLS: f32 = 1.0 / 512.0;
 /// A block that fewer ticks than this reach is rare.
@@ -30,6 +28,7 @@ pub struct Survey<'a> {
     pub program: &'a Program,
     pub graph: CallGraph,
     pub effects: Effects,
+    pub truths: Truths,
     pub entry: Func,
     /// What the entry reaches, callees first.
     pub functions: Vec<Func>,
@@ -41,7 +40,10 @@ pub struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn of(program: &'a Program, entry: Func) -> Survey<'a> {
+    /// Below this, size comes first and speed only settles close choices.
+    pub const FRUGAL_HASTE: f32 = 1.0;
+
+    pub fn of(program: &'a Program, entry: Func, haste: f32) -> Survey<'a> {
         let graph = CallGraph::of(program);
         let effects = Effects::of(program, &graph);
         let reached: BTreeSet<Func> = graph.reached_from(entry);
@@ -70,8 +72,9 @@ impl<'a> Survey<'a> {
                 heat[func][block] = Heat { rate: rate * scale, chance: chance * scale };
             }
         }
+        let truths = Truths::of(program, &functions);
         let mut survey =
-            Survey { program, graph, effects, entry, functions, blocks, heat, haste: HASTES[0] };
+            Survey { program, graph, effects, truths, entry, functions, blocks, heat, haste };
         survey.cool_rare_functions(&guesses[0]);
         survey
     }
@@ -101,6 +104,10 @@ impl<'a> Survey<'a> {
     pub fn blocks(&self) -> impl Iterator<Item = (Func, Block, &'a BlockData)> {
         let functions = &self.program.functions;
         self.blocks.iter().map(|&(func, block)| (func, block, &functions[func].blocks[block]))
+    }
+
+    pub fn is_frugal(&self) -> bool {
+        self.haste < Survey::FRUGAL_HASTE
     }
 
     /// The price of an instruction in a block: 1 for its bytes, and the rest for its time.

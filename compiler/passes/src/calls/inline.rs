@@ -81,6 +81,7 @@ fn should_inline(
     // Inlining would lose an attribute's word on the callee's heat.
     let keeps_heat = match callee.heat {
         Heat::Guessed => true,
+        Heat::Cold if machine.is_for_size() => true,
         Heat::Hot => rate >= cx.survey.rates.calls(func),
         Heat::Cold => caller.heat == Heat::Cold,
     };

@@ -42,7 +42,29 @@ pub fn simplify_exits(function: &mut Function, cx: Context<'_>) -> bool {
         let (tested, limit) = cheaper.flatten().unwrap_or((test.tested, last));
         go_on_until(function, test.block, nest.loops.all[of].header, tested, limit);
     }
-    nest.finish(function, !plans.is_empty())
+    let mut changed = !plans.is_empty();
+    // Where only equality is one instruction, a loop that was left unrotated gains too.
+    for (of, data) in nest.loops.all.iter().filter(|_| !cx.machine.memory_operands) {
+        if let Some(test) = counts[of].test.filter(|test| test.block == data.header)
+            && exits.meets_limit_at_top(of, test)
+        {
+            let goes_on = Builder::at_end(function, test.block).compare(
+                Condition::Ne,
+                test.tested,
+                test.limit,
+            );
+            if let Terminator::Branch(condition, yes, no) =
+                &mut function.blocks[test.block].terminator
+            {
+                *condition = goes_on;
+                if !nest.loops.contains(of, yes.block) {
+                    std::mem::swap(yes, no);
+                }
+            }
+            changed = true;
+        }
+    }
+    nest.finish(function, changed)
 }
 
 /// Makes a latch go back to its header unless `tested` equals `limit`.
@@ -133,6 +155,14 @@ impl<'a> Exits<'a> {
         Fact::decide(condition, self.facts.at(start, preheader), self.facts.at(limit, preheader))
             == Some(true)
             || matches!(*self.nest.cfg.predecessors(preheader), [guard] if is_guard(guard))
+    }
+
+    fn meets_limit_at_top(&self, of: Loop, test: ExitTest) -> bool {
+        let at_first = |value| self.facts.at(value, self.nest.preheader(of));
+        let Induction { var, start, step, .. } = test.induction;
+        (test.condition, test.tested) == (Condition::LtU, var.into())
+            && step.as_const().is_some_and(|step| step.unsigned() == 1)
+            && Fact::decide(Condition::LeU, at_first(start), at_first(test.limit)) == Some(true)
     }
 
     fn only_counts(&self, test: ExitTest) -> bool {

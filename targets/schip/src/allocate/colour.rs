@@ -160,7 +160,7 @@ impl<'a> Colouring<'a> {
             match (self.best_colour(&[reg]), self.code.regs[reg]) {
                 (Some(colour), _) => self.assign(reg, colour),
                 (None, Fallback::Flag) => self.colours[reg] = Some(Reg::VF),
-                (None, Fallback::Memory) => spilled.push(reg),
+                (None, Fallback::Memory | Fallback::Gap) => spilled.push(reg),
                 (None, Fallback::None) => return None,
             }
         }

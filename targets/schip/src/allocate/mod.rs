@@ -3,6 +3,7 @@
 
 mod colour;
 mod conflicts;
+mod polish;
 mod spill;
 
 use crate::code::Code;
@@ -19,14 +20,18 @@ pub enum Allocation {
     Impossible,
 }
 
-pub fn allocate(code: &mut Code) -> Allocation {
+/// Given a seed, it polishes the colouring, which takes longer than all the rest.
+pub fn allocate(code: &mut Code, seed: Option<u64>) -> Allocation {
     let mut outcome = Allocation::Roomy;
     loop {
         let conflicts = Conflicts::of(code);
-        let Some(Coloured { colours, spilled }) = colour(code, &conflicts) else {
+        let Some(Coloured { mut colours, spilled }) = colour(code, &conflicts) else {
             return Allocation::Impossible;
         };
         if spilled.is_empty() {
+            if let Some(seed) = seed {
+                polish::polish(code, &conflicts, &mut colours, seed);
+            }
             let colour = |reg: Reg| if reg.is_virtual() { colours[reg] } else { Some(reg) };
             for routine in &mut code.routines {
                 routine.params.retain(|(_, regs)| regs.iter().all(|&it| colour(it).is_some()));

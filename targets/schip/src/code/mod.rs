@@ -150,6 +150,8 @@ impl Routine {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fallback {
     Memory,
+    /// The same, for a byte that a `load` passes over.
+    Gap,
     /// Only the flag of the arithmetic on it is wanted, so VF will do.
     Flag,
     /// It carries a value to or from memory, and must have a register.

@@ -11,8 +11,9 @@ use terzet_backend::moves;
 const LOWEST_OFFSET: i32 = Reg::GENERAL_COUNT as i32 - FONTS_END as i32;
 
 /// Separates each access into setting I, the `load` or `save`, and the moves around it.
-pub fn transfers(routine: &mut Routine) {
-    start_loads_lower(routine);
+/// The routine's callers count on the `kept` registers.
+pub fn transfers(routine: &mut Routine, kept: Registers) {
+    start_loads_lower(routine, kept);
     for block in routine.blocks.values_mut() {
         for step in std::mem::take(&mut block.steps) {
             let (pointer, instructions) = match step.action {
@@ -38,16 +39,15 @@ pub fn transfers(routine: &mut Routine) {
 }
 
 /// A load for V2 can start two bytes early and need no move, if V0 and V1 hold nothing.
-fn start_loads_lower(routine: &mut Routine) {
+fn start_loads_lower(routine: &mut Routine, kept: Registers) {
     let cfg = routine.cfg();
     let live = Live::of(routine, &cfg);
-    // Callers may keep values in the other registers.
-    let written = routine.steps().flat_map(Step::writes).filter(|&reg| reg != Reg::I);
-    let spoiled: Registers = written.chain([Reg::V0]).collect();
+    let written: Registers = routine.steps().flat_map(Step::writes).collect();
     for &block in cfg.order() {
         let (mut after, mut next_pointer) = (live.before_exit(routine, block), None);
         for step in routine.blocks[block].steps.iter_mut().rev() {
-            let is_free = |reg: Reg| spoiled.contains(reg) && !after.contains(reg);
+            let is_free =
+                |reg: Reg| (written.contains(reg) || !kept.contains(reg)) && !after.contains(reg);
             if let Action::Load(regs, pointer) = &mut step.action
                 && let skipped @ 1.. = regs[0].index()
                 && regs.iter().map(|reg| reg.index()).eq(skipped..skipped + regs.len())

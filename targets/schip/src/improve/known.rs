@@ -236,8 +236,12 @@ impl Known {
         }
         // Interpreters differ on when a sprite clears VF, so it must not hold a coordinate.
         let draws = matches!(step.action, Action::Do(it) if it.opcode == Opcode::Sprite);
+        // Doublings that look alike can be shared.
+        let doubled =
+            step.plain().filter(|it| it.opcode == Opcode::Add && it.x == it.y).map(|it| it.x);
         step.rename_sources(&mut |reg| {
-            Some(self.original(reg)).filter(|&it| !draws || it != Reg::VF).unwrap_or(reg)
+            let may_change = |&to: &Reg| (!draws || to != Reg::VF) && doubled != Some(reg);
+            Some(self.original(reg)).filter(may_change).unwrap_or(reg)
         });
         match &mut step.action {
             Action::Do(instruction) if step.mark.is_none() => {

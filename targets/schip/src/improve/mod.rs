@@ -6,9 +6,9 @@ mod known;
 mod merge;
 mod reload;
 
-use crate::code::{AreaData, Code, Contents};
+use crate::code::{Action, AreaData, Code, Contents};
 use crate::instruction::{Reg, Registers};
-use crate::live::remove_dead_steps;
+use crate::live::{Live, remove_dead_steps};
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 use terzet_ir::{Func, Program};
@@ -23,8 +23,9 @@ pub fn improve(code: &mut Code, program: &Program) {
         let values = Contents::Constant(constants.iter().map(|it| it.1).collect());
         code.areas.push(AreaData::new("constants".into(), constants.len(), values))
     });
+    let kept = kept_for_callers(code);
     for routine in &mut code.routines {
-        expand::transfers(routine);
+        expand::transfers(routine, kept[routine.func]);
         let live = remove_dead_steps(routine);
         flow::hoist_loop_copies(routine, &live);
         for _ in 0..ROUNDS {
@@ -55,4 +56,26 @@ pub fn improve(code: &mut Code, program: &Program) {
         }
         flow::make_tail_calls(routine, program);
     }
+}
+
+/// The registers in which values wait while each function runs.
+fn kept_for_callers(code: &Code) -> SecondaryMap<Func, Registers> {
+    let mut kept = SecondaryMap::<Func, Registers>::new();
+    for routine in code.routines.iter().rev() {
+        let cfg = routine.cfg();
+        let (live, above) = (Live::of(routine, &cfg), kept[routine.func]);
+        for &block in cfg.order() {
+            let mut after = live.before_exit(routine, block);
+            for step in routine.blocks[block].steps.iter().rev() {
+                if let Action::Call(call) = &step.action {
+                    let waiting =
+                        after.regs().iter().copied().filter(|reg| !call.outputs.contains(reg));
+                    let waiting = above | waiting.collect();
+                    call.callees.iter().for_each(|&callee| kept[callee] = kept[callee] | waiting);
+                }
+                after.retreat(step);
+            }
+        }
+    }
+    kept
 }

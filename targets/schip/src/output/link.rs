@@ -48,8 +48,8 @@ pub fn link(survey: &Survey, code: Rc<Code>, homes: Rc<Homes>, sharing: Option<S
     let functions = pieces_of(text);
     overlap::overlap(&mut data, functions.iter());
     let startup = Piece::new("start-up", SectionKind::System, startup.items);
-    price +=
-        front.iter().chain([&startup]).chain(&data).map(Piece::bytes).sum::<u32>() as f32 / 2.0;
+    let fixed: u32 = front.iter().chain([&startup]).chain(&data).map(Piece::bytes).sum();
+    price += (fixed + banks[1].bytes) as f32 / 2.0;
 
     let mut pieces = front.into_iter().chain([startup]).chain(functions).chain(data).collect_vec();
     let (mut addresses, end) = place_pieces(&mut pieces);
@@ -180,6 +180,10 @@ impl Linked {
     /// The bytes from the start of the ROM to the end of the variables above it.
     pub fn footprint(&self) -> u32 {
         self.rom_bytes + self.ram_bytes[1]
+    }
+
+    pub fn fits(&self) -> bool {
+        self.footprint() <= ROM_LIMIT
     }
 
     pub fn rom(&self) -> Vec<u8> {

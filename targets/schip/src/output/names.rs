@@ -106,7 +106,7 @@ fn wish(
         },
         Symbol::Jumps(func, _) => format!("{} cases", function(func)),
         Symbol::Site(site) => format!("patched {}", linked.code.sites[site]),
-        Symbol::Initial(area) => format!("initial {} {offset}", linked.code.areas[area].name),
+        Symbol::Initial(_) => format!("initial values {offset}"),
         Symbol::Shared(_) => "shared".into(),
         Symbol::Joint(_) => "join".into(),
         Symbol::Start(_) => "start up".into(),

@@ -62,12 +62,21 @@ impl Variables {
         for bank in all.banks.iter_mut().filter(|bank| bank.bytes > 0) {
             bank.bytes = all.startup.zero(bank.symbols[0].0.into(), bank.bytes, is_short);
         }
+        // One copy serves for all that lie on the same side of the ROM.
+        let mut images = [const { None::<(Area, Vec<u8>)> }; 2];
         for (area, bytes) in initialised {
-            let (name, len) = (format!("initial {}", code.areas[area].name), bytes.len());
-            let values = Symbol::Initial(area);
-            all.add(len as u32, &[(Symbol::Area(area), 0)]);
-            all.startup.copy(values.into(), Symbol::Area(area).into(), len as u32);
-            data.push(Piece::new(name, SectionKind::System, vec![Item::Data(values, bytes)]));
+            let side = usize::from(!all.is_room_below(bytes.len() as u32));
+            all.add(bytes.len() as u32, &[(Symbol::Area(area), 0)]);
+            images[side].get_or_insert((area, Vec::new())).1.extend(bytes);
+        }
+        for (first, bytes) in images.into_iter().flatten() {
+            let values = Symbol::Initial(first);
+            all.startup.copy(values.into(), Symbol::Area(first).into(), bytes.len() as u32);
+            data.push(Piece::new(
+                "initial values",
+                SectionKind::System,
+                vec![Item::Data(values, bytes)],
+            ));
         }
         let frames = overlay(survey.program, &survey.graph, &slots);
         all.add(frames.bytes, &locals.into_iter().zip(frames.offsets).collect_vec());

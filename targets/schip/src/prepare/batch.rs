@@ -54,6 +54,35 @@ pub fn merge_across_choices(
     }
 }
 
+/// Merges a load that follows a test into a neighbouring one before the test.
+pub fn merge_across_tests(
+    routine: &mut Routine,
+    regs: &mut PrimaryMap<Reg, Fallback>,
+    widest: impl Fn(&BlockCode) -> usize,
+) {
+    let cfg = routine.cfg();
+    let only_way_in = |&block: &Block| cfg.predecessors(block).iter().copied().exactly_one().ok();
+    for &block in &cfg.order()[1..] {
+        let above = std::iter::successors(only_way_in(&block), only_way_in);
+        let above = above.take(2 * MOST_BLOCKS_BETWEEN).collect_vec();
+        let mut kept: Vec<Step> = Vec::new();
+        for step in take(&mut routine.blocks[block].steps) {
+            let passes =
+                |steps: &[Step]| steps.len() < REACH && steps.iter().all(|it| commutes(&step, it));
+            let mut may_rise = matches!(step.action, Action::Load(..)) && passes(&kept);
+            let is_hoisted = above.iter().any(|&earlier| {
+                let (room, steps) =
+                    (widest(&routine.blocks[earlier]), &mut routine.blocks[earlier].steps);
+                let is_hoisted = may_rise && hoist_load(steps, &step, regs, room).is_some();
+                may_rise = may_rise && passes(steps);
+                is_hoisted
+            });
+            kept.extend((!is_hoisted).then_some(step));
+        }
+        routine.blocks[block].steps = kept;
+    }
+}
+
 /// Those on the ways from `head` to `join`, if they are few and no loop leads back to `join`.
 fn blocks_between(cfg: &Cfg, head: Block, join: Block) -> Option<Vec<Block>> {
     let (mut between, mut pending) = (Vec::new(), cfg.predecessors(join).to_vec());
@@ -76,17 +105,29 @@ fn distance(from: &Pointer, to: &Pointer) -> Option<i32> {
     is_parallel.then_some(to.base.offset - from.base.offset)
 }
 
+struct Touched<'a> {
+    pointer: &'a Pointer,
+    bytes: i32,
+    changes: bool,
+}
+
+fn touched(step: &Step) -> Option<Touched<'_>> {
+    let (pointer, bytes, changes) = match &step.action {
+        Action::Load(regs, pointer) => (pointer, regs.len() as i32, false),
+        Action::Store(bytes, pointer) => (pointer, bytes.len() as i32, true),
+        Action::Through(_, pointer) => (pointer, i32::MAX, true),
+        _ => return None,
+    };
+    Some(Touched { pointer, bytes, changes })
+}
+
 /// Whether a load or store can change places with `other`.
 fn commutes(access: &Step, other: &Step) -> bool {
-    let touched = |step: &Step| match &step.action {
-        Action::Load(_, pointer) => Some((pointer.base.symbol, false)),
-        Action::Store(_, pointer) | Action::Through(_, pointer) => {
-            Some((pointer.base.symbol, true))
-        }
-        _ => None,
-    };
-    let clash =
-        touched(access).zip(touched(other)).is_some_and(|(a, b)| a.0 == b.0 && (a.1 || b.1));
+    let clash = touched(access).zip(touched(other)).is_some_and(|(a, b)| {
+        let is_apart =
+            distance(a.pointer, b.pointer).is_some_and(|it| it >= a.bytes || -it >= b.bytes);
+        a.pointer.base.symbol == b.pointer.base.symbol && (a.changes || b.changes) && !is_apart
+    });
     let spoils = |writer: &Step, user: &Step| {
         writer.writes().iter().any(|reg| user.reads().contains(reg) || user.writes().contains(reg))
     };
@@ -106,11 +147,18 @@ fn hoist_load(
         commutes(load, step).then_some(())?;
         let Action::Load(batch, start) = &mut step.action else { continue };
         let Some(distance) = distance(start, pointer) else { continue };
+        // The gap that an earlier merge left may be just what is wanted.
+        let inside =
+            usize::try_from(distance).ok().and_then(|at| batch.get_mut(at..at + results.len()));
+        if let Some(gap) = inside.filter(|gap| gap.iter().all(|&it| regs[it] == Fallback::Gap)) {
+            gap.copy_from_slice(results);
+            return Some(());
+        }
         let (low, high) = if distance > 0 { (&*batch, results) } else { (results, &*batch) };
         // One unwanted byte in between is cheaper than a second load.
         let gap = (distance.unsigned_abs() as usize).checked_sub(low.len());
         if let Some(gap @ 0..=1) = gap.filter(|gap| low.len() + gap + high.len() <= widest) {
-            let unwanted = (0..gap).map(|_| regs.push(Fallback::Memory));
+            let unwanted = (0..gap).map(|_| regs.push(Fallback::Gap));
             *batch = low.iter().copied().chain(unwanted).chain(high.iter().copied()).collect();
             start.base = start.base.plus(distance.min(0));
             return Some(());

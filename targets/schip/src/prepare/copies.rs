@@ -24,7 +24,9 @@ pub fn propagate(block: &mut BlockCode, regs: &PrimaryMap<Reg, Fallback>) {
         {
             copies.retain(|copy| copy.1 != Reg::VF);
         }
-        step.rename_sources(&mut |reg| original(&copies, reg));
+        if step.plain().is_none_or(|it| it.opcode != Opcode::Add || it.x != it.y) {
+            step.rename_sources(&mut |reg| original(&copies, reg));
+        }
         // A callee may use any function's parameters and result for calls of its own.
         let is_call = matches!(step.action, Action::Call(_));
         copies.retain(|(to, from)| {

@@ -34,6 +34,7 @@ pub fn prepare(code: &mut Code) {
             batch::merge(block, &mut code.regs, widest(block));
         }
         batch::merge_across_choices(routine, &mut code.regs, widest);
+        batch::merge_across_tests(routine, &mut code.regs, widest);
         copies::commute(routine, &code.constants);
         let live = remove_dead_steps(routine);
         if may_shelter && shelter::pressure(routine, &live) > free + 1 {

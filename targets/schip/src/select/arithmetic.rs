@@ -1,7 +1,6 @@
 //! Sums, logic and shifts at every width. Carries pass through VF.
 
 use super::*;
-use terzet_ir::BinaryOp;
 
 const SIGN: u8 = 0x80;
 
@@ -82,7 +81,7 @@ impl Selector<'_> {
     }
 
     /// `a op b` for an operator that commutes, with its flag in VF.
-    fn combine(&mut self, opcode: Opcode, a: Byte, b: Byte) -> Byte {
+    pub(super) fn combine(&mut self, opcode: Opcode, a: Byte, b: Byte) -> Byte {
         let (a, b) = if a.reg().is_some() { (a, b) } else { (b, a) };
         let result = self.copy(a);
         if a == b {

@@ -2,7 +2,7 @@
 
 use super::arithmetic::constant_of;
 use super::*;
-use terzet_ir::{BinaryOp, Condition};
+use terzet_ir::Condition;
 
 /// Skips that must all hold, and whether that means true or false. The code before them has been
 /// emitted.
@@ -71,6 +71,11 @@ impl Selector<'_> {
             let is_negative = self.at_least(&[a[top]], &[Byte::Const(0x80)]);
             return is_negative.negated_if(condition == Condition::GeS);
         }
+        if let (Condition::Eq | Condition::Ne, [ZERO]) = (condition, &b[..])
+            && self.end_bit_to_flag(left)
+        {
+            return Tests::one(flag_is_set()).negated_if(condition == Condition::Eq);
+        }
         if condition.is_signed() {
             a[top] = self.add_byte(a[top], Byte::Const(0x80));
             b[top] = self.add_byte(b[top], Byte::Const(0x80));
@@ -82,6 +87,41 @@ impl Selector<'_> {
             Condition::LtU => self.at_least(&a, &b).negated_if(true),
             Condition::LeU => self.at_least(&b, &a),
             _ => self.at_least(&b, &a).negated_if(true),
+        }
+    }
+
+    /// A shift takes the place of a mask, if it keeps a bit at one end of a byte that has no other use.
+    fn end_bit_to_flag(&mut self, masked: Value) -> bool {
+        let Some(&Op::Binary(BinaryOp::And, whole, Value::Const(mask))) = self.definition(masked)
+        else {
+            return false;
+        };
+        let is_draw = matches!(self.definition(whole), Some(Op::Foreign(..)));
+        let applies = matches!(mask.unsigned(), 1 | 0x80)
+            && self.is_used_once(masked)
+            && self.is_used_once(whole)
+            && !is_draw;
+        if applies {
+            let bits = self.flag_scratch(self.bytes(whole)[0]);
+            self.emit(match mask.unsigned() {
+                1 => Instruction::x(Opcode::ShiftRight, bits),
+                _ => Instruction::xy(Opcode::Add, bits, bits),
+            });
+        }
+        applies
+    }
+
+    /// A byte that is zero unless the comparison holds.
+    pub(super) fn loose_truth(&mut self, how: Condition, left: Value, right: Value) -> Byte {
+        let tests = self.compare(how, left, right);
+        let &[test] = &tests.all[..] else { return self.truth(&tests) };
+        let test = if tests.meaning { test } else { test.negated() };
+        let minus = |n: u8| Byte::Const(n.wrapping_neg());
+        match (test.opcode, test.x) {
+            (Opcode::IfConst, Reg::VF) => self.add_byte(FLAG, minus(1)),
+            (Opcode::IfNotConst, x) if x != Reg::VF => self.add_byte(Byte::Reg(x), minus(test.n)),
+            (Opcode::IfNotEqual, x) => self.combine(Opcode::Xor, Byte::Reg(x), Byte::Reg(test.y)),
+            _ => self.truth(&tests),
         }
     }
 
@@ -114,16 +154,21 @@ impl Selector<'_> {
         self.flag_at_least(a[0], b[0]);
         // Each higher byte overrules the ones below, unless it is a tie.
         for (&a, &b) in a.iter().zip(b).skip(1).filter(|(a, b)| a != b) {
-            match equality(a, b) {
-                None => self.flag_at_least(a, b),
-                Some(tie) if a == ZERO || b == ZERO => {
+            match (equality(a, b), a, b) {
+                (None, ..) => self.flag_at_least(a, b),
+                (Some(tie), ZERO, _) | (Some(tie), _, ZERO) => {
                     self.emit_if(tie.negated(), Byte::Const((b == ZERO).into()).copied_to(Reg::VF));
                 }
-                Some(tie) => {
-                    let below = self.copy(FLAG);
-                    self.flag_at_least(a, b);
-                    self.emit_if(tie, Byte::Reg(below).copied_to(Reg::VF));
+                // The flag from below is the carry into a sum with the bound's complement.
+                (_, Byte::Reg(a), Byte::Const(bound)) => {
+                    self.emit(Instruction::xn(Opcode::AddConst, Reg::VF, !bound));
+                    self.emit(Instruction::xy(Opcode::Add, Reg::VF, a));
                 }
+                (Some(tie), _, Byte::Reg(b)) => {
+                    let difference = self.copy(a);
+                    self.emit_if(tie.negated(), Instruction::xy(Opcode::Sub, difference, b));
+                }
+                _ => unreachable!("two constants have no test"),
             }
         }
         Tests::one(flag_is_set())

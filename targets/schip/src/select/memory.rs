@@ -3,7 +3,7 @@
 use super::arithmetic::constant_of;
 use super::*;
 use crate::FONTS_END;
-use terzet_ir::{BinaryOp, Index, Place};
+use terzet_ir::{Index, Place};
 
 /// Past this many `i +=`, multiplying the index first is cheaper.
 const MOST_ADVANCES: usize = 5;

@@ -24,7 +24,7 @@ use std::collections::BTreeMap;
 use terzet_backend::BuildError;
 use terzet_ir::analysis::Cfg;
 use terzet_ir::{
-    Block, Const, Conversion, Func, Function, Inst, Op, Span, Table, Type, Value, Var,
+    BinaryOp, Block, Const, Conversion, Func, Function, Inst, Op, Span, Table, Type, Value, Var,
 };
 
 /// The low byte comes first.
@@ -166,8 +166,17 @@ impl<'a> Selector<'a> {
 
     fn inst(&mut self, inst: &Inst, site: Option<Site>) -> Result<Bytes, BuildError> {
         let ty = inst.result.map_or(Type::I8, |result| self.function.type_of(result));
+        let is_loose = inst.result.is_some_and(|it| self.survey.truths.is_loose(self.func, it));
         let mut result = Bytes::new();
         match &inst.op {
+            Op::Binary(BinaryOp::Xor, truth, Value::Const(one))
+                if is_loose && one.unsigned() == 1 =>
+            {
+                result.push(self.add_byte(self.bytes(*truth)[0], Byte::Const(255)));
+            }
+            Op::Compare(how, left, right) if is_loose => {
+                result.push(self.loose_truth(*how, *left, *right))
+            }
             Op::Binary(op, left, right) => result = self.binary(*op, *left, *right)?,
             Op::Compare(condition, left, right) => {
                 result.push(self.comparison_value(*condition, *left, *right));
