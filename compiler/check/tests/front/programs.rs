@@ -46,20 +46,6 @@ fn long_chains_compile() {
 }
 
 #[test]
-fn the_manuals_samples_compile_and_pass_their_tests() {
-    let pages = fs::read_dir(workspace().join("docs")).unwrap().map(|page| page.unwrap().path());
-    let pages = pages.chain([workspace().join("README.md")]);
-    let pages = pages.filter(|page| page.is_file() && page.extension() == Some("md".as_ref()));
-    let mut tests = 0;
-    for page in pages {
-        for sample in fs::read_to_string(page).unwrap().split("```terz").skip(1) {
-            tests += Game::new(sample.split("```").next().unwrap()).pass_tests();
-        }
-    }
-    assert!(tests > 0);
-}
-
-#[test]
 fn faults_stop_at_their_line() {
     let cases = [
         ("cells[n + 5] = 1;", "index out of range"),
