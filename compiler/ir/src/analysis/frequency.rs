@@ -113,11 +113,6 @@ impl Frequency {
         self.calls[func]
     }
 
-    /// How often a block runs in one call of its function.
-    pub fn per_call(&self, func: Func, block: Block) -> f32 {
-        self.blocks[func][block]
-    }
-
     /// How often a block runs in one run of the program.
     pub fn total(&self, func: Func, block: Block) -> f32 {
         self.calls[func] * self.blocks[func][block]

@@ -125,11 +125,6 @@ impl Calculator {
         }
     }
 
-    /// Sets all 16 keys, a bit for each.
-    pub fn set_keypad(&mut self, keypad: u16) {
-        self.keypad = keypad;
-    }
-
     /// Changes a variable of a ROM of ours, as a debugger would.
     pub fn write(&mut self, field: Field, element: u32, value: u32) {
         let bytes = value.to_le_bytes();
