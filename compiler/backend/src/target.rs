@@ -69,6 +69,15 @@ pub struct AssemblyFile<'a> {
     pub text: &'a str,
 }
 
+impl<'a> AssemblyFile<'a> {
+    /// The number of a file that is not among the sources.
+    pub const BUILT_IN: u32 = u32::MAX;
+
+    pub fn built_in(name: &'a str, text: &'a str) -> AssemblyFile<'a> {
+        AssemblyFile { file: AssemblyFile::BUILT_IN, name, text }
+    }
+}
+
 /// Finds the source behind a span, for comments in generated files.
 pub trait SourceLines {
     fn line(&self, span: Span) -> Option<SourceLine<'_>>;
@@ -101,11 +110,6 @@ pub trait Image {
     fn usage(&self) -> &[Usage];
 
     fn listing(&self) -> &Listing;
-
-    /// Something that may go wrong on the machine, though the program fits.
-    fn warning(&self) -> Option<String> {
-        None
-    }
 
     /// Loads the file that a user would flash into a machine that has just been switched on. The
     /// machine's source of entropy yields `seed`.

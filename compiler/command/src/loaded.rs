@@ -118,8 +118,10 @@ impl Loaded {
     }
 
     pub fn assemble(&self, lowered: Lowered) -> Result<Built, Report> {
+        let linked = self.modules.assembly().into_iter().map(|file| self.assembly_file(file));
+        let art = Some(&*lowered.art_assembly).filter(|text| !text.is_empty());
         let assembly: Vec<_> =
-            self.modules.assembly().into_iter().map(|file| self.assembly_file(file)).collect();
+            linked.chain(art.map(|text| AssemblyFile::built_in("art.s", text))).collect();
         let job = Job {
             name: &self.name,
             program: lowered.program.clone(),
@@ -129,8 +131,7 @@ impl Loaded {
         let image =
             if self.is_smallest { self.target.build_smallest(job) } else { self.target.build(job) };
         let image = image.map_err(|error| self.refusal(&lowered.program, error))?;
-        let mut warnings = self.warnings(&lowered);
-        image.warning().into_iter().for_each(|message| warnings.append(Report::warning(message)));
+        let warnings = self.warnings(&lowered);
         Ok(Built {
             image,
             target: self.target,

@@ -51,6 +51,8 @@ pub struct Converted {
     pub numbers: Vec<u8>,
     /// The layer finds these in the module `pictures`.
     pub constants: Vec<Constant>,
+    /// Tables that hold addresses, as assembly to be linked with the layer's.
+    pub assembly: String,
 }
 
 #[derive(Clone, Debug)]

@@ -26,9 +26,9 @@ SHORTEST_TURN   equ     1024
 LATE_TURN       equ     4096
 
                 export  via_start, via_reset, via_begin_frame, via_end_frame
-                export  via_hold_frames, via_release_frames, via_await_frames, via_tick
+                export  via_hold_frames, via_release_frames, via_await_frames, via_await_gap, via_tick
                 export  via_write_sound, via_read_buttons, via_read_stick, via_entropy
-                export  via_frames_passed
+                export  via_frames_passed, via_frames_so_far
 
                 section code
 via_start:      bsr     via_reset
@@ -86,8 +86,18 @@ via_await_frames:
 .due:           clr     via_frames_passed
                 rts
 
+via_frames_so_far:
+                ldb     via_frames_passed
+                rts
+
+; Lets the next frame pass, unless it is B times 256 cycles away.
+via_await_gap:  cmpb    TIMER_2+1
+                bls     .wide
+                cwai    #$FF-IRQ_MASK
+.wide:          rts
+
 ; The emulator reads the trace here, and sees whether a tick of B frames is late. A is set if the
-; tick has listed new walls.
+; scene has outgrown the list.
 via_tick:       rts
 
 ; Writes A to the sound chip's register B.

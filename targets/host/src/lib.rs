@@ -57,6 +57,7 @@ impl Target for Host {
         Ok(Converted {
             numbers: (1..=u8::MAX).take(artwork.pictures.len()).collect(),
             constants: vec![Constant { name: "ROWS", value }],
+            ..Converted::default()
         })
     }
 

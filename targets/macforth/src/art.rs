@@ -19,6 +19,7 @@ pub fn convert(artwork: &Artwork) -> Converted {
             table("FONT", glyphs(artwork, 1)),
             table("LARGE_FONT", glyphs(artwork, 2)),
         ],
+        ..Converted::default()
     }
 }
 

@@ -55,7 +55,7 @@ pub fn convert(artwork: &Artwork) -> Converted {
         Constant::bytes("LARGE_DIGIT_AT", digits.numbers),
         Constant::bytes("LARGE_DIGITS", digits.bytes),
     ]);
-    Converted { numbers, constants }
+    Converted { numbers, constants, ..Converted::default() }
 }
 
 fn row(picture: &Picture, left: usize, y: usize) -> u8 {

@@ -21,10 +21,9 @@ const RETURN_ADDRESS: u32 = 2;
 /// An IRQ pushes every register.
 const INTERRUPT_FRAME: u32 = 12;
 
-const SCENE_OVERFLOW: &str = "the scene outgrew its display list, so a console would leave part of \
-    it out; show less, or leave the list more RAM";
-/// What the list can use beyond two copies of the scene, for pictures clipped at the edge.
-const CLIPPING_BYTES: u32 = 256;
+/// Twice what a frame has time to draw, so that a new scene can be staged beside the old.
+const LONGEST_LIST: u32 = 720;
+const DRAW_LIST: &str = "via_draw_list";
 
 pub struct Cartridge {
     /// `.s`, `.o` and `.bin`.
@@ -32,13 +31,12 @@ pub struct Cartridge {
     usage: Vec<Usage>,
     listing: Listing,
     landmarks: Landmarks,
-    warning: Option<String>,
 }
 
 impl Cartridge {
     pub fn build(mut job: Job<'_>) -> Result<Cartridge, BuildError> {
         let routines = inline::routines(&mut job.program)?;
-        let linked: Vec<_> = job.assembly.iter().map(assembler::parse).collect::<Result<_, _>>()?;
+        let linked: Vec<_> = job.assembly.iter().map(parse).collect::<Result<_, _>>()?;
         let outline = Outline::of(&job.program);
         let mut generated = codegen::generate(job.program)?;
         let mut units = vec![startup(job.name), std::mem::take(&mut generated.unit)];
@@ -50,17 +48,16 @@ impl Cartridge {
         let read = |bytes: &Vec<u8>| ObjectFile::read(bytes).map_err(too_large);
         let objects: Vec<_> = elf_files.iter().map(read).collect::<Result<_, _>>()?;
         let mut layout = Layout::new(&objects).map_err(|error| locate(error, &units))?;
-        let list = outline.list.filter(|_| layout.address(GAME, "via_draw_list").is_some());
-        let list = list.unwrap_or_default();
-        let usage = usage(&units, &layout, &generated, list.required);
+        let list = outline.list_bytes.filter(|_| layout.address(GAME, DRAW_LIST).is_some());
+        let usage = usage(&units, &layout, &generated, list.unwrap_or(0));
         let usage = usage.map_err(|error| match &error {
             // Past the address space, there are no addresses to list.
             BuildError::OverLimit { usage, .. } if usage.used > u16::MAX.into() => error,
             _ => error.listed(|| Printer::new(&units, &layout).listing()),
         })?;
         let [.., stack] = &usage;
-        let room = list.required + stack.limit - stack.used;
-        layout.reserve_list(list.bytes(room));
+        let spare = stack.limit - stack.used;
+        layout.reserve_list(list.map_or(0, |least| LONGEST_LIST.clamp(least, least + spare)));
         let printer = Printer::new(&units, &layout);
         let rom = layout.rom().map_err(|error| locate(error, &units))?;
 
@@ -70,8 +67,7 @@ impl Cartridge {
             OutputFile { extension: "bin", bytes: rom },
         ];
         let landmarks = outline.landmarks(&layout, &generated);
-        let (listing, warning) = (printer.listing(), list.warning(room));
-        Ok(Cartridge { files, usage: usage.into(), listing, landmarks, warning })
+        Ok(Cartridge { files, usage: usage.into(), listing: printer.listing(), landmarks })
     }
 
     pub fn console(&self, seed: u16) -> Console<'_> {
@@ -93,45 +89,8 @@ impl Image for Cartridge {
         &self.listing
     }
 
-    fn warning(&self) -> Option<String> {
-        self.warning.clone()
-    }
-
     fn boot(&self, seed: u16) -> Box<dyn Machine + '_> {
         Box::new(self.console(seed))
-    }
-}
-
-/// What the layer's `budget.terz` asks for the display list.
-#[derive(Clone, Copy, Default)]
-struct ListSize {
-    required: u32,
-    wanted: u32,
-}
-
-impl ListSize {
-    fn of(program: &Program) -> Option<ListSize> {
-        let value =
-            |name| program.fields.values().find(|it| it.name == name)?.init.first().copied();
-        Some(ListSize {
-            required: value("scene_bytes_required")?,
-            wanted: value("scene_bytes_wanted")?,
-        })
-    }
-
-    fn bytes(self, room: u32) -> u32 {
-        if self.wanted == 0 { 0 } else { room.min(2 * self.wanted + CLIPPING_BYTES) }
-    }
-
-    fn warning(self, room: u32) -> Option<String> {
-        let wanted = self.wanted;
-        (room < wanted).then(|| {
-            format!(
-                "on vectrex, the display list has {room} bytes, but a crowded scene could need \
-                {wanted} and would lose tiles; free some RAM, or set the option SCENE_BYTES to {room} \
-                if `terzet run` shows that the game's scenes fit"
-            )
-        })
     }
 }
 
@@ -139,15 +98,17 @@ impl ListSize {
 struct Outline {
     tick: Option<String>,
     field_bytes: Vec<u32>,
-    list: Option<ListSize>,
+    /// What the layer's `budget.terz` asks for the display list.
+    list_bytes: Option<u32>,
 }
 
 impl Outline {
     fn of(program: &Program) -> Outline {
+        let asked = program.fields.values().find(|it| it.name == "scene_bytes_required");
         Outline {
             tick: program.foreigns.values().find(|it| it.ends_tick).map(|it| it.name.clone()),
             field_bytes: program.fields.values().map(|field| field.ty.bytes()).collect(),
-            list: ListSize::of(program),
+            list_bytes: asked.and_then(|field| field.init.first().copied()),
         }
     }
 
@@ -160,13 +121,14 @@ impl Outline {
             Some((field, Traced { address, stride: home.stride, bytes }))
         });
         let faults = Fault::ALL.map(|fault| (fault_label(fault), Stop::Fault(fault)));
-        let overflow = ("terzet_scene_overflow", Stop::Crash(SCENE_OVERFLOW.into()));
-        let stops = faults.into_iter().chain([("terzet_halt", Stop::Halt), overflow]);
+        let halts = ["terzet_halt", "terzet_linger"].map(|label| (label, Stop::Halt));
+        let stops = faults.into_iter().chain(halts);
         let display = || {
             Some(DisplayMarks {
-                part_begins: address("via_part_begins")?,
+                mode_begins: address("via_mode_begins")?,
                 list_ends: address("via_list_ends")?,
                 frames_passed: address("via_frames_passed")?,
+                list_bytes: layout.bound(LIST_END) - layout.bound(VARIABLES_END),
             })
         };
         Landmarks {
@@ -179,12 +141,20 @@ impl Outline {
     }
 }
 
-fn startup(game: &str) -> Unit {
-    let file = AssemblyFile { file: 0, name: "startup.s", text: include_str!("startup.s") };
-    let mut unit = assembler::parse(&file).expect("start-up is sound");
-    for item in unit.sections.iter_mut().flat_map(|section| &mut section.items) {
-        item.span = Span::default();
+/// A file that the user cannot see has no places to point to.
+fn parse(file: &AssemblyFile<'_>) -> Result<Unit, BuildError> {
+    let mut unit = assembler::parse(file)?;
+    if file.file == AssemblyFile::BUILT_IN {
+        for item in unit.sections.iter_mut().flat_map(|section| &mut section.items) {
+            item.span = Span::default();
+        }
     }
+    Ok(unit)
+}
+
+fn startup(game: &str) -> Unit {
+    let file = AssemblyFile::built_in("startup.s", include_str!("startup.s"));
+    let mut unit = parse(&file).expect("start-up is sound");
     unit.sections[0].items.splice(0..0, header::items(game));
     unit
 }
@@ -217,7 +187,9 @@ fn usage(
     layout.direct_page_usage()?;
     let variables = layout.bound(VARIABLES_END) - u32::from(RAM.start) + list_bytes;
     let largest_variables = || {
-        let list = (list_bytes > 0).then(|| format!("the display list: {list_bytes} bytes"));
+        let list = (list_bytes > 0).then(|| {
+            format!("the display list, which the option SCENE_BYTES sets: {list_bytes} bytes")
+        });
         list.into_iter().chain(layout.largest(|section| section.area.is_ram())).collect::<Vec<_>>()
     };
     let ram = Usage { resource: "RAM", used: variables, limit: RAM_BYTES, unit: "bytes" }

@@ -3,7 +3,7 @@
 RAM             equ     $C800
 IRQ_SLOT        equ     $CBF8
 
-                export  terzet_entropy, terzet_halt, terzet_scene_overflow
+                export  terzet_entropy, terzet_halt, terzet_linger
                 export  terzet_fault_assertion, terzet_fault_index, terzet_fault_division
                 export  terzet_fault_shift, terzet_fault_variant, terzet_fault_function
                 export  terzet_fault_overflow, terzet_fault_quantity
@@ -44,9 +44,9 @@ terzet_fault_overflow:  nop
 terzet_fault_quantity:  nop
 terzet_fault_function:  bra     terzet_fault_function
 
-; The emulator reports a call of this. A console plays on.
+; The layer calls this if it must go on drawing after the game has ended. The emulator halts here.
                 section code
-terzet_scene_overflow:  rts
+terzet_linger:  rts
 
                 section ram
 terzet_entropy: rmb     2

@@ -15,6 +15,18 @@ fn game(source: &str) -> Built {
     loaded.build(Goal::Game, Checks::All).unwrap()
 }
 
+/// Padding leaves the display list just so many bytes. The game's `main` calls `keep_padding()`.
+fn game_with_list(bytes: u32, source: &str) -> Built {
+    let padded = |padding: u32| {
+        game(&format!(
+            "const SCENE_BYTES = {bytes}; @volatile var padding: [u8; {padding}];
+            fn keep_padding() {{ padding[opaque(0)] = 1; }} {source}"
+        ))
+    };
+    let stack = padded(300).image.usage()[2].clone();
+    padded(300 + stack.limit - stack.used)
+}
+
 fn last_screen(source: &str) -> Screen {
     game(source).run_to_end(DEFAULT_SEED).unwrap().machine.screen()
 }
@@ -25,6 +37,17 @@ fn is_lit(screen: &Screen, x: f32, y: f32) -> bool {
     let y = (screen.height as f32 / 2.0 + (y - 32.0) * 4.83) as usize;
     (y - 2..=y + 2)
         .any(|y| screen.levels[y * screen.width..][x - 2..=x + 2].iter().any(|&it| it > 100))
+}
+
+/// Where runs are cut shifts a line by a fraction of a pixel.
+fn assert_alike(one: &Screen, other: &Screen) {
+    let is_near = |screen: &Screen, n: usize| {
+        [n - screen.width, n - 1, n, n + 1, n + screen.width].iter().any(|&n| screen.levels[n] > 40)
+    };
+    for (one, other) in [(one, other), (other, one)] {
+        let stray = (0..one.levels.len()).find(|&n| one.levels[n] > 120 && !is_near(other, n));
+        assert_eq!(stray.map(|n| (n % one.width, n / one.width)), None);
+    }
 }
 
 #[test]
@@ -85,35 +108,43 @@ fn noise_takes_the_place_of_a_tone_and_ends() {
 }
 
 #[test]
-fn the_build_sizes_the_list_from_the_scene_and_warns_if_it_may_be_short() {
-    let ram = |scene: &str| game(&format!("{scene} fn main() {{ tick(); }}")).image.usage()[1].used;
-    assert!(ram("@trace var all: [Actor; 1];") + 5 * 20 <= ram("@trace var all: [Actor; 21];"));
-
-    let crowded = |option: &str, padding: u32| {
-        game(&format!(
-            "{option} art DOT {{ \"#\" }} var field: Board(16, 8); var hero: Actor;
-            @volatile var padding: [u8; {padding}];
-            fn main() {{
-                padding[opaque(0)] = 1;
-                for n in 0..128 {{ if (n + n / 16) % 2 == 0 {{ field.set(n % 16, n / 16, DOT); }} }}
-                hero.show(DOT, 100, 60);
-            }}"
-        ))
+fn the_build_sizes_the_list_from_the_scene() {
+    let ram = |count: u32| {
+        let source = format!(
+            "{BLOCK} var all: [Actor; {count}];
+            fn main() {{ for it in &all {{ it.show(BLOCK, 1, 1); }} tick(); }}"
+        );
+        game(&source).image.usage()[1].used
     };
-    let roomy = crowded("", 1);
-    assert_eq!(roomy.image.warning(), None);
-    roomy.run_to_end(DEFAULT_SEED).unwrap();
-    let tight = crowded("", 520);
-    assert!(tight.warnings.to_string().contains("SCENE_BYTES"), "{}", tight.warnings);
-    let report = tight.run_to_end(DEFAULT_SEED).map(drop).unwrap_err().to_string();
-    assert!(report.contains("outgrew its display list"), "{report}");
-    assert_eq!(crowded("const SCENE_BYTES = 200;", 520).image.warning(), None);
+    assert!(ram(2) + 6 * 20 <= ram(22));
+}
 
-    // A console plays on, with the actors and as many tiles as fit.
-    let mut console = tight.image.boot(DEFAULT_SEED);
-    assert!((0..1_000_000).any(|_| console.step() == Some(terzet_backend::Stop::Halt)));
-    let screen = console.screen();
-    assert!(
-        is_lit(&screen, 100.5, 60.5) && is_lit(&screen, 0.5, 0.5) && !is_lit(&screen, 120.5, 56.5)
+#[test]
+fn a_scene_that_outgrows_the_list_is_drawn_whole_and_reported() {
+    let source = format!(
+        "{BLOCK} art DOT {{ \"#\" }} var field: Board(16, 4, cell: 4); var hero: Actor;
+        var page: Text(0, 30); var title: Label(0, 40, scale: 2); var gauge: Bar(0, 56); var rope: Line;
+        fn main() {{
+            keep_padding();
+            for n in 0..64 {{ field.set(n % 16, n / 16, if (n + n / 16) % 2 == 0 {{ DOT }} else {{ BLOCK }}); }}
+            page.write(\"A ROW OF SOME LENGTH, AND MORE\"); title.show(\"LARGE\");
+            gauge.show(90); rope.show(90, 2, 120, 20); hero.show(BLOCK, 126, 61);
+            tick(); tick();
+            if held(Key.A) {{ wipe(); tick(); hero.show(DOT, 9, 9); }}
+        }}"
     );
+    let [roomy, tight] = [400, 1].map(|bytes| game_with_list(bytes, &source));
+    for keys in [Keys::default(), [Key::A].into_iter().collect()] {
+        let (mut whole, mut in_pieces) = (roomy.play(DEFAULT_SEED), tight.play(DEFAULT_SEED));
+        loop {
+            let goes_on = whole.tick(keys).unwrap();
+            assert_eq!(in_pieces.tick(keys).unwrap(), goes_on);
+            assert_alike(&whole.machine.screen(), &in_pieces.machine.screen());
+            if !goes_on {
+                break;
+            }
+        }
+        let warning = in_pieces.machine.warning().unwrap();
+        assert!(warning.contains("in tick 1 the scene outgrew"), "{warning}");
+    }
 }

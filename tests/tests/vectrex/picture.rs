@@ -1,6 +1,6 @@
 //! What the beam draws.
 
-use crate::{BLOCK, game, is_lit, last_screen};
+use crate::{BLOCK, assert_alike, game, game_with_list, is_lit, last_screen};
 use terzet::{Checks, DEFAULT_SEED, Goal, Project};
 use terzet_backend::Screen;
 
@@ -27,52 +27,128 @@ fn random_art(random: &mut fastrand::Rng, sparseness: u8) -> String {
 #[test]
 fn walls_are_outlined_where_they_meet_open_cells() {
     let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..4 {
+    // The boards fill the canvas, end within a byte of corners, overhang it, and have tiny cells.
+    for (columns, rows, cell) in
+        [(8usize, 4usize, 16), (16, 8, 8), (15, 7, 7), (11, 6, 12), (25, 6, 2)]
+    {
         let walls: Vec<Vec<bool>> =
-            (0..4).map(|_| (0..8).map(|_| random.u8(0..5) < 3).collect()).collect();
+            (0..rows).map(|_| (0..columns).map(|_| random.u8(0..5) < 3).collect()).collect();
         let row = |row: &Vec<bool>| {
             row.iter().map(|&wall| if wall { '#' } else { '.' }).collect::<String>()
         };
         let room: String = walls.iter().map(|it| format!("\"{}\" ", row(it))).collect();
-        let built = game(&format!(
+        let screen = last_screen(&format!(
             "art WALL '#' {{ {} }} room MAZE {{ {room} }}
-            var maze: Board(columns: 8, rows: 4, cell: 16); fn main() {{ maze.load(&MAZE); }}",
-            format!("\"{}\" ", "#".repeat(16)).repeat(16)
+            var maze: Board({columns}, {rows}, cell: {cell}); fn main() {{ maze.load(&MAZE); }}",
+            format!("\"{}\" ", "#".repeat(cell)).repeat(cell)
         ));
-        let screen = built.run_to_end(DEFAULT_SEED).unwrap().machine.screen();
         let wall = |x: usize, y: usize| walls.get(y).and_then(|row| row.get(x)) == Some(&true);
-        for (x, y) in itertools::iproduct!(0..=8usize, 0..=4usize) {
-            let (left, top) = (16.0 * x as f32, 16.0 * y as f32);
-            let edges =
-                [is_lit(&screen, left.min(127.0), top + 8.0), is_lit(&screen, left + 8.0, top)];
-            let neighbours = [wall(x.wrapping_sub(1), y), wall(x, y.wrapping_sub(1))];
-            assert_eq!(edges, neighbours.map(|it| it != wall(x, y)), "cell {x}, {y} of {room}");
+        let line = |n: usize, last: usize| (n * cell).min(last) as f32;
+        let middle = |n: usize, last: usize| (line(n, last) + line(n + 1, last)) / 2.0;
+        let upright = |x, y| is_lit(&screen, line(x, 127), middle(y, 64));
+        let level = |x, y| is_lit(&screen, middle(x, 127), line(y, 64));
+        for (x, y) in itertools::iproduct!(0..=columns, 0..=rows) {
+            let [left, above] = [wall(x.wrapping_sub(1), y), wall(x, y.wrapping_sub(1))];
+            let place = format!("cell {x}, {y} of {room}");
+            assert!(y == rows || upright(x, y) == (left != wall(x, y)), "{place}");
+            // A probe cannot tell a tiny cell's top from its sides.
+            let is_clear = x < columns && (cell > 2 || above != wall(x, y));
+            assert!(!is_clear || level(x, y) == (above != wall(x, y)), "{place}");
         }
     }
 }
 
 #[test]
 fn a_changed_scene_looks_as_it_would_if_listed_afresh() {
-    let last_screen = |caption: &str, pause: &str| {
-        let built = game(&format!(
-            "const SCENE_BYTES = 140; @volatile var padding: [u8; 690];
-            {BLOCK} art DOT {{ \"#\" }} var hero: Actor; var caption: Label(x: 0, y: 50);
+    let last_screen = |list: u32, pause: &str| {
+        let source = format!(
+            "{BLOCK} art DOT {{ \"#\" }} var hero: Actor; var caption: Label(x: 0, y: 50);
             var score: Counter(x: 0, y: 58); var board: Board(columns: 4, rows: 3, cell: 4);
+            var note: Text(0, 30); var gauge: Bar(40, 2);
             fn main() {{
-                padding[opaque(0)] = 1;
+                keep_padding();
                 for n in 0..4 {{ board.set(n, 1, BLOCK); }}
-                caption.show(\"{caption}\"); score.show(7); hero.show(DOT, 70, 9); {pause}
+                caption.show(\"A LONGER LINE OF TEXT\"); score.show(7); hero.show(DOT, 70, 9); {pause}
                 board.set(2, 1, BLANK); {pause}
-                board.set(0, 0, DOT); {pause}
+                note.write(\"NEW\"); {pause}
+                board.set(0, 0, DOT); gauge.show(9); {pause}
                 score.hide(); {pause}
-                hero.move_to(90, 9);
+                hero.move_to(90, 9); {pause}
+                caption.show(\"SHORT\");
             }}"
-        ));
-        built.run_to_end(DEFAULT_SEED).unwrap().machine.screen()
+        );
+        game_with_list(list, &source).run_to_end(DEFAULT_SEED).unwrap().machine.screen()
     };
-    // The longer scene leaves no room in the list to stage its changes.
-    for caption in ["SHORT", "A MUCH LONGER LINE OF TEXT"] {
-        assert!(last_screen(caption, "tick();") == last_screen(caption, ""), "{caption}");
+    // The shorter lists have no room to stage some of the changes.
+    for list in [300, 130, 100] {
+        assert!(last_screen(list, "tick();") == last_screen(300, ""), "{list}");
+    }
+}
+
+#[test]
+fn every_picture_of_a_large_set_is_its_own() {
+    let dot = |n: usize| {
+        let row = |y: usize| (0..16).map(move |x| if 16 * y + x == n { '#' } else { '.' });
+        (0..16).map(|y| format!("\"{}\" ", row(y).collect::<String>())).collect::<String>()
+    };
+    let art: String = (0..255).map(|n| format!("art P{n} {{ {} }}\n", dot(n))).collect();
+    let names: String = (0..255).map(|n| format!("P{n}, ")).collect();
+    let shown = [0, 254, 126, 127, 128, 1];
+    let screen = last_screen(&format!(
+        "{art} const ALL = [{names}]; const SHOWN = {shown:?};
+        var row: Board(6, 1, cell: 15); var it: Actor;
+        fn main() {{ for n in 0..6 {{ row.set(n, 0, ALL[opaque(SHOWN[n])]); }} it.show(P200, 0, 30); }}"
+    ));
+    for (column, n) in shown.into_iter().enumerate() {
+        assert!(is_lit(&screen, (15 * column + n % 16) as f32 + 0.5, (n / 16) as f32 + 0.5), "{n}");
+    }
+    assert!(is_lit(&screen, 8.5, 42.5));
+}
+
+#[test]
+fn a_character_looks_the_same_in_a_run_as_alone() {
+    let characters = (b' '..=b'~').chain([0, 200, 255]).collect::<Vec<_>>();
+    for some in characters.chunks(25) {
+        let count = some.len();
+        let screen = |parts: &str, show: &str| {
+            last_screen(&format!(
+                "const ALL = {some:?}; {parts} fn main() {{ unroll for n in 0..{count} {{ {show} }} }}"
+            ))
+        };
+        let boxes: String =
+            (0..count).map(|n| format!("var t{n}: Text({}, 9, 1);", 4 * n)).collect();
+        let puts: String =
+            (0..count).map(|n| format!("if n == {n} {{ t{n}.put(ALL[n]); }}")).collect();
+        assert_alike(&screen("var it: Text(0, 9);", "it.put(ALL[n]);"), &screen(&boxes, &puts));
+    }
+}
+
+#[test]
+fn text_wraps_around_the_canvas_and_is_clipped_at_its_edges() {
+    for scale in [1, 2] {
+        let label = |x: u8, y: u8, text: &str| {
+            last_screen(&format!(
+                "var it: Label({x}, {y}, {scale}); fn main() {{ it.show(\"{text}\"); }}"
+            ))
+        };
+        let wrapped = label(128 - 4 * scale, 9, "HH");
+        assert!(
+            is_lit(&wrapped, 0.5, 12.0) && is_lit(&wrapped, 128.7 - 4.0 * f32::from(scale), 12.0)
+        );
+        let [left, top, right, bottom] = extent(&label(126, 61, "H"));
+        assert!(left < 127.1 && top < 63.1 && right < 128.5 && (63.0..64.5).contains(&bottom));
+    }
+}
+
+#[test]
+fn a_counter_shows_its_last_digits() {
+    for (value, digits, text) in
+        [(7, 1, "7"), (99, 3, "099"), (65_535, 7, "0065535"), (1234, 2, "34")]
+    {
+        let counter =
+            format!("var it: Counter(8, 8, {digits}); fn main() {{ it.show(opaque({value})); }}");
+        let label = format!("var it: Label(8, 8); fn main() {{ it.show(\"{text}\"); }}");
+        assert!(last_screen(&counter) == last_screen(&label), "{text}");
     }
 }
 
@@ -172,7 +248,11 @@ fn a_crowd_of_patterns_is_thinned_to_fit_the_frame() {
     );
     let play = built.run_to_end(DEFAULT_SEED).unwrap();
     assert_eq!(play.machine.warning(), None);
-    assert!(is_lit(&play.machine.screen(), 20.0, 21.5));
+    let screen = play.machine.screen();
+    assert!(
+        is_lit(&screen, 20.0, 21.5) != is_lit(&screen, 21.5, 20.0),
+        "one of its two longest lines"
+    );
 }
 
 #[test]
@@ -217,9 +297,9 @@ fn a_clipped_picture_is_the_whole_one_up_to_the_edge() {
 #[test]
 fn text_lines_and_boxes_lie_where_their_pixels_would() {
     for (scene, expected) in [
-        ("var it: Label(8, 8); fn main() { it.show(\"HHH HHHHHHH\"); }", [8.5, 8.5, 50.9, 12.5]),
-        ("var it: Label(8, 8, 2); fn main() { it.show(\"HHHH\"); }", [9.0, 9.0, 37.8, 17.0]),
-        ("var it: Counter(8, 8, 5); fn main() { it.show(60808); }", [8.5, 8.5, 26.9, 12.5]),
+        ("var it: Label(8, 8); fn main() { it.show(\"HHH HHHHHHH\"); }", [8.5, 9.0, 51.1, 12.5]),
+        ("var it: Label(8, 8, 2); fn main() { it.show(\"HHHH\"); }", [9.0, 10.1, 38.2, 17.0]),
+        ("var it: Counter(8, 8, 5); fn main() { it.show(60808); }", [8.5, 9.0, 27.1, 12.5]),
         ("var it: Bar(2, 50, 4); fn main() { it.show(200); }", [2.5, 50.5, 127.5, 53.5]),
         ("var it: Highlight(9, 1); fn main() { it.show(3, 4); }", [3.5, 4.5, 11.5, 4.5]),
         ("var it: Line; fn main() { it.show(5, 9, 7, 6); }", [5.5, 6.5, 7.5, 9.5]),

@@ -60,6 +60,8 @@ pub struct Lowered {
     pub result: Option<Field>,
     pub probes: Probes,
     pub packing: Packing,
+    /// The assembly of the art that it was given.
+    pub art_assembly: String,
     /// The pictures and strings that the goal needs, if they are not those that it was given.
     pub fitted: Option<Material>,
 }
@@ -166,6 +168,7 @@ impl<'a> Context<'a> {
         extractor.program.support =
             support.into_iter().map(|(key, func)| (key, extractor.func(func))).collect();
         Ok(Lowered {
+            art_assembly: self.request.art.assembly.clone(),
             result: result.map(|field| extractor.field(field)),
             probes: extractor.probes(),
             packing: extractor.pack(&plan),

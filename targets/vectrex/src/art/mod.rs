@@ -2,19 +2,23 @@
 
 mod font;
 mod route;
+mod straighten;
 mod strokes;
+mod tables;
 mod trace;
 mod walls;
 
 use crate::assembler::error;
 use crate::geometry::Point;
+use crate::memory_map::ROM_BYTES;
 use itertools::Itertools;
-use std::collections::{BTreeMap, BTreeSet};
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use strokes::Shape;
+use tables::Table;
 use terzet_backend::BuildError;
-use terzet_ir::art::{
-    Artwork, Constant, ConstantValue, Converted, MAX_PICTURE_SIDE, Picture, STROKE_STEPS,
-};
-use terzet_ir::{Span, Type};
+use terzet_ir::Span;
+use terzet_ir::art::{Artwork, Constant, Converted, MAX_PICTURE_SIDE, Picture, STROKE_STEPS};
 
 /// Points that the lit beam joins, in pixels rightward and downward from the middle of a picture's
 /// top left one. One point alone is a dot.
@@ -22,79 +26,122 @@ type Path = Vec<Point>;
 
 /// A table of costs counts this many cycles as one.
 const COST_CYCLES: u32 = 32;
+/// A run's numbers have seven bits. Any further walls with patterns are drawn as plain pictures.
+const MOST_PATTERNS: usize = 128;
 
-struct Tile {
+struct Tile<'a> {
     /// Its place in the artwork.
     index: usize,
+    name: &'a str,
     drawing: Vec<Path>,
     wall: Option<[usize; 2]>,
+    /// What a wall shows inside its outline.
+    pattern: Vec<Path>,
 }
 
 pub fn convert(artwork: &Artwork) -> Result<Converted, BuildError> {
-    let tiles = artwork.pictures.iter().enumerate().map(|(index, picture)| {
-        let drawing = drawing(picture);
-        Tile { index, wall: walls::size(picture, &drawing), drawing }
-    });
-    // The walls of one size have consecutive numbers, so that one comparison knows them.
-    let tiles: Vec<_> = tiles.sorted_by_key(|tile| tile.wall).collect();
+    let tiles = tiles(artwork);
     let mut numbers = vec![0; tiles.len()];
     for (tile, number) in tiles.iter().zip(1..=255) {
         numbers[tile.index] = number;
     }
-    let drawings = tiles.iter().map(|tile| tile.drawing.clone());
-    let pictures = Table::of([Vec::new()].into_iter().chain(drawings))?;
-    let mut constants = pictures.constants(["PICTURES", "PICTURE_STARTS", "PICTURE_COSTS"]);
-    constants.extend(wall_constants(&tiles)?);
-    constants.extend(text_constants(artwork)?);
-    Ok(Converted { numbers, constants })
+    let mut converted = Converted { numbers, ..Converted::default() };
+    let pictures = add_pictures(&tiles, &mut converted.constants);
+    let patterns = add_walls(&tiles, &mut converted.constants);
+    let bytes = pictures.bytes() + patterns.bytes();
+    if bytes > ROM_BYTES as usize {
+        let message = format!("the art needs {bytes} bytes of strokes, which is over the ROM");
+        return Err(error(Span::default(), message, Some("use fewer or plainer pictures")));
+    }
+    for table in [pictures, patterns, add_glyphs(artwork, &mut converted)] {
+        table.write(&mut converted.assembly);
+    }
+    Ok(converted)
 }
 
-/// The patterns of all the walls come once for each level of detail.
-fn wall_constants(tiles: &[Tile]) -> Result<Vec<Constant>, BuildError> {
-    let mut plain_sizes = BTreeSet::new();
-    let patterns = tiles.iter().filter_map(|tile| {
-        let pattern = walls::pattern(&tile.drawing, tile.wall?);
-        // Only one kind of wall may be a bare outline, or a crate would vanish beside a wall.
-        let needs_a_mark = pattern.is_empty() && !plain_sizes.insert(tile.wall);
-        Some(if needs_a_mark { tile.drawing.clone() } else { pattern })
+/// In the order of their numbers, so that one comparison tells the layer a tile's kind: those with
+/// no lines, the walls of each size with the patterned ones last, and other pictures. The largest
+/// walls come first, since a smaller one is more often just a solid picture.
+fn tiles(artwork: &Artwork) -> Vec<Tile<'_>> {
+    let (mut plain_sizes, mut patterns) = (BTreeSet::new(), 0);
+    let tiles = artwork.pictures.iter().enumerate().map(|(index, picture)| {
+        let drawing = drawing(picture);
+        let wall = walls::size(picture, &drawing).filter(|_| patterns < MOST_PATTERNS);
+        let pattern = match wall.map(|size| walls::pattern(&drawing, size)) {
+            // Only one kind of wall may be a bare outline, or a crate would vanish beside a wall.
+            Some(pattern) if pattern.is_empty() && !plain_sizes.insert(wall) => drawing.clone(),
+            pattern => pattern.unwrap_or_default(),
+        };
+        patterns += usize::from(!pattern.is_empty());
+        Tile { index, name: &picture.name, drawing, wall, pattern }
     });
-    let patterns: Vec<_> = patterns.collect();
-    let sketches = itertools::iproduct!(walls::DETAILS, &patterns);
-    let sketches = sketches.map(|(lines, pattern)| walls::sketch(pattern, lines));
-    let mut constants = Table::of(sketches.chain([Vec::new()]))?.constants([
-        "PATTERNS",
-        "PATTERN_STARTS",
-        "PATTERN_COSTS",
+    let kind =
+        |tile: &Tile<'_>| (!tile.drawing.is_empty(), Reverse(tile.wall), !tile.pattern.is_empty());
+    tiles.sorted_by_key(kind).collect()
+}
+
+fn add_pictures(tiles: &[Tile<'_>], constants: &mut Vec<Constant>) -> Table<'static> {
+    let shapes = tiles.iter().map(|tile| (tile.name.into(), strokes::picture(&tile.drawing)));
+    let shapes = [Default::default()].into_iter().chain(shapes).collect_vec();
+    let undrawn = tiles.iter().filter(|tile| tile.drawing.is_empty()).count();
+    constants.extend([
+        Constant::number("PICTURES", shapes.len() as i64),
+        Constant::number("FIRST_DRAWN", undrawn as i64 + 1),
+        Constant::bytes("PICTURE_COSTS", shapes.iter().map(|(_, shape)| cost_alone(shape))),
     ]);
+    Table { kind: "picture", shapes, wraps_at: usize::MAX }
+}
+
+/// The patterns come once for each level of detail.
+fn add_walls(tiles: &[Tile<'_>], constants: &mut Vec<Constant>) -> Table<'static> {
+    let patterned = tiles.iter().filter(|tile| !tile.pattern.is_empty()).collect_vec();
+    let sketches = itertools::iproduct!(walls::DETAILS, &patterned).map(|(lines, tile)| {
+        (tile.name.into(), strokes::picture(&walls::sketch(&tile.pattern, lines)))
+    });
 
     let sides = || 1..=MAX_PICTURE_SIDE;
     let sizes = itertools::iproduct!(sides(), sides()).map(|(width, height)| Some([width, height]));
-    let below = |size| tiles.partition_point(|tile| tile.wall < size);
-    let count = |size| tiles.iter().filter(|tile| tile.wall == size).count() as u8;
+    let below = |size| tiles.iter().position(|tile| tile.wall == size).unwrap_or(0);
+    let walls = |size| tiles.iter().filter(|tile| tile.wall == size).count() as u8;
+    let patterns = |size| patterned.iter().filter(|tile| tile.wall == size).count() as u8;
+    let each_wall = || tiles.iter().filter(|tile| tile.wall.is_some());
+    let numbers = each_wall().map(|wall| patterned.iter().position(|it| it.index == wall.index));
+    let costs = each_wall().map(|wall| cost_alone(&strokes::picture(&wall.pattern)));
     constants.extend([
-        Constant::number("WALL_KINDS", patterns.len() as i64),
-        Constant::number("FIRST_WALL", (tiles.len() - patterns.len()) as i64 + 1),
         Constant::bytes("FIRST_WALL_OF_SIZE", sizes.clone().map(|size| (below(size) + 1) as u8)),
-        Constant::bytes("WALLS_OF_SIZE", sizes.map(count)),
+        Constant::bytes("WALLS_OF_SIZE", sizes.clone().map(walls)),
+        Constant::bytes("PATTERNS_OF_SIZE", sizes.map(patterns)),
+        Constant::number("PATTERN_KINDS", patterned.len() as i64),
+        // A table may not be empty.
+        Constant::bytes("PATTERN_NUMBERS", numbers.map(|it| it.unwrap_or(0) as u8).chain([0])),
+        Constant::bytes("PATTERN_COSTS", costs.chain([0])),
     ]);
-    Ok(constants)
+    Table { kind: "pattern", shapes: sketches.collect(), wraps_at: usize::MAX }
 }
 
-fn text_constants(artwork: &Artwork) -> Result<Vec<Constant>, BuildError> {
+fn add_glyphs(artwork: &Artwork, converted: &mut Converted) -> Table<'static> {
     // A counter may show any digit.
     let in_use = |c: &u8| c.is_ascii_digit() || (*c != b' ' && artwork.characters.contains(c));
     let first = (0..=127).find(in_use).unwrap_or(b'0');
     let last = (0..=127).rfind(in_use).unwrap_or(b'9');
-    let glyphs = |scale| {
-        Table::of((first..=last).map(|c| if in_use(&c) { font::glyph(c, scale) } else { vec![] }))
-    };
-    let mut constants = vec![
+    let paths = |c| if in_use(&c) { font::glyph(c) } else { Vec::new() };
+    let glyphs =
+        (first..=last).map(|c| (format!("{:?}", char::from(c)), strokes::glyph(&paths(c))));
+    let table = Table { kind: "glyph", shapes: glyphs.collect(), wraps_at: 64 };
+    converted.constants.extend([
         Constant::number("FIRST_GLYPH", first.into()),
+        Constant::number("GLYPHS", table.shapes.len() as i64),
         Constant::number("LONGEST_TEXT", artwork.longest_text as i64),
-    ];
-    constants.extend(glyphs(1.0)?.constants(["GLYPHS", "GLYPH_STARTS"]));
-    constants.extend(glyphs(2.0)?.constants(["LARGE_GLYPHS", "LARGE_GLYPH_STARTS"]));
-    Ok(constants)
+    ]);
+    table.write_costs("glyph", [8, first], |shape| shape.cost, &mut converted.assembly);
+    table.write_costs("large_glyph", [16, first], strokes::large_cost, &mut converted.assembly);
+    table
+}
+
+/// What a shape takes of a frame, if it is placed on its own.
+fn cost_alone(shape: &Shape) -> u8 {
+    let cycles = if shape.steps.is_empty() { 0 } else { shape.cycles + strokes::PLACING_CYCLES };
+    cycles.div_ceil(COST_CYCLES).min(255) as u8
 }
 
 /// The game's own strokes, or else those that follow the bitmap.
@@ -102,45 +149,7 @@ fn drawing(picture: &Picture) -> Vec<Path> {
     let point = |point: &[u8; 2]| point.map(|n| f32::from(n) / f32::from(STROKE_STEPS));
     match &picture.strokes {
         Some(paths) => paths.iter().map(|path| path.iter().map(point).collect()).collect(),
-        None => route::paths(&trace::segments(picture)),
-    }
-}
-
-/// Some shapes, of which equal ones share their bytes. An empty one starts at 0.
-struct Table {
-    bytes: Vec<u8>,
-    starts: Vec<i64>,
-    /// What each takes of a frame, if it is placed on its own.
-    costs: Vec<u8>,
-}
-
-impl Table {
-    fn of(drawings: impl Iterator<Item = Vec<Path>>) -> Result<Table, BuildError> {
-        let mut table = Table { bytes: vec![0], starts: Vec::new(), costs: Vec::new() };
-        let mut known = BTreeMap::from([(Vec::new(), 0)]);
-        for paths in drawings {
-            let shape = strokes::encode(&paths);
-            let cycles = if paths.is_empty() { 0 } else { shape.cycles + strokes::PLACING_CYCLES };
-            table.costs.push(cycles.div_ceil(COST_CYCLES).min(255) as u8);
-            table.starts.push(*known.entry(shape.bytes).or_insert_with_key(|bytes| {
-                table.bytes.extend_from_slice(bytes);
-                (table.bytes.len() - bytes.len()) as i64
-            }));
-        }
-        if table.bytes.len() > crate::memory_map::ROM_BYTES as usize {
-            let bytes = table.bytes.len();
-            let message = format!("the art needs {bytes} bytes of strokes, which is over the ROM");
-            return Err(error(Span::default(), message, Some("use fewer or plainer pictures")));
-        }
-        Ok(table)
-    }
-
-    /// The bytes, the starts and the costs, as far as they are given names.
-    fn constants<const N: usize>(self, names: [&'static str; N]) -> Vec<Constant> {
-        let starts = ConstantValue::Array { ty: Type::I16, signed: false, elements: self.starts };
-        let [bytes, costs] = [self.bytes, self.costs].map(|it| Constant::bytes("", it).value);
-        let values = names.into_iter().zip([bytes, starts, costs]);
-        values.map(|(name, value)| Constant { name, value }).collect()
+        None => route::paths(&straighten::segments(&trace::segments(picture))),
     }
 }
 
@@ -156,7 +165,7 @@ mod tests {
 
     /// How many paths there are, and how many lines in them all.
     fn counts(text: &str) -> (usize, usize) {
-        let paths = route::paths(&trace::segments(&picture(text)));
+        let paths = drawing(&picture(text));
         (paths.len(), paths.iter().map(|path| path.len() - 1).sum())
     }
 
@@ -173,13 +182,26 @@ mod tests {
     }
 
     #[test]
+    fn symmetric_art_has_symmetric_lines() {
+        for text in [
+            ".######. ..#..#.. ..#..#.. ..#..#.. .##..##. ########",
+            "..####.. .#....#. #......# #......# .#....#. ..#..#.. ...##...",
+            "...##... ...##... ..####.. ..####.. .######. ########",
+        ] {
+            let paths = drawing(&picture(text));
+            let points = paths.iter().flatten().map(|&[x, y]| (x as u8, y as u8)).collect_vec();
+            assert!(points.iter().all(|&(x, y)| points.contains(&(7 - x, y))), "{paths:?}");
+        }
+    }
+
+    #[test]
     fn lines_stay_on_the_art_and_cover_its_rim() {
         let mut random = fastrand::Rng::with_seed(1);
         for density in (0..200).map(|n| n % 10) {
             let mut art = picture("");
             art.rows =
                 (0..8).map(|_| (0..8).map(|_| random.u8(0..10) <= density).collect()).collect();
-            let paths = route::paths(&trace::segments(&art));
+            let paths = drawing(&art);
             for (x, y) in itertools::iproduct!(0..8usize, 0..8usize) {
                 let middle = [x as f32, y as f32];
                 let lines = paths
@@ -210,15 +232,8 @@ mod tests {
 
     #[test]
     fn only_the_glyphs_in_use_are_kept() {
-        let glyph_bytes = |text: &str| {
-            let artwork = Artwork { characters: text.bytes().collect(), ..Artwork::default() };
-            let constants = convert(&artwork).unwrap().constants;
-            match constants.into_iter().find(|constant| constant.name == "GLYPHS").unwrap().value {
-                ConstantValue::Array { elements, .. } => elements.len(),
-                ConstantValue::Number(_) => 0,
-            }
-        };
-        let added = strokes::encode(&font::glyph(b'W', 1.0)).bytes.len();
-        assert_eq!(glyph_bytes("AW"), glyph_bytes("A") + added);
+        let artwork = Artwork { characters: "AW".bytes().collect(), ..Artwork::default() };
+        let assembly = convert(&artwork).unwrap().assembly;
+        assert!(assembly.contains("'W'") && assembly.contains("'7'") && !assembly.contains("'B'"));
     }
 }

@@ -1,19 +1,17 @@
-//! Orders a picture's lines so that the beam seldom moves in the dark, and straightens their steps.
+//! Orders a picture's lines so that the beam seldom moves in the dark.
 
 use super::Path;
+use super::straighten::point;
 use super::trace::{Pixel, Segment};
-use crate::geometry::distance;
 use itertools::Itertools;
 
 /// How many of the ends nearest the picture's origin are tried as the start.
 const STARTS: usize = 8;
-/// A line may pass this near to a pixel's middle in place of through it.
-const TOLERANCE: f32 = 0.5;
 
 pub fn paths(segments: &[Segment]) -> Vec<Path> {
     let ends = segments.iter().flatten().copied().sorted_by_key(|&end| (reach([0, 0], end), end));
     let routes = ends.dedup().take(STARTS).map(|start| {
-        chains(segments, start).iter().map(|chain| straightened(chain)).collect::<Vec<_>>()
+        chains(segments, start).into_iter().map(|it| it.into_iter().map(point).collect()).collect()
     });
     // Starting a path takes about as long as three lines.
     let cost = |route: &Vec<Path>| route.iter().map(|path| path.len() + 2).sum::<usize>();
@@ -49,21 +47,4 @@ fn chains(segments: &[Segment], start: Pixel) -> Vec<Vec<Pixel>> {
         }
         beam = to;
     }
-}
-
-/// Replaces each flight of steps with one line. A single corner is a feature, and stays.
-fn straightened(chain: &[Pixel]) -> Path {
-    let points: Path = chain.iter().map(|pixel| pixel.map(|n| n as f32)).collect();
-    let mut path = vec![points[0]];
-    let mut from = 0;
-    while let Some(to) = (from + 1..points.len()).rfind(|&to| {
-        to != from + 2
-            && points[from + 1..to]
-                .iter()
-                .all(|&p| distance(p, points[from], points[to]) <= TOLERANCE)
-    }) {
-        path.push(points[to]);
-        from = to;
-    }
-    path
 }

@@ -1,7 +1,4 @@
-//! Paths as the shapes that `via_draw_list` in the layer's `beam.s` runs.
-//!
-//! A shape is a header, whose bytes `shape.terz` names, and then steps of three bytes: flags, and Y
-//! and X rates.
+//! Paths as the steps that the layer's `beam.s` runs.
 
 use super::Path;
 use crate::geometry::Point;
@@ -9,68 +6,94 @@ use crate::geometry::Point;
 /// A pixel's width and height in DAC steps times cycles, with up positive.
 const PIXEL: [f32; 2] = [240.0, -360.0];
 /// How long the beam ramps: in a step, from one shape of a run to the next, and from the centre.
-const STROKE_RAMP: f32 = 14.0;
+const STROKE_RAMP: f32 = 12.0;
 const HOP_RAMP: f32 = 30.0;
 const PLACING_RAMP: f32 = 120.0;
 
 /// After this long the beam goes back to the centre, before its drift can show.
-const PART_CYCLES: u32 = 820;
-const HOP_CYCLES: u32 = 100;
-pub const PLACING_CYCLES: u32 = 230;
-/// A shape whose ends lie within these pixels can hop to any other such, up to 8 pixels away.
-const HOP_REACH: Point = [7.5, 10.0];
-const CYCLES_IN_A_COST: u32 = 8;
-const STANDS_ALONE: u8 = 255;
+const PART_CYCLES: u32 = 860;
+const HOP_CYCLES: u32 = 70;
+const GLYPH_HOP_CYCLES: u32 = 57;
+const LARGE_STEP_CYCLES: u32 = 74;
+const LARGE_HOP_CYCLES: u32 = 24;
+pub const PLACING_CYCLES: u32 = 220;
+/// What a shape costs of a run is counted in units of this many cycles.
+const CYCLES_IN_A_COST: u32 = 5;
+/// All that `shape.terz` allows a run.
+const STANDS_ALONE: u8 = 220;
+const STEP_BYTES: usize = 4;
 
-/// A step's first byte is pulled into the condition codes, so each action is one flag.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Action {
-    /// Its rates are those of a hop back to the shape's origin.
-    End = 0x00,
-    /// The last vector once more.
-    Again = 0x01,
-    Move = 0x02,
-    /// Zeroes the beam, and places it at the shape's first point again.
-    Restart = 0x04,
-    Line = 0x08,
+/// Where every glyph starts, and how far the next one stands from it.
+const GLYPH_START: Point = [0.0, 4.0];
+const GLYPH_ADVANCE: f32 = 4.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Step {
+    /// Rightward and upward.
+    pub rates: [i32; 2],
+    /// The routine in `beam.s` that takes it.
+    pub routine: &'static str,
 }
 
-/// Interrupts stay masked.
-const MASKS: u8 = 0x50;
-
-#[derive(Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Shape {
-    /// None for a shape with no paths.
-    pub bytes: Vec<u8>,
+    /// The bytes before its steps, which `shape.terz` names. A glyph has none.
+    pub header: Vec<u8>,
+    pub steps: Vec<Step>,
     /// What drawing it takes, once the beam is there.
     pub cycles: u32,
+    /// What it takes of a run, with the hop that follows.
+    pub cost: u8,
 }
 
-pub fn encode(paths: &[Path]) -> Shape {
+/// The steps start at the shape's origin. There are none if there are no paths.
+pub fn picture(paths: &[Path]) -> Shape {
     let Some(&first) = paths.iter().flatten().next() else { return Shape::default() };
     // The shape shifts by a fraction of a pixel, to start where the beam can be placed.
     let placing = rates(first, PLACING_RAMP);
     let entry = pixels(placing, PLACING_RAMP);
     let mut pen = Pen::default();
+    pen.enter(entry);
+    let entry_bytes = pen.steps.len() * STEP_BYTES;
     let mut extent = [0f32; 2];
     for path in paths {
-        let path: Path = path.iter().map(|it| [it[0] - first[0], it[1] - first[1]]).collect();
+        let shifted = |it: &Point| [0, 1].map(|axis| it[axis] - first[axis] + entry[axis]);
+        let path: Path = path.iter().map(shifted).collect();
         pen.follow(&path);
-        extent = path.iter().fold(extent, |far, it| [0, 1].map(|n| far[n].max(it[n] + entry[n])));
+        extent = path.iter().fold(extent, |far, it| [0, 1].map(|axis| far[axis].max(it[axis])));
     }
-    let exit = pixels(pen.position, STROKE_RAMP);
-    let exit = [0, 1].map(|axis| exit[axis] + entry[axis]);
-    pen.step(Action::End, rates(exit.map(|n| -n), HOP_RAMP));
+    let back = rates(pixels(pen.position, STROKE_RAMP).map(|n| -n), HOP_RAMP);
+    let can_hop = pen.restarts == 0 && back.iter().all(|rate| rate.abs() <= 127);
+    pen.steps.push(Step { rates: if can_hop { back } else { [0, 0] }, routine: "via_next_shape" });
 
-    let can_hop =
-        pen.restarts == 0 && entry[0] <= HOP_REACH[0] && entry[1].max(exit[1]) <= HOP_REACH[1];
-    let cost = (pen.cycles + HOP_CYCLES).div_ceil(CYCLES_IN_A_COST) as u8;
-    let [hop_x, hop_y] = rates(entry, HOP_RAMP);
-    let mut bytes = vec![if can_hop { cost } else { STANDS_ALONE }];
-    bytes.extend(extent.map(|pixels| pixels.round() as u8));
-    bytes.extend([placing[1], placing[0], hop_y, hop_x].map(|rate| rate as u8));
-    bytes.extend(pen.bytes);
-    Shape { bytes, cycles: pen.cycles + pen.restarts * (PART_CYCLES + PLACING_CYCLES) }
+    let cost = if can_hop { cost(pen.cycles + HOP_CYCLES) } else { STANDS_ALONE };
+    let [right, bottom] = extent.map(|pixels| pixels.round() as u8);
+    let header = vec![cost, right, bottom, placing[1] as u8, placing[0] as u8, entry_bytes as u8];
+    let cycles = pen.cycles + pen.restarts * (PART_CYCLES + PLACING_CYCLES);
+    Shape { header, steps: pen.steps, cycles, cost }
+}
+
+/// The steps lead from the glyph's bottom left to that of the next.
+pub fn glyph(paths: &[Path]) -> Shape {
+    if paths.is_empty() {
+        return Shape::default();
+    }
+    let mut pen = Pen { position: rates(GLYPH_START, STROKE_RAMP), ..Pen::default() };
+    paths.iter().for_each(|path| pen.follow(path));
+    let next = rates([GLYPH_START[0] + GLYPH_ADVANCE, GLYPH_START[1]], STROKE_RAMP);
+    let rates = [0, 1].map(|axis| next[axis] - pen.position[axis]);
+    pen.steps.push(Step { rates, routine: "via_next_glyph" });
+    let cost = cost(pen.cycles + GLYPH_HOP_CYCLES);
+    Shape { header: Vec::new(), steps: pen.steps, cycles: pen.cycles, cost }
+}
+
+/// What a glyph takes of a run at twice the size.
+pub fn large_cost(glyph: &Shape) -> u8 {
+    cost(LARGE_STEP_CYCLES * glyph.steps.len() as u32 + LARGE_HOP_CYCLES)
+}
+
+fn cost(cycles: u32) -> u8 {
+    cycles.div_ceil(CYCLES_IN_A_COST).min(STANDS_ALONE.into()) as u8
 }
 
 fn rates(pixels: Point, ramp: f32) -> [i32; 2] {
@@ -83,55 +106,64 @@ fn pixels(rates: [i32; 2], ramp: f32) -> Point {
 
 #[derive(Default)]
 struct Pen {
-    bytes: Vec<u8>,
-    /// Where the beam really is, from the first point, so that rounding does not add up.
+    steps: Vec<Step>,
+    /// Where the beam really is, so that rounding does not add up.
     position: [i32; 2],
+    /// Where it is placed.
+    entry: [i32; 2],
     lit: bool,
+    /// What the DAC holds, if the last step left it there.
+    dac: Option<i32>,
     /// Since the beam was last placed.
     cycles: u32,
     restarts: u32,
 }
 
 impl Pen {
+    /// The beam arrives here by a step after a hop, and without one when it is placed.
+    fn enter(&mut self, entry: Point) {
+        self.go(entry, false);
+        self.entry = rates(entry, STROKE_RAMP);
+        (self.position, self.dac) = (self.entry, None);
+    }
+
     fn follow(&mut self, path: &[Point]) {
         for (n, &from) in path.iter().enumerate().take(path.len().max(2) - 1) {
             if self.cycles > PART_CYCLES {
-                self.step(Action::Restart, [0, 0]);
-                (self.position, self.cycles) = ([0, 0], 0);
+                self.steps.push(Step { rates: [0, 0], routine: "via_restart" });
+                (self.position, self.cycles, self.lit, self.dac) = (self.entry, 0, false, None);
                 self.restarts += 1;
             }
             if n == 0 || !self.lit {
-                self.go(from, Action::Move);
+                self.go(from, false);
             }
-            self.go(path.get(n + 1).copied().unwrap_or(from), Action::Line);
+            self.go(path.get(n + 1).copied().unwrap_or(from), true);
         }
     }
 
     /// Every vector has the same scale, so that they meet on any console. A long one is repeated.
-    fn go(&mut self, to: Point, action: Action) {
+    fn go(&mut self, to: Point, lit: bool) {
         let to = rates(to, STROKE_RAMP);
         let way = [0, 1].map(|axis| to[axis] - self.position[axis]);
         let longest = way[0].unsigned_abs().max(way[1].unsigned_abs());
-        if action == Action::Move && longest <= 1 {
+        if !lit && longest <= 2 {
             return;
         }
         let ramps = longest.div_ceil(127).max(1);
-        let rate = way.map(|length| (length as f32 / ramps as f32).round() as i32);
-        self.step(action, rate);
-        for _ in 1..ramps {
-            self.step(Action::Again, [0, 0]);
-        }
-        self.position = [0, 1].map(|n| self.position[n] + rate[n] * ramps as i32);
-    }
-
-    fn step(&mut self, action: Action, [x, y]: [i32; 2]) {
-        self.bytes.extend([MASKS | action as u8, y as u8, x as u8]);
-        self.cycles += match action {
-            Action::End | Action::Restart => 0,
-            Action::Again => 22,
-            Action::Line if self.lit => 35,
-            Action::Line | Action::Move => 42,
+        let rates = way.map(|length| (length as f32 / ramps as f32).round() as i32);
+        let (routine, cycles) = match (self.lit == lit, lit, ramps > 1) {
+            (true, _, false) if self.dac == Some(rates[1]) => ("via_turn", 29),
+            (true, _, false) => ("via_vector", 33),
+            (true, _, true) => ("via_vector_twice", 47),
+            (false, true, false) => ("via_light", 37),
+            (false, true, true) => ("via_light_twice", 51),
+            (false, false, false) => ("via_dark", 37),
+            (false, false, true) => ("via_dark_twice", 51),
         };
-        self.lit = action == Action::Line || (self.lit && action == Action::Again);
+        self.steps.push(Step { rates, routine });
+        self.steps.extend((2..ramps).map(|_| Step { rates, routine: "via_again" }));
+        self.cycles += cycles + 14 * ramps.saturating_sub(2);
+        self.position = [0, 1].map(|axis| self.position[axis] + rates[axis] * ramps as i32);
+        (self.lit, self.dac) = (lit, Some(rates[0]));
     }
 }

@@ -48,11 +48,12 @@ pub struct Traced {
 /// The addresses in the layer that show how a game keeps time.
 #[derive(Clone, Copy, Debug)]
 pub struct DisplayMarks {
-    /// B is the number of a part of the scene.
-    pub part_begins: u16,
+    /// B is three times the number of a `display.Mode`.
+    pub mode_begins: u16,
     pub list_ends: u16,
     /// The variable that counts the frames of this tick.
     pub frames_passed: u16,
+    pub list_bytes: u32,
 }
 
 #[derive(Clone)]
@@ -100,9 +101,10 @@ impl<'a> Console<'a> {
             self.cpu.cycles = self.cpu.cycles.max(self.board.interrupt_due);
         }
         let cycles = self.cpu.cycles;
-        if cycles >= self.board.interrupt_due && self.cpu.request_interrupt(&mut self.board) {
+        let due = self.board.interrupt_due;
+        if cycles >= due && self.cpu.request_interrupt(&mut self.board) {
             self.interruption = Some(self.cpu.s);
-            self.pace.begin_frame(cycles);
+            self.pace.begin_frame(due, cycles);
         }
         if self.cpu.sleep.is_some() {
             self.board.fail("wait for an interrupt that cannot come".into())
@@ -111,9 +113,9 @@ impl<'a> Console<'a> {
 
     /// `pc` is the handler's instruction that has just run.
     fn follow_frame(&mut self, pc: u16, stack: u16) {
-        let cycles = self.cpu.cycles;
+        let (cycles, mode) = (self.cpu.cycles, usize::from(self.cpu.b / 3));
         match self.landmarks.display {
-            Some(marks) if pc == marks.part_begins => self.pace.turn_to(self.cpu.b.into(), cycles),
+            Some(marks) if pc == marks.mode_begins => self.pace.turn_to(mode, cycles),
             Some(marks) if pc == marks.list_ends => self.pace.turn_to(pace::UPKEEP, cycles),
             _ => {}
         }
@@ -125,9 +127,13 @@ impl<'a> Console<'a> {
     }
 
     fn end_tick(&mut self) -> Stop {
-        let passed = self.landmarks.display.and_then(|marks| self.board.peek(marks.frames_passed));
-        if let Some(passed) = passed {
-            self.pace.end_tick(self.cpu.b, passed, self.cpu.a != 0);
+        if let Some(marks) = self.landmarks.display
+            && let Some(passed) = self.board.peek(marks.frames_passed)
+        {
+            self.pace.end_tick(self.cpu.b, passed);
+            if self.cpu.a != 0 {
+                self.pace.overflow(marks.list_bytes);
+            }
         }
         Stop::Tick
     }

@@ -6,17 +6,18 @@ use std::fmt;
 
 /// The layer delays the next frame if this one leaves the game less than 1,024 cycles.
 pub const FRAME_BUDGET: u64 = FRAME_CYCLES - 1_024;
-/// A tick that brings new walls may be this late before a player notices: a tenth of a second.
-const NEW_SCENERY_FRAMES: u64 = 5;
+/// A frame may start this late, which is 2 ms, while the layer changes its list.
+const LONGEST_DELAY: u64 = FRAME_CYCLES / 10;
 
-/// The layer's `display.Part`s, and then the rest of a frame.
-const USES: [&str; 8] = [
+/// The layer's `display.Mode`s, and then the rest of a frame.
+const USES: [&str; 9] = [
     "walls",
-    "their patterns",
+    "boxes",
+    "lines",
     "tiles",
-    "labels",
-    "counters",
-    "lines and boxes",
+    "the walls' patterns",
+    "text",
+    "large text",
     "actors",
     "the beam's sweep, controls, sound and EACH_FRAME",
 ];
@@ -51,10 +52,17 @@ pub struct Pace {
     late_ticks: u64,
     /// How many frames the latest tick lost, and its number.
     latest: (u64, u64),
+    /// The longest that a frame was held back, and in which tick.
+    delay: (u64, u64),
+    /// The first tick whose scene outgrew the list, and the list's bytes.
+    overflow: Option<(u64, u32)>,
 }
 
 impl Pace {
-    pub fn begin_frame(&mut self, at: u64) {
+    pub fn begin_frame(&mut self, due: u64, at: u64) {
+        if self.ticks > 1 {
+            self.delay = self.delay.max((at - due, self.ticks));
+        }
         (self.frame, self.current, self.since) = (Frame::default(), UPKEEP, at);
     }
 
@@ -71,26 +79,44 @@ impl Pace {
     }
 
     /// A tick of `frames` has done its work when `passed` have begun. The first includes start-up.
-    pub fn end_tick(&mut self, frames: u8, passed: u8, new_scenery: bool) {
+    pub fn end_tick(&mut self, frames: u8, passed: u8) {
         self.ticks += 1;
         let lost = (u64::from(passed) + 1).saturating_sub(frames.into());
-        if self.ticks > 1 && lost > if new_scenery { NEW_SCENERY_FRAMES } else { 0 } {
+        if self.ticks > 1 && lost > 0 {
             self.late_ticks += 1;
             self.latest = self.latest.max((lost, self.ticks));
         }
     }
 
+    pub fn overflow(&mut self, list_bytes: u32) {
+        self.overflow.get_or_insert((self.ticks, list_bytes));
+    }
+
+    /// The worst thing that a player would have seen.
     pub fn warning(&self) -> Option<String> {
         let Pace { worst_frame, ticks, late_ticks, latest: (lost, tick), .. } = self;
-        if worst_frame.cycles() > FRAME_BUDGET {
-            return Some(format!("the picture fell below 50 Hz: a frame took {worst_frame}"));
+        let (delay, delayed_tick) = self.delay;
+        if let Some((tick, bytes)) = self.overflow {
+            Some(format!(
+                "the picture flickered: in tick {tick} the scene outgrew the {bytes} bytes of its \
+                display list, and was drawn piece by piece; show less, or leave the list more RAM"
+            ))
+        } else if worst_frame.cycles() > FRAME_BUDGET {
+            Some(format!("the picture fell below 50 Hz: a frame took {worst_frame}"))
+        } else if delay > LONGEST_DELAY {
+            Some(format!(
+                "the picture fell below 50 Hz: in tick {delayed_tick} a frame was held back for \
+                {delay} cycles, by `via.claim()` or because the display list had no room for the \
+                old scene beside the new; the longest frame took {worst_frame}"
+            ))
+        } else {
+            (*late_ticks > 0).then(|| {
+                format!(
+                    "the game fell below its tick rate: {late_ticks} of {ticks} ticks were late, \
+                    tick {tick} by {} ms; the longest frame took {worst_frame}",
+                    lost * 20
+                )
+            })
         }
-        (*late_ticks > 0).then(|| {
-            format!(
-                "the game fell below its tick rate: {late_ticks} of {ticks} ticks were late, tick \
-                {tick} by {} ms; the longest frame took {worst_frame}",
-                lost * 20
-            )
-        })
     }
 }

@@ -36,6 +36,9 @@ struct Tick {
     game: i64,
     /// The longest run of the interrupt that draws a frame.
     redraw: i64,
+    /// How many such runs there were, and their cycles in all.
+    redraws: i64,
+    redrawing: i64,
 }
 
 impl Loaded {
@@ -74,7 +77,11 @@ impl Loaded {
 impl Tick {
     /// What it takes of a tick's time, in which each frame is redrawn.
     fn cost(self, frames: u64) -> u64 {
-        self.game.max(0) as u64 + frames * self.redraw as u64
+        self.game.max(0) as u64 + frames * self.mean_redraw()
+    }
+
+    fn mean_redraw(self) -> u64 {
+        (self.redrawing / self.redraws.max(1)) as u64
     }
 }
 
@@ -122,7 +129,9 @@ impl Meter {
                 let site = self.calls.arrive(address, was_redrawing);
                 *self.cycles.entry(site).or_default() += spent;
                 *(if was_redrawing { &mut self.redrawn } else { &mut self.tick.game }) += spent;
-                if !goes_on {
+                if was_redrawing && !goes_on {
+                    self.tick.redraws += 1;
+                    self.tick.redrawing += self.redrawn;
                     self.tick.redraw = self.tick.redraw.max(std::mem::take(&mut self.redrawn));
                 }
             }

@@ -77,7 +77,7 @@ impl Profile {
                 index + 1
             ));
             if worst.redraw > 0 {
-                let (game, redraw) = (figure(worst.cost(0)), figure(worst.redraw as u64));
+                let (game, redraw) = (figure(worst.cost(0)), figure(worst.mean_redraw()));
                 let redraws = count(frames, "redraw");
                 rows.push(format!("             {game} for the game, and {redraws} of {redraw}"));
             }

@@ -173,6 +173,10 @@ impl Lowering<'_> {
                 let address = self.raw_address(&args[0], arguments[0]);
                 Ok(smallvec![self.fetch(address, false)])
             }
+            ("peek_word", [WORD], Some(Type::I16)) => {
+                let address = self.raw_address(&args[0], arguments[0]);
+                Ok(smallvec![self.fetch(address, true)])
+            }
             ("poke", [WORD, BYTE], None) => {
                 let address = self.raw_address(&args[0], arguments[0]);
                 self.put(address, arguments[1]);
@@ -181,8 +185,8 @@ impl Lowering<'_> {
             ("address_of", [Param::Reads], Some(Type::I16)) => Ok(smallvec![arguments[0]]),
             (name, ..) => Err(self.refuse(
                 format!("the Vectrex has no intrinsic `{name}` with these parameters"),
-                "it has `peek(address: u16) -> u8`, `poke(address: u16, value: u8)` and \
-                 `address_of(data: &u8) -> u16`",
+                "it has `peek(address: u16) -> u8`, `peek_word(address: u16) -> u16`, \
+                 `poke(address: u16, value: u8)` and `address_of(data: &u8) -> u16`",
             )),
         }
     }
