@@ -270,7 +270,7 @@ impl<'a> Interpreter<'a> {
             Index::Cursor { anchor, address } => {
                 let address = self.get(address);
                 let distance = i64::from(address.unsigned()) - base_address(anchor);
-                let size = self.program.fields[anchor].ty.bytes();
+                let size = self.program.fields[anchor].stride();
                 i64::from(Const::new(address.ty(), distance).signed()) / i64::from(size)
             }
         };

@@ -57,11 +57,23 @@ pub struct FieldData {
     /// The field is read from outside at the end of each tick and when the program halts, so it
     /// must be current then. If no code mentions it, it has its initial value and needs no place.
     pub traced: bool,
+    /// Its bytes lie two apart, as the words of other columns do. Only a back end asks for this.
+    pub is_spread: bool,
 }
 
 impl FieldData {
     pub fn initial(&self, element: u32) -> Const {
         Const::new(self.ty, self.init.get(element as usize).copied().unwrap_or(0))
+    }
+
+    /// How far apart its elements lie.
+    pub fn stride(&self) -> u32 {
+        self.ty.bytes() << u32::from(self.is_spread)
+    }
+
+    /// From its first element to just past the place of its last.
+    pub fn extent(&self) -> u32 {
+        self.len * self.stride()
     }
 
     pub fn bytes(&self) -> u32 {
@@ -94,7 +106,7 @@ pub enum Index {
     /// An unsigned `I8` or `I16`.
     Element(Value),
     /// The number of the element of `anchor` that lies at `address`, which derives from an
-    /// [`Op::Address`](crate::Op::Address). Both fields have elements of one size, so one pointer
+    /// [`Op::Address`](crate::Op::Address). Both fields have one stride, so one pointer
     /// walks several columns. Only a back end that has pointers asks for these, after optimisation.
     Cursor {
         anchor: Field,

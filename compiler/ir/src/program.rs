@@ -119,8 +119,16 @@ impl Program {
         len: u32,
     ) -> Field {
         let (name, init, style) = (name.into(), Vec::new(), Style::Unsigned);
-        let field =
-            self.fields.push(FieldData { object, name, ty, len, init, style, traced: false });
+        let field = self.fields.push(FieldData {
+            object,
+            name,
+            ty,
+            len,
+            init,
+            style,
+            traced: false,
+            is_spread: false,
+        });
         self.objects[object].fields.push(field);
         field
     }

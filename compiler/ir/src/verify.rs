@@ -174,7 +174,7 @@ impl Verifier<'_> {
             Index::None => true,
             Index::Element(index) => matches!(self.function.type_of(index), Type::I8 | Type::I16),
             Index::Cursor { anchor, address } => {
-                self.program.fields[anchor].ty.bytes() == ty.bytes()
+                self.program.fields[anchor].stride() == self.program.fields[place.field].stride()
                     && self.function.type_of(address) >= Type::I16
             }
         };

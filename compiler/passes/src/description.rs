@@ -27,9 +27,11 @@ pub struct Description {
     pub call_cost: Cost,
     /// The room for code and constants.
     pub rom_bytes: u32,
-    /// The most steps that hot code may grow to by inlining. A loop that is unrolled away may
-    /// grow a little more.
+    /// The most steps that hot code may grow to by inlining.
     pub longest_copy: u32,
+    /// The most steps that a hot loop may grow to, if unrolling saves a large share of its time.
+    /// Any loop that is unrolled away may grow a little beyond the longest copy.
+    pub longest_unrolling: u32,
     /// The size of the simplest instruction.
     pub instruction_bytes: u32,
     /// The back end rebuilds `if` and loops, so passes that tangle control flow are off.

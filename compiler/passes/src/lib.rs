@@ -24,9 +24,11 @@ pub use cursors::{Pointers, use_cursors};
 pub use description::*;
 pub use facts::{Fact, Facts, Interval, ProgramFacts};
 pub use heat::{Guesses, TickRates};
-pub use loops::{Counting, ExitTest, Induction, counting};
+pub use loops::{
+    Counting, ExitTest, Induction, count_sums, counting, hold_best_elements, relate_indexes,
+};
 
-use calls::{inline, merge_identical, precompute, specialise, trim_signatures};
+use calls::{inline, merge_identical, precompute, specialise, switch_dispatches, trim_signatures};
 use control::{
     join_tests, share_heads, share_tails, share_tails_with_constants, spread_stores, thread_jumps,
 };
@@ -58,9 +60,20 @@ pub fn optimise(program: &mut Program, machine: &Description) {
     trim_signatures(&mut pipeline);
 
     // Unrolling makes constants, which may make locals into values and calls worth inlining.
-    pipeline.each(&[share_heads, unroll_fully, forward_loads, remove_dead_stores]);
+    switch_dispatches(&mut pipeline);
+    pipeline.each(&[
+        hold_best_elements,
+        share_heads,
+        unroll_fully,
+        forward_loads,
+        remove_dead_stores,
+    ]);
     simplify_data(&mut pipeline);
     inline(&mut pipeline);
+    if machine.longest_unrolling > 0 {
+        // A loop around one that has gone, or around a call, may now go too.
+        pipeline.each(&[unroll_fully]);
+    }
     pipeline.each(&[forward_loads, promote_counters, peel_searches, thread_jumps, join_tests]);
     use_ranges(&mut pipeline);
     pipeline.each(&[remove_idle_loops, |it, cx| cx.may_hurry(it) && reduce_strength(it, cx)]);
@@ -72,7 +85,9 @@ pub fn optimise(program: &mut Program, machine: &Description) {
     use_ranges(&mut pipeline);
     trim_signatures(&mut pipeline);
     pipeline.each(&[
+        relate_indexes,
         |it, cx| cx.may_hurry(it) && hoist_invariants(it, cx),
+        count_sums,
         unroll_partly,
         unroll_with_remainder,
         fold_offsets,

@@ -38,6 +38,7 @@ impl Target for Host {
             call_cost: Cost { time: 20, size: 20 },
             rom_bytes: 1 << 20,
             longest_copy: 40,
+            longest_unrolling: 0,
             instruction_bytes: 1,
             structured: false,
         }

@@ -66,6 +66,7 @@ impl Target for Schip {
             call_cost: Cost { time: 50, size: 10 },
             rom_bytes: ROM_LIMIT,
             longest_copy: 40,
+            longest_unrolling: 0,
             instruction_bytes: 2,
             structured: false,
         }

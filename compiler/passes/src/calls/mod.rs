@@ -1,5 +1,6 @@
 //! Passes over the call graph.
 
+mod cases;
 mod estimate;
 mod inline;
 mod merge;
@@ -8,6 +9,7 @@ mod signatures;
 mod sites;
 mod specialise;
 
+pub use cases::switch_dispatches;
 pub use inline::inline;
 pub use merge::merge_identical;
 pub use precompute::precompute;

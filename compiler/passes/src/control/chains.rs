@@ -5,10 +5,12 @@ use crate::survey::Context;
 use cranelift_entity::SecondaryMap;
 use std::collections::BTreeMap;
 use terzet_ir::analysis::Cfg;
-use terzet_ir::{BinaryOp, Block, Condition, Const, Edge, Function, Terminator, Value, Var};
+use terzet_ir::{BinaryOp, Block, Condition, Const, Edge, Function, Op, Terminator, Value, Var};
 
 /// Fewer tests are as quick one by one.
 const FEWEST_CASES: usize = 4;
+/// The most tests from a value's lower bound to its upper one.
+const LONGEST_BOUNDS: usize = 4;
 
 /// A branch that takes `yes` if `subject condition constant`, where that is `==` or a `<`.
 struct Test {
@@ -32,7 +34,8 @@ pub fn join_tests(function: &mut Function, cx: Context<'_>) -> bool {
     let mut chains = Chains { function, definitions, uses, cfg: &cfg };
     let mut changed = false;
     for &block in cfg.order() {
-        changed |= chains.range(block).is_some()
+        changed |= chains.sign(block).is_some()
+            || chains.range(block).is_some()
             || (!cx.machine.structured && chains.switch(block).is_some());
     }
     function.clear_unreachable_blocks();
@@ -87,6 +90,28 @@ impl Chains<'_> {
                 Terminator::Switch(test.subject, cases.into_iter().collect(), test.no);
             links.into_iter().for_each(|link| self.function.blocks[link] = Default::default());
         })
+    }
+
+    /// A negative number is huge to an unsigned test, so `x >= 0 && .. && x < high` needs no first test.
+    fn sign(&mut self, block: Block) -> Option<()> {
+        let is_sign = |it: &Test| it.condition == Condition::LtS && it.constant.unsigned() == 0;
+        let Test { subject, yes: outside, no: inside, .. } = self.test(block).filter(is_sign)?;
+        let mut link = inside.block;
+        for _ in 0..LONGEST_BOUNDS {
+            let (data, test) = (&self.function.blocks[link], self.test(link)?);
+            let is_harmless =
+                |op: &Op| op.is_pure() && !matches!(op, Op::Binary(it, ..) if it.is_division());
+            let is_private = self.cfg.predecessors(link).len() == 1;
+            (is_private && data.insts.iter().all(|inst| is_harmless(&inst.op))).then_some(())?;
+            let is_bound = test.condition == Condition::LtU && test.constant.signed() > 0;
+            if is_bound && test.subject == subject && test.no == outside {
+                self.function.blocks[block].terminator = Terminator::Jump(inside);
+                return Some(());
+            }
+            let ways = [(&test.yes, &test.no), (&test.no, &test.yes)];
+            link = ways.into_iter().find(|(way, _)| **way == outside)?.1.block;
+        }
+        None
     }
 
     /// `low <= x && x < high` is `x - low < high - low`, unsigned.

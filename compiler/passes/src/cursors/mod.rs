@@ -114,24 +114,26 @@ struct Columns {
 }
 
 impl Columns {
-    /// The number of the field's set. A set grows beyond cheap offsets only to save a register.
+    /// The number of the field's set. A set grows beyond cheap offsets only to save a register, or
+    /// for a field that is used more rarely than a pointer of its own would step.
     fn add(
         &mut self,
         program: &Program,
         pointers: Pointers,
         field: Field,
         shift: Option<Value>,
+        is_rare: bool,
     ) -> usize {
         let alike = || (0..self.sets.len()).filter(|&number| self.shifts[number] == shift);
         if let Some(known) = alike().find(|&number| self.sets[number].contains(&field)) {
             return known;
         }
-        let is_crowded = self.sets.len() + 1 >= pointers.registers;
+        let is_crowded = is_rare || self.sets.len() + 1 >= pointers.registers;
         let takes = |set: &Vec<Field>| {
-            let span: u32 = set.iter().map(|&it| program.fields[it].bytes()).sum();
-            program.fields[set[0]].ty.bytes() == program.fields[field].ty.bytes()
+            let span: u32 = set.iter().map(|&it| program.fields[it].extent()).sum();
+            program.fields[set[0]].stride() == program.fields[field].stride()
                 && (pointers.may_join)(program, set[0], field)
-                && (is_crowded || span.max(program.fields[field].bytes()) <= pointers.reach)
+                && (is_crowded || span.max(program.fields[field].extent()) <= pointers.reach)
         };
         let number = alike().find(|&number| takes(&self.sets[number])).unwrap_or(self.sets.len());
         self.sets.resize(self.sets.len().max(number + 1), Vec::new());
@@ -156,10 +158,10 @@ fn indexed_place(op: &Op) -> Option<(Place, Value)> {
     }
 }
 
-fn address_of(builder: &mut Builder<'_>, anchor: Field, index: Value) -> Value {
+fn address_of(builder: &mut Builder<'_>, anchor: Field, index: Value, bias: i32) -> Value {
     let place = match index {
         Value::Const(element) => Place::fixed(anchor, element.unsigned()),
         Value::Var(_) => Place::indexed(anchor, index),
     };
-    builder.compute(Type::I16, Op::Address(place))
+    builder.compute(Type::I16, Op::Address(Place { offset: place.offset + bias, ..place }))
 }

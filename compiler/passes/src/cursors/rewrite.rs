@@ -80,7 +80,7 @@ fn moved<'b>(builder: &'b mut Builder<'_>, block: Block) -> Builder<'b> {
 
 impl Rewrite<'_> {
     fn size(&self, set: usize) -> u32 {
-        self.program.fields[self.plan.anchors[set]].ty.bytes()
+        self.program.fields[self.plan.anchors[set]].stride()
     }
 
     fn add_params(&mut self, function: &mut Function, block: Block, param: Var) {
@@ -112,7 +112,7 @@ impl Rewrite<'_> {
     fn pointers(&mut self, builder: &mut Builder<'_>, index: Value) -> Vec<Value> {
         let Some(var) = index.as_var().filter(|var| self.plan.web.contains_key(var)) else {
             let enter = |(set, &anchor): (usize, &_)| {
-                let address = address_of(builder, anchor, index);
+                let address = address_of(builder, anchor, index, self.plan.biases[set]);
                 self.shifted(builder, set, address)
             };
             return self.plan.anchors.iter().enumerate().map(enter).collect();
@@ -148,7 +148,10 @@ impl Rewrite<'_> {
         let (block, shift) = (builder.block, self.plan.shifts[0]);
         let builder =
             &mut moved(builder, shift.map_or(block, |it| self.shape.outside_loops(it, block)));
-        let place = Place { offset: element as i32, ..Place::fixed(self.plan.anchors[0], 0) };
+        let place = Place {
+            offset: element as i32 + self.plan.biases[0],
+            ..Place::fixed(self.plan.anchors[0], 0)
+        };
         let address = builder.compute(Type::I16, Op::Address(place));
         self.shifted(builder, 0, address)
     }
@@ -177,7 +180,7 @@ impl Rewrite<'_> {
                 let (_, near, by) = self.nearest(var, builder.block);
                 for place in op.places_mut() {
                     place.index = Index::Cursor { anchor: anchors[set], address: near.values[set] };
-                    place.offset += by as i32;
+                    place.offset += by as i32 - self.plan.biases[set];
                 }
             }
             Change::Recover(at) => self.recover(&mut moved(builder, at), var, op.operands_mut()),
@@ -186,7 +189,12 @@ impl Rewrite<'_> {
                     Limit::Member(other) => self.pointers(builder, other.into())[0],
                     Limit::Element(element) => self.pointer_to(builder, element),
                     Limit::Index(index) => {
-                        let address = address_of(&mut moved(builder, at), anchors[0], index);
+                        let address = address_of(
+                            &mut moved(builder, at),
+                            anchors[0],
+                            index,
+                            self.plan.biases[0],
+                        );
                         // The shift may be known only later than the index.
                         let homes = self.plan.shifts[0]
                             .map(|it| self.shape.outside_loops(it, builder.block));

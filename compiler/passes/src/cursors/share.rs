@@ -20,7 +20,9 @@ pub fn share_addresses(function: &mut Function, program: &Program, pointers: Poi
         for (position, inst) in function.blocks[block].insts.iter().enumerate() {
             if let Some((place, index)) = indexed_place(&inst.op) {
                 let uses = by_index.entry(index).or_default();
-                let set = uses.columns.add(program, pointers, place.field, None);
+                // To reach it any other way takes longer than a far offset does.
+                let is_long = program.fields[place.field].extent() > pointers.reach;
+                let set = uses.columns.add(program, pointers, place.field, None, is_long);
                 uses.sites.entry(set).or_default().push((block, position, place));
             }
         }
@@ -33,7 +35,7 @@ pub fn share_addresses(function: &mut Function, program: &Program, pointers: Poi
                 let saved: f32 = sites.iter().map(|&(at, ..)| shape.runs[at]).sum();
                 // A short index of bytes needs no sum, so it is as cheap to use it twice.
                 let data = &program.fields[anchor];
-                let is_short = data.bytes() <= pointers.reach && data.ty.bytes() == 1;
+                let is_short = data.extent() <= pointers.reach && data.stride() == 1;
                 if saved < shape.runs[block] * if is_short { 2.5 } else { 1.2 } {
                     continue;
                 }

@@ -6,7 +6,7 @@ use super::web::{Origin, Site, Survey, Web, shift_of};
 use super::{Columns, Pointers, Shape, indexed_place};
 use crate::dead_code::remove_dead_code;
 use crate::survey::Context;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use terzet_ir::analysis::{Cfg, Loops};
 use terzet_ir::{Block, Condition, Edge, Field, Function, Op, Terminator, Type, Value, Var};
 
@@ -16,6 +16,9 @@ const POINTER_STEP: f32 = 1.5;
 const COUNTER_STEP: f32 = 2.5;
 const ADDRESS: f32 = 5.0;
 const RECOVERY: f32 = 8.0;
+const REGISTER: f32 = 0.75;
+/// A field with fewer accesses than this to each step is reached by a far offset, if it can be.
+const RARE: f32 = 0.8;
 /// Loops deeper than this are treated together.
 const DEEPEST: u32 = 4;
 
@@ -42,6 +45,8 @@ pub struct Plan {
     pub anchors: Vec<Field>,
     /// One for each anchor.
     pub shifts: Vec<Option<Value>>,
+    /// How many elements past its index each anchor's pointer lies.
+    pub biases: Vec<i32>,
     pub changes: Vec<(Site, Var, Change)>,
 }
 
@@ -102,8 +107,18 @@ fn plan(survey: &Survey<'_>, pointers: Pointers, web: Web, spare: usize) -> Opti
         .flat_map(|&var| survey.users[var].iter().map(move |&site| (site, var)))
         .collect();
     uses.sort_by(|one, other| runs[other.0.0].total_cmp(&runs[one.0.0]).then(one.cmp(other)));
-    let size = |field: Field| survey.program.fields[field].ty.bytes();
+    let size = |field: Field| survey.program.fields[field].stride();
     let has_sums = web.values().any(|member| matches!(member.origin, Origin::Sum(..)));
+    let (steps, entries) = upkeep(survey, &web);
+    // An index that only jumps about is better served by addresses that its accesses share.
+    (steps > 0.0).then_some(())?;
+    let mut weights = BTreeMap::<Field, f32>::new();
+    for (site, _) in &uses {
+        if let Some((place, _)) = survey.op(*site).and_then(indexed_place) {
+            *weights.entry(place.field).or_default() += runs[site.0];
+        }
+    }
+    let is_rare = |field| weights[&field] < steps * RARE;
     let (mut columns, mut accesses, mut others) = (Columns::default(), Vec::new(), Vec::new());
     for (site, var) in uses {
         let place = survey.op(site).and_then(indexed_place).filter(|&(place, index)| {
@@ -111,7 +126,13 @@ fn plan(survey: &Survey<'_>, pointers: Pointers, web: Web, spare: usize) -> Opti
             index == var.into() && is_exact && (size(place.field) == 1 || !has_sums)
         });
         let set = place.map(|(place, _)| {
-            columns.add(survey.program, pointers, place.field, shift_of(&web, var))
+            columns.add(
+                survey.program,
+                pointers,
+                place.field,
+                shift_of(&web, var),
+                is_rare(place.field),
+            )
         });
         let set = set.filter(|&set| set < spare);
         accesses.extend(set.map(|set| (site, var, Change::Access(set))));
@@ -121,10 +142,28 @@ fn plan(survey: &Survey<'_>, pointers: Pointers, web: Web, spare: usize) -> Opti
             others.push((site, var));
         }
     }
+    // A further pointer must repay its own steps, beside working the index out again.
+    let is_idle = |&set: &usize| {
+        let weight: f32 = columns.sets[set].iter().map(|field| weights[field]).sum();
+        weight * (ACCESS_GAIN + RECOVERY) < steps * (POINTER_STEP + REGISTER) + entries
+    };
+    if let Some(fewer) = (1..columns.sets.len().min(spare)).find(is_idle) {
+        return plan(survey, pointers, web, fewer);
+    }
     let anchors: Vec<_> =
         (0..columns.sets.len().min(spare)).map(|set| columns.anchor(set)).collect();
     let shifts = columns.shifts;
+    // The busiest access gets no offset, so that it can step the pointer too.
+    let bias = |(set, &anchor): (usize, &Field)| {
+        let first = accesses.iter().find(|it| matches!(it.2, Change::Access(it) if it == set));
+        let place = first.and_then(|it| indexed_place(survey.op(it.0)?)).map(|it| it.0);
+        let is_inside =
+            |&offset: &i32| (0..survey.program.fields[anchor].len as i32).contains(&offset);
+        place.map(|it| it.offset).filter(is_inside).unwrap_or(0)
+    };
+    let biases: Vec<_> = anchors.iter().enumerate().map(bias).collect();
     let most = i64::from(pointers.headroom / size(*anchors.first()?))
+        - i64::from(biases[0])
         - shifts[0].map_or(0, |it| survey.facts.of(it).unsigned.max);
     let change = |(site, var)| {
         (
@@ -143,7 +182,6 @@ fn plan(survey: &Survey<'_>, pointers: Pointers, web: Web, spare: usize) -> Opti
         Change::Compare(..) => 0.0,
         Change::Recover(block) => runs[block] * RECOVERY,
     };
-    let (steps, entries) = upkeep(survey, &web);
     let gain = accesses.iter().map(price).sum::<f32>()
         - (steps * POINTER_STEP + entries) * anchors.len() as f32;
     let bonus = steps * COUNTER_STEP - others.iter().map(price).sum::<f32>();
@@ -161,7 +199,13 @@ fn plan(survey: &Survey<'_>, pointers: Pointers, web: Web, spare: usize) -> Opti
     };
     let bonus = if others.iter().any(|it| is_lossy(it) || is_shifted(it)) { 0.0 } else { bonus };
     accesses.extend(others.into_iter().filter(|_| bonus > 0.0));
-    (gain + bonus.max(0.0) > 0.0).then_some(Plan { web, anchors, shifts, changes: accesses })
+    (gain + bonus.max(0.0) > 0.0).then_some(Plan {
+        web,
+        anchors,
+        shifts,
+        biases,
+        changes: accesses,
+    })
 }
 
 /// Whether the use only makes other members.

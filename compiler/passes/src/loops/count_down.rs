@@ -39,6 +39,11 @@ pub fn simplify_exits(function: &mut Function, cx: Context<'_>) -> bool {
             other_counter(&counts[of], test)
                 .or_else(|| count_down(function, &nest, of, test, trips.zip(narrowest), last))
         });
+        // Pointers need the bound that an order gives, and such a machine tests either as quickly.
+        let gives_bound = cx.machine.memory_operands && last.as_var().is_some();
+        if cheaper.flatten().is_none() && gives_bound {
+            continue;
+        }
         let (tested, limit) = cheaper.flatten().unwrap_or((test.tested, last));
         go_on_until(function, test.block, nest.loops.all[of].header, tested, limit);
     }

@@ -1,24 +1,30 @@
 //! Passes over loops.
 
+mod best;
 mod count_down;
 mod hoist;
 mod idle;
 mod induction;
+mod neighbours;
 mod peel;
 mod reduce;
 mod rehearse;
 mod remainder;
 mod rotate;
+mod sums;
 mod unroll;
 
+pub use best::hold_best_elements;
 pub use count_down::simplify_exits;
 pub use hoist::hoist_invariants;
 pub use idle::remove_idle_loops;
 pub use induction::{Counting, ExitTest, Induction, counting};
+pub use neighbours::relate_indexes;
 pub use peel::peel_searches;
 pub use reduce::reduce_strength;
 pub use remainder::unroll_with_remainder;
 pub use rotate::rotate;
+pub use sums::count_sums;
 pub use unroll::{unroll_fully, unroll_partly};
 
 use crate::control::straighten;

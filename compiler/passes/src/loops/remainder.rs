@@ -53,10 +53,17 @@ pub fn unroll_with_remainder(function: &mut Function, cx: Context<'_>) -> bool {
         let (growth, rate) =
             (body.size * TURNS + step.size * SETUP_STEPS, rates[nest.preheader(of)]);
         let saved = step.time * (GUESSED_TRIPS * 2 * (TURNS - 1) / TURNS - SETUP_STEPS);
-        if exits.most_trips(of, test) >= FEWEST_POSSIBLE_TRIPS
+        let places = block.insts.iter().flat_map(|inst| inst.op.places());
+        let is_walked = |index| counts[of].inductions.iter().any(|it| index == it.var.into());
+        let walked = places.filter(|place| place.operand().is_some_and(is_walked));
+        let lengths = walked.map(|place| i64::from(cx.program.fields[place.field].len) - 1);
+        if lengths.fold(exits.most_trips(of, test), i64::min) >= FEWEST_POSSIBLE_TRIPS
             && cx.survey.buy(growth as f32, saved as f32, rate)
         {
-            chosen.push((Candidate { of, latch: test.block, trips: u32::MAX, rate, body }, test));
+            chosen.push((
+                Candidate { of, latch: test.block, trips: u32::MAX, may_stop: false, rate, body },
+                test,
+            ));
         }
     }
     let mut copier = Copier::default();

@@ -1,53 +1,84 @@
 //! Repeats the body of a counted loop, for all its turns or for a few at a time.
 
 use super::rehearse::rehearse;
-use super::{Induction, Nest, counting};
+use super::{Counting, Induction, Nest, counting};
 use crate::Cost;
 use crate::edit::{Copier, redirect};
 use crate::survey::Context;
+use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
-use terzet_ir::analysis::Loop;
+use terzet_ir::analysis::{Dominators, Loop};
 use terzet_ir::{BinaryOp, Block, Function, Op, Terminator, Type, Value};
 
 /// How many more steps than the machine's longest copy a loop may grow to, if it then goes.
 const WHOLE_BONUS: u32 = 32;
+/// To grow beyond that, it must save this share of its time.
+const LARGE_SHARE: f32 = 1.0 / 16.0;
 /// The most steps that a loop may grow to when it is unrolled partly.
 const LONGEST_PART: u32 = 40;
 const MOST_TURNS: u32 = 32;
+/// A loop that may stop early wastes its later copies.
+const MOST_POSSIBLE_TURNS: u32 = 16;
 
-/// An innermost loop that is tested at the bottom, and whose trips are known.
+/// A loop that is tested at the bottom, and whose trips are known.
 pub(super) struct Candidate {
     pub of: Loop,
     pub latch: Block,
     pub trips: u32,
+    /// The trips are only a bound, so every turn keeps its test.
+    pub may_stop: bool,
     /// How often the loop is entered in a tick.
     pub rate: f32,
     pub body: Cost,
 }
 
+/// What else is known of a candidate.
+struct Outlook<'a> {
+    nest: &'a Nest,
+    rates: &'a SecondaryMap<Block, f32>,
+    /// The counters that would be constants if the loop went.
+    fixed: Vec<Value>,
+}
+
 pub fn unroll_fully(function: &mut Function, cx: Context<'_>) -> bool {
-    unroll(function, cx, |function, nest, candidate, fixed| {
-        let Candidate { trips, body, rate, .. } = *candidate;
-        let left = cost_with_known_counters(function, cx, nest, candidate, fixed);
-        let (size, step) = (left.size.saturating_mul(trips), cx.machine.step(Type::I8));
+    unroll(function, cx, |function, candidate, outlook| {
+        let Candidate { of, trips, body, rate, may_stop, .. } = *candidate;
+        let (machine, blocks) = (cx.machine, &outlook.nest.loops.all[of].blocks);
+        let costs = costs_with_known_counters(function, cx, blocks, &outlook.fixed);
+        let (left, step) = (costs.iter().copied().sum::<Cost>(), machine.step(Type::I8));
+        let (mut before, mut after) = (0.0, 0.0);
+        for (&block, cost) in blocks.iter().zip(costs) {
+            before +=
+                outlook.rates[block] * machine.block(function, &function.blocks[block]).time as f32;
+            after += outlook.rates[block] * cost.time as f32;
+        }
+        // A search is taken to end halfway, and each of its copies needs a way out of its own.
+        let exits = outlook.nest.loops.exits(&outlook.nest.cfg, of).count() as u32;
+        let is_search = machine.longest_unrolling > 0 && exits > 1;
+        let size = (left.size + step.size * 2 * u32::from(is_search)).saturating_mul(trips);
+        let is_plain = outlook.nest.is_innermost(of) && !may_stop;
+        let is_short = is_plain && size <= step.size * (machine.longest_copy + WHOLE_BONUS)
+            || before - after > LARGE_SHARE * before
+                && size <= step.size * machine.longest_unrolling;
         let growth = size as f32 - (body.size + step.size) as f32;
-        let saved = body.time.saturating_sub(left.time) as f32 * trips as f32;
-        let is_short =
-            trips <= MOST_TURNS && size <= step.size * (cx.machine.longest_copy + WHOLE_BONUS);
-        (is_short && cx.survey.buy(growth, saved, rate)).then_some(trips)
+        let turns = if may_stop || is_search { trips.div_ceil(2) } else { trips };
+        let saved = body.time.saturating_sub(left.time) as f32 * turns as f32;
+        (trips <= MOST_TURNS && is_short && cx.survey.buy(growth, saved, rate)).then_some(trips)
     })
 }
 
 pub fn unroll_partly(function: &mut Function, cx: Context<'_>) -> bool {
-    unroll(function, cx, |_, _, candidate, _| {
-        let Candidate { trips, body, rate, .. } = *candidate;
+    unroll(function, cx, |_, candidate, outlook| {
+        let Candidate { of, trips, body, rate, may_stop, .. } = *candidate;
+        (outlook.nest.is_innermost(of) && !may_stop).then_some(())?;
         let step = cx.machine.step(Type::I8);
         // The test and the branch go. The count may have to stay.
         let (size, saved) =
             (body.size.saturating_sub(step.size * 2).max(1), (step.time * 2) as f32 * trips as f32);
         [8, 6, 5, 4, 3, 2].into_iter().find(|&turns| {
-            let is_short =
-                trips % turns == 0 && trips > turns && size * turns <= step.size * LONGEST_PART;
+            let is_short = trips % turns == 0
+                && trips > turns
+                && size * turns <= step.size * LONGEST_PART.max(cx.machine.longest_unrolling / 6);
             // The last copy must pay for itself.
             let last_saves = saved / (turns * (turns - 1)) as f32;
             is_short
@@ -57,59 +88,108 @@ pub fn unroll_partly(function: &mut Function, cx: Context<'_>) -> bool {
     })
 }
 
-/// `choose` gives the number of turns that the new body does, which divides the trips. It is told
-/// which counters would be constants if the loop went.
+/// `choose` gives the number of turns that the new body does, which divides the trips.
 fn unroll(
     function: &mut Function,
     cx: Context<'_>,
-    choose: impl Fn(&Function, &Nest, &Candidate, &[Value]) -> Option<u32>,
+    choose: impl Fn(&Function, &Candidate, &Outlook<'_>) -> Option<u32>,
 ) -> bool {
     let Some(nest) = (!cx.machine.structured).then(|| Nest::of(function)).flatten() else {
         return false;
     };
     let rates = cx.rates(function, &nest.cfg, &nest.loops);
     let counts = counting(function, &nest.cfg, &nest.loops);
-    let (mut copier, mut changed) = (Copier::default(), false);
-    for (of, data) in nest.loops.all.iter().filter(|(of, _)| nest.is_innermost(*of)) {
-        let is_fixed = |it: &&Induction| it.start.as_const().and(it.step.as_const()).is_some();
-        let fixed = counts[of].inductions.iter().filter(is_fixed).map(|it| it.var.into());
+    let dominators = (cx.machine.longest_unrolling > 0).then(|| Dominators::of(&nest.cfg));
+    let (mut copier, mut is_stale) = (Copier::default(), SecondaryMap::<Loop, bool>::new());
+    let (inner, outer): (Vec<_>, Vec<_>) =
+        nest.loops.all.keys().partition(|&of| nest.is_innermost(of));
+    for of in inner.into_iter().chain(outer.into_iter().rev().filter(|_| dominators.is_some())) {
+        let data = &nest.loops.all[of];
+        if is_stale[of] {
+            continue;
+        }
+        let fixed = || fixed_counters(&counts[of]).map(|it| it.var.into()).collect();
         let counted = match (counts[of].test, counts[of].trips) {
-            (Some(test), Some(trips)) if data.latches == [test.block] => {
-                Some((trips, fixed.collect()))
-            }
-            _ => rehearse(function, cx, &nest, of, MOST_TURNS),
+            (Some(test), Some(trips)) if data.latches == [test.block] => Some((trips, fixed())),
+            _ if nest.is_innermost(of) => rehearse(function, cx, &nest, of, MOST_TURNS),
+            _ => None,
         };
-        let Some((trips, fixed)) = counted else { continue };
+        let may_stop = counted.is_none();
+        let bounded = || {
+            Some((most_trips(function, cx, &nest, dominators.as_ref()?, of, &counts[of])?, fixed()))
+        };
+        let Some((trips, fixed)) = counted.or_else(bounded) else { continue };
         if cx.effect_of_blocks(function, &data.blocks).ends_tick {
             continue;
         }
-        let body = data
-            .blocks
-            .iter()
-            .map(|&block| cx.machine.block(function, &function.blocks[block]))
-            .sum();
-        let candidate =
-            Candidate { of, latch: data.latches[0], trips, rate: rates[nest.preheader(of)], body };
-        if let Some(turns) = choose(function, &nest, &candidate, &fixed) {
+        let costs = data.blocks.iter().map(|&it| cx.machine.block(function, &function.blocks[it]));
+        let (latch, rate) = (data.latches[0], rates[nest.preheader(of)]);
+        let candidate = Candidate { of, latch, trips, may_stop, rate, body: costs.sum() };
+        if let Some(turns) =
+            choose(function, &candidate, &Outlook { nest: &nest, rates: &rates, fixed })
+        {
             repeat(function, &nest, &candidate, turns, &mut copier);
-            changed = true;
+            nest.loops.around(data.header).for_each(|around| is_stale[around] = true);
         }
     }
+    let changed = is_stale.values().any(|&it| it);
     copier.finish(function);
     nest.finish(function, changed)
 }
 
-/// The cost of one turn, once all that follows from the counters is constant.
-fn cost_with_known_counters(
+fn fixed_counters(counts: &Counting) -> impl Iterator<Item = &Induction> {
+    counts.inductions.iter().filter(|it| it.start.as_const().and(it.step.as_const()).is_some())
+}
+
+/// The most turns that can start, if a counter indexes a short field in each turn that goes round.
+fn most_trips(
     function: &Function,
     cx: Context<'_>,
     nest: &Nest,
-    candidate: &Candidate,
+    dominators: &Dominators,
+    of: Loop,
+    counts: &Counting,
+) -> Option<u32> {
+    let data = &nest.loops.all[of];
+    let &[latch] = &data.latches[..] else { return None };
+    let leaves = |&to: &Block| !nest.loops.contains(of, to);
+    let is_test = matches!(function.blocks[latch].terminator, Terminator::Branch(..));
+    (is_test && nest.cfg.successors(latch).iter().any(leaves)).then_some(())?;
+    let mut bounds = Vec::new();
+    for &block in data.blocks.iter().filter(|&&block| dominators.dominates(block, latch)) {
+        let mut surely_runs = block == data.header;
+        for inst in &function.blocks[block].insts {
+            if let Op::Load(place) | Op::Store(place, _) = inst.op {
+                let counter =
+                    fixed_counters(counts).find(|it| place.operand() == Some(it.var.into()));
+                let rising =
+                    counter.filter(|it| it.step.as_const().is_some_and(|it| it.signed() == 1));
+                let first =
+                    rising.and_then(|it| it.start.as_const()).map(|it| i64::from(it.unsigned()));
+                let end = i64::from(cx.program.fields[place.field].len) - i64::from(place.offset);
+                // A counter that wraps might come back inside the field.
+                let trips = first.filter(|_| end < 256).map(|first| end - first);
+                bounds.extend(trips.map(|trips| trips + i64::from(!surely_runs)));
+            } else {
+                surely_runs &= inst.op.is_pure();
+            }
+        }
+    }
+    let most = u32::try_from(bounds.into_iter().min()?).ok();
+    most.filter(|it| (2..=MOST_POSSIBLE_TURNS).contains(it))
+}
+
+/// The cost of each block, once all that follows from the counters is constant.
+fn costs_with_known_counters(
+    function: &Function,
+    cx: Context<'_>,
+    blocks: &[Block],
     fixed: &[Value],
-) -> Cost {
+) -> Vec<Cost> {
     let mut known: FxHashSet<Value> = fixed.iter().copied().collect();
-    let mut cost = Cost::FREE;
-    for data in nest.loops.all[candidate.of].blocks.iter().map(|&block| &function.blocks[block]) {
+    let mut costs = Vec::new();
+    for data in blocks.iter().map(|&block| &function.blocks[block]) {
+        let mut cost = Cost::FREE;
         for inst in &data.insts {
             let is_known = |value: Value| value.as_const().is_some() || known.contains(&value);
             let all_known = inst.op.operands().into_iter().all(is_known);
@@ -137,8 +217,9 @@ fn cost_with_known_counters(
         if !data.terminator.subject().is_some_and(|subject| known.contains(&subject)) {
             cost = cost + cx.machine.terminator(&data.terminator);
         }
+        costs.push(cost);
     }
-    cost
+    costs
 }
 
 /// Puts copies of the body in front of it, inside the loop. The original does the last turn.
@@ -154,7 +235,9 @@ pub(super) fn repeat(
     for _ in 1..turns {
         let copies: FxHashMap<Block, Block> =
             data.blocks.iter().map(|&block| (block, copier.copy(function, block))).collect();
-        keep_edge(function, copies[&latch], |to| to == data.header);
+        if !candidate.may_stop {
+            keep_edge(function, copies[&latch], |to| to == data.header);
+        }
         for block in &data.blocks {
             for edge in function.blocks[copies[block]].terminator.edges_mut() {
                 let copy = copies.get(&edge.block).copied().unwrap_or(edge.block);

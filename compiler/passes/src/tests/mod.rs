@@ -23,6 +23,7 @@ fn machines() -> [Description; 3] {
         call_cost: Cost { time: 30, size: 10 },
         rom_bytes: 4096,
         longest_copy: 40,
+        longest_unrolling: 0,
         instruction_bytes: 2,
         structured: false,
     };
@@ -30,6 +31,7 @@ fn machines() -> [Description; 3] {
         word: Type::I16,
         binary_cost: |op, _, _| (!op.is_division()).then_some(Cost { time: 10, size: 10 }),
         memory_operands: true,
+        longest_unrolling: 100,
         rom_bytes: 1 << 20,
         ..bytes
     };
@@ -40,6 +42,7 @@ fn machines() -> [Description; 3] {
             Some(Cost { time: if op.is_division() { 200 } else { 10 }, size: 10 })
         },
         memory_operands: false,
+        longest_unrolling: 0,
         structured: true,
         ..words
     };

@@ -21,6 +21,7 @@ pub fn description() -> Description {
         call_cost: Cost { time: 22, size: 10 },
         rom_bytes: 32 * 1024,
         longest_copy: 40,
+        longest_unrolling: 0,
         instruction_bytes: TOKEN_BYTES,
         structured: true,
     }

@@ -63,6 +63,49 @@ pub fn copy_loop_tests(code: &mut Code, order: &[Block]) {
     }
 }
 
+/// Gives each hot case of an interpreter its own copy of the jump to the next, in place of a `bra`.
+pub fn copy_dispatches(code: &mut Code, order: &mut Vec<Block>) {
+    let Map { branches, starts, ends, .. } = map(code, order);
+    let is_table = |code: &Code, block: Block| matches!(code.blocks[block].exit, Exit::Cases(_));
+    for position in (0..order.len()).rev() {
+        let block = order[position];
+        let (&Exit::Jump(target), [_]) = (&code.blocks[block].exit, &branches[position][..]) else {
+            continue;
+        };
+        let mut test = code.blocks[target].clone();
+        let mut ways = [target].into_iter().chain(test.exit.targets().into_iter().take(2));
+        let Some(table) = ways.find(|&it| is_table(code, it)) else { continue };
+        let runs = code.blocks[block].runs;
+        // The copy jumps through the first one's table.
+        let jump = Run { insts: code.blocks[table].insts.clone(), runs, ..Run::default() };
+        let is_near = |&it: &Block| {
+            it == table || starts[it].is_some_and(|it| it.abs_diff(ends[position]) < SAFE_REACH)
+        };
+        // A long branch that is not taken costs two of the three cycles.
+        let (bytes, saved) = match table == target {
+            true => (jump.bytes(), 3.0),
+            false if test.exit.targets().iter().all(is_near) => {
+                (test.bytes() + jump.bytes() + 2, 3.0)
+            }
+            false => (test.bytes() + jump.bytes() + 4, 1.0),
+        };
+        if bytes > 2 * LONGEST_COPY || f64::from(runs) * saved < f64::from(bytes) * BYTE_WORTH * 2.0
+        {
+            continue;
+        }
+        if table == target {
+            test = jump;
+        } else {
+            let copy = code.blocks.push(jump);
+            test.exit.retarget(|to| if to == table { copy } else { to });
+            order.insert(position + 1, copy);
+        }
+        let run = &mut code.blocks[block];
+        run.insts.extend(test.insts);
+        (run.exit, run.branch) = (test.exit, test.branch);
+    }
+}
+
 /// A long conditional branch takes five cycles even when it is not taken. It becomes a short one
 /// to an island: a `jmp` that lies nearby, where nothing runs into it.
 pub fn add_islands(code: &mut Code, order: &mut Vec<Block>) {

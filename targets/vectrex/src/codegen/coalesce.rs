@@ -2,6 +2,7 @@
 //! temporary that merges with a global is then worked on in the global's own memory.
 
 use super::data::{Byte, Data, Variable};
+use super::frequency::frequencies;
 use super::low::{Kind, Routine, Step};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
@@ -29,18 +30,19 @@ impl Classes {
 
 fn copied(routine: &Routine, step: &Step) -> Option<(Variable, Variable)> {
     let source = step.left.low.variable().filter(|&it| routine.whole(it) == step.left)?;
+    (!routine.variables[source].is_borrowed).then_some(())?;
     Some((step.result.low.variable().filter(|_| step.kind == Kind::Move)?, source))
 }
 
 pub fn coalesce(routine: &mut Routine) {
     let cfg = routine.cfg();
-    let loops = Loops::of(&cfg);
+    let runs = frequencies(routine, &cfg, &Loops::of(&cfg), 1.0);
     let mut copies = Vec::new();
     for &block in cfg.order() {
         let pairs = routine.blocks[block].steps.iter().filter_map(|step| copied(routine, step));
-        copies.extend(pairs.map(|pair| (loops.depth(block), pair)));
+        copies.extend(pairs.map(|pair| (runs[block], pair)));
     }
-    copies.sort_by_key(|&(depth, _)| std::cmp::Reverse(depth));
+    copies.sort_by(|one, other| other.0.total_cmp(&one.0));
     let mut related = Classes::default();
     copies.iter().for_each(|&(_, (result, source))| related.join(source, result));
     let mut conflicts = conflicts(routine, &cfg, &mut related);

@@ -14,6 +14,7 @@ pub fn description() -> Description {
         call_cost: cost(13, 4),
         rom_bytes: 0x8000,
         longest_copy: 80,
+        longest_unrolling: 400,
         instruction_bytes: 2,
         structured: false,
     }

@@ -139,7 +139,8 @@ impl Emitter<'_> {
         let global = data.low.variable().and_then(|it| routine.variables[it].global);
         match (global, data.as_address().map(|number| routine.addresses[number])) {
             (Some((field, offset)), _) | (_, Some((Label::Field(field), offset))) => {
-                (0..self.program.fields[field].bytes() as i32).contains(&offset)
+                let data = &self.program.fields[field];
+                (0..(data.extent() - u32::from(data.is_spread)) as i32).contains(&offset)
             }
             _ => true,
         }

@@ -1,21 +1,31 @@
-//! Packs the homes that a function really uses into its frame.
+//! Gives the homes that a function really uses their places among the frames. A variable keeps
+//! clear of a callee's homes only if it is wanted after the call, so most bytes serve every function.
 
+use super::Context;
 use super::code::{Code, Inst, Mode};
 use super::data::{Byte, Data, Variable};
-use super::frequency::BYTE_WORTH;
-use super::low::Routine;
+use super::low::{Label, Routine};
+use crate::isa::Mnemonic::Jsr;
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use terzet_ir::Func;
 use terzet_ir::analysis::{Cfg, Liveness};
 
-#[derive(Default)]
+/// The bytes of a pool that lie in the direct page. The interrupt handler has a pool of its own.
+pub fn direct_bytes(is_interrupting: bool) -> u32 {
+    if is_interrupting { 32 } else { 128 }
+}
+
+#[derive(Clone, Default)]
 pub struct Frame {
-    pub bytes: u32,
     pub homes: BTreeMap<Variable, Home>,
-    /// What it gains from lying in the direct page.
-    pub weight: f64,
+    /// The homes that callers write, by the number of their parameter.
+    params: BTreeMap<usize, Home>,
+    /// The bytes of its pool that a call may change.
+    footprint: BTreeSet<u32>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -25,61 +35,143 @@ pub struct Home {
     pub bytes: u32,
 }
 
-/// Also removes stores that nothing reads. Callers write the variables in `passed`.
-pub fn pack(routine: &Routine, code: &mut Code, passed: &[Data]) -> Frame {
-    let cfg = code.cfg();
+impl Home {
+    pub fn range(self) -> Range<u32> {
+        self.offset..self.offset + self.bytes
+    }
+}
+
+/// What a variable may not share its home with.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rival {
+    Variable(Variable),
+    Callee(Func),
+    Parameter(Func, usize),
+}
+
+#[derive(Default)]
+struct Demands {
+    used: BTreeSet<Byte>,
+    rivals: SecondaryMap<Variable, BTreeSet<Rival>>,
+}
+
+impl Demands {
+    fn part(&mut self, one: Byte, other: Byte) {
+        if let (Some(one), Some(other)) = (one.variable(), other.variable()) {
+            self.rivals[one].insert(Rival::Variable(other));
+            self.rivals[other].insert(Rival::Variable(one));
+        }
+    }
+
+    fn avoid<'a>(&mut self, cells: impl Iterator<Item = &'a Byte>, rival: Rival) {
+        cells.filter_map(|cell| cell.variable()).for_each(|it| _ = self.rivals[it].insert(rival));
+    }
+}
+
+/// Also removes stores that nothing reads.
+pub fn pack(context: &Context<'_>, func: Func, routine: &Routine, code: &mut Code) -> Frame {
+    let passed = &context.wishes[func].in_memory;
+    let mut demands = demands(context, func, routine, code);
+    let params = passed.iter().map(|&number| routine.params[number]);
+    demands.used.extend(params.clone().flat_map(Data::bytes));
+    params.array_combinations().for_each(|[one, other]| demands.part(one.low, other.low));
+
+    let is_interrupting = |func| context.interrupting.contains(&func);
+    let shares_pool = |&callee: &Func| is_interrupting(callee) == is_interrupting(func);
+    let mut frame = Frame::default();
+    let variables = demands.used.iter().filter_map(|cell| cell.variable()).dedup_with_count();
+    for (bytes, variable) in variables {
+        let mut taken = BTreeSet::new();
+        for &rival in &demands.rivals[variable] {
+            match rival {
+                Rival::Variable(it) => {
+                    taken.extend(frame.homes.get(&it).into_iter().flat_map(|it| it.range()))
+                }
+                Rival::Callee(it) if shares_pool(&it) => {
+                    taken.extend(&context.frames[it].footprint)
+                }
+                Rival::Parameter(it, number) if shares_pool(&it) => {
+                    taken.extend(context.frames[it].params[&number].range())
+                }
+                _ => {}
+            }
+        }
+        let edge = direct_bytes(is_interrupting(func));
+        let fits = |home: &Home| {
+            let straddles = home.offset < edge && home.range().end > edge;
+            !straddles && home.range().all(|byte| !taken.contains(&byte))
+        };
+        let home = (0..).map(|offset| Home { offset, bytes: bytes as u32 }).find(fits);
+        frame.homes.extend(home.map(|home| (variable, home)));
+    }
+    let home =
+        |&number: &usize| Some((number, frame.homes[&routine.params[number].low.variable()?]));
+    frame.params = passed.iter().filter_map(home).collect();
+    frame.footprint = frame.homes.values().flat_map(|home| home.range()).collect();
+    for &callee in context.graph.callees(func).iter().filter(|it| shares_pool(it)) {
+        frame.footprint.extend(&context.frames[callee].footprint);
+    }
+    frame
+}
+
+fn demands(context: &Context<'_>, func: Func, routine: &Routine, code: &mut Code) -> Demands {
     let is_local =
         |cell: &Byte| cell.variable().is_some_and(|it| routine.variables[it].global.is_none());
-    let liveness = liveness(code, &cfg, is_local);
-    let mut conflicts = SecondaryMap::<Variable, Vec<Variable>>::new();
-    let mut note = |one: Byte, other: Byte| {
-        if let (Some(one), Some(other)) = (one.variable(), other.variable()) {
-            conflicts[one].push(other);
-            conflicts[other].push(one);
-        }
-    };
-    passed.iter().array_combinations().for_each(|[one, other]| note(one.low, other.low));
-    let mut used: BTreeSet<Byte> = passed.iter().flat_map(|data| data.bytes()).collect();
-    let mut frame = Frame::default();
+    let cfg = code.cfg();
+    let (liveness, mut demands) = (liveness(code, &cfg, is_local), Demands::default());
     for &block in cfg.order() {
-        let run = &mut code.blocks[block];
+        let insts = &mut code.blocks[block].insts;
         let mut live: BTreeSet<Byte> = liveness.live_out(block).iter().copied().collect();
-        run.insts.reverse();
-        run.insts.retain(|inst| {
+        // An argument waits in its callee's home until the call, which is in the same block.
+        let mut before_call = BTreeSet::new();
+        insts.reverse();
+        insts.retain(|inst| {
+            if inst.mnemonic == Jsr {
+                before_call.clear();
+                for callee in callees(context, func, label_of(routine, inst)) {
+                    demands.avoid(live.iter(), Rival::Callee(callee));
+                }
+            } else if let Some(Label::Parameter(callee, number)) = label_of(routine, inst) {
+                demands.avoid(live.iter().chain(&before_call), Rival::Parameter(callee, number));
+            }
             let Some(data) = home_of(inst).filter(|data| is_local(&data.low)) else { return true };
             if inst.stored().is_some() {
                 if data.bytes().filter(|cell| live.remove(cell)).count() == 0 {
                     return false;
                 }
-                live.iter().for_each(|&rival| note(data.low, rival));
+                live.iter().for_each(|&rival| demands.part(data.low, rival));
             }
             live.extend(inst.fetched());
-            used.extend(data.bytes());
-            frame.weight += f64::from(run.runs) + BYTE_WORTH;
+            before_call.insert(data.low);
+            demands.used.extend(data.bytes());
             true
         });
-        run.insts.reverse();
+        insts.reverse();
     }
-    for (bytes, variable) in used.iter().filter_map(|cell| cell.variable()).dedup_with_count() {
-        let bytes = bytes as u32;
-        let rivals = conflicts[variable].iter().filter_map(|rival| frame.homes.get(rival));
-        let mut offset = 0;
-        for rival in rivals.sorted_by_key(|home| home.offset) {
-            if rival.offset < offset + bytes {
-                offset = offset.max(rival.offset + rival.bytes);
-            }
-        }
-        frame.homes.insert(variable, Home { offset, bytes });
-        frame.bytes = frame.bytes.max(offset + bytes);
+    demands
+}
+
+/// The functions that a `jsr` may reach. Tables and assembly reach only standard ones.
+fn callees(context: &Context<'_>, caller: Func, label: Option<Label>) -> Vec<Func> {
+    let all = context.graph.callees(caller).iter().copied();
+    match label {
+        Some(Label::Function(callee)) => vec![callee],
+        _ => all.filter(|&callee| context.is_standard(callee)).collect(),
     }
-    frame
+}
+
+/// What an instruction names, if its address is fixed.
+pub fn label_of(routine: &Routine, inst: &Inst) -> Option<Label> {
+    let Mode::Fixed(data) = inst.mode else { return None };
+    Some(routine.addresses[data.as_address()?].0)
 }
 
 pub fn home_of(inst: &Inst) -> Option<Data> {
     if let Mode::Home(data) = inst.mode { Some(data) } else { None }
 }
 
-fn liveness(code: &Code, cfg: &Cfg, is_local: impl Fn(&Byte) -> bool) -> Liveness<Byte> {
+/// The cells whose homes will be read.
+pub fn liveness(code: &Code, cfg: &Cfg, is_local: impl Fn(&Byte) -> bool) -> Liveness<Byte> {
     let mut written = FxHashSet::default();
     let mut uses = Vec::new();
     for &block in cfg.order() {

@@ -1,13 +1,14 @@
 //! Weighs time against size.
 
-use super::low::{Exit, Kind, Routine, Step};
+use super::low::{Exit, Kind, Routine, Step, Stretch};
 use cranelift_entity::SecondaryMap;
-use terzet_ir::Block;
 use terzet_ir::analysis::{Cfg, Frequency, Loops};
+use terzet_ir::{Block, Condition};
 
 /// A byte of code is worth this many cycles of a whole run. Code that runs once is therefore
 /// small, and code in the game's loop is fast.
 pub const BYTE_WORTH: f64 = 24.0;
+const EQUAL_ODDS: f32 = 1.0 / 3.0;
 const LOOP_TRIPS: f32 = 8.0;
 const TICK_LOOP_TRIPS: f32 = 256.0;
 
@@ -37,8 +38,20 @@ pub fn frequencies(
         data.exit.targets().into_iter().skip(usize::from(overflows)).filter(|&it| !is_fault(it))
     });
     let is_cold = |block| transfers(block).any(|transfer| transfer.is_cold);
-    let odds = |_, to| if is_cold(to) { Frequency::COLD_ODDS } else { 1.0 };
+    let odds =
+        |from, to| if is_cold(to) { Frequency::COLD_ODDS } else { odds(&routine.blocks[from], to) };
     let mut runs = Frequency::spread(&sound, loops, |of| trips[of], odds);
     runs.values_mut().for_each(|runs| *runs *= calls);
     runs
+}
+
+/// Beside 1 for the other way. Two values are seldom equal, unless one of them is zero.
+fn odds(from: &Stretch, to: Block) -> f32 {
+    let (&Exit::Branch(yes, no), Some(test)) = (&from.exit, from.steps.last()) else { return 1.0 };
+    let is_equal = match test.kind {
+        Kind::Compare(Condition::Eq) => to == yes,
+        Kind::Compare(Condition::Ne) => to == no,
+        _ => false,
+    };
+    if is_equal && test.right.as_number() != Some(0) { EQUAL_ODDS } else { 1.0 }
 }

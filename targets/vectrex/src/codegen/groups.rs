@@ -10,6 +10,8 @@ use terzet_ir::{Field, Index, Program, Sharing, Storage};
 pub struct Groups {
     pub all: Vec<Group>,
     offsets: SecondaryMap<Field, u32>,
+    /// The second of each pair fills the gaps in the first.
+    woven: Vec<[Field; 2]>,
 }
 
 pub struct Group {
@@ -30,8 +32,20 @@ pub fn may_join(program: &Program, one: Field, other: Field) -> bool {
         || is_rom(one) && is_rom(other)
 }
 
+/// For each field that is linked, one field that stands for all that its links lead to.
+pub fn merged(links: impl Iterator<Item = (Field, Field)>) -> BTreeMap<Field, Field> {
+    let mut leaders = BTreeMap::new();
+    for (one, other) in links {
+        let [one, other] = [one, other].map(|field| *leaders.entry(field).or_insert(field));
+        if one != other {
+            leaders.values_mut().filter(|it| **it == other).for_each(|leader| *leader = one);
+        }
+    }
+    leaders
+}
+
 impl Groups {
-    pub fn of(program: &Program, graph: &CallGraph) -> Groups {
+    pub fn of(program: &Program, graph: &CallGraph, woven: &[[Field; 2]]) -> Groups {
         let mut pairs = Vec::new();
         for inst in graph.bottom_up().iter().flat_map(|&func| program.functions[func].insts()) {
             pairs.extend(inst.op.places().into_iter().map(|place| match place.index {
@@ -42,24 +56,31 @@ impl Groups {
         for object in program.objects.values().filter(|it| it.sharing == Sharing::Exported) {
             pairs.extend(object.fields.iter().map(|&field| (object.fields[0], field)));
         }
-        let mut leaders = BTreeMap::new();
-        for (one, other) in pairs {
-            let [one, other] = [one, other].map(|field| *leaders.entry(field).or_insert(field));
-            if one != other {
-                leaders.values_mut().filter(|it| **it == other).for_each(|leader| *leader = one);
-            }
-        }
-        let mut groups = Groups { all: Vec::new(), offsets: SecondaryMap::new() };
+        let leaders = merged(pairs.into_iter().chain(woven.iter().map(|&pair| pair.into())));
+        let mut groups =
+            Groups { all: Vec::new(), offsets: SecondaryMap::new(), woven: woven.to_vec() };
         let members = leaders.into_iter().map(|(field, leader)| (leader, field)).sorted();
         for (_, members) in &members.chunk_by(|&(leader, _)| leader) {
             let mut group = Group { fields: members.map(|(_, field)| field).collect(), bytes: 0 };
             for &field in &group.fields {
-                groups.offsets[field] = group.bytes;
-                group.bytes += program.fields[field].bytes();
+                if let Some(first) = groups.woven_into(field) {
+                    groups.offsets[field] = groups.offsets[first] + 1;
+                } else {
+                    groups.offsets[field] = group.bytes;
+                    group.bytes += program.fields[field].extent();
+                }
             }
             groups.all.push(group);
         }
         groups
+    }
+
+    pub fn woven_into(&self, second: Field) -> Option<Field> {
+        self.woven.iter().find(|pair| pair[1] == second).map(|pair| pair[0])
+    }
+
+    pub fn filler_of(&self, first: Field) -> Option<Field> {
+        self.woven.iter().find(|pair| pair[0] == first).map(|pair| pair[1])
     }
 
     /// Where a field starts in its group.

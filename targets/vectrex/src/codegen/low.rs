@@ -36,12 +36,14 @@ pub enum Label {
     Arguments,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct VariableData {
     pub wide: bool,
     pub name: Option<Arc<str>>,
     /// A global's own memory is its home: this field, at an offset in bytes.
     pub global: Option<(Field, i32)>,
+    /// It may only read that memory.
+    pub is_borrowed: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -76,12 +78,16 @@ pub struct Step {
     /// It continues the step before it, as `adc` or `rol` does.
     pub takes_carry: bool,
     pub gives_carry: bool,
+    /// It adds a byte to an address, and the sum matters only if that byte is below 128.
+    pub is_short: bool,
     pub span: Span,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
     Move,
+    /// The result is whatever its home now holds.
+    Borrow,
     Store,
     /// Applies a read-modify-write instruction at the address.
     Modify(Mnemonic),
@@ -144,6 +150,8 @@ pub struct Address {
     pub index: Data,
     /// The index is below 128, so an accumulator offset, which is signed, will do.
     pub is_short: bool,
+    /// The base plus 128, from which any byte reaches its element once its top bit is flipped.
+    pub middle: Data,
     pub walk: Walk,
     /// Nothing for devices and volatile fields, whose accesses stay exactly as written.
     pub field: Option<Field>,
@@ -159,7 +167,7 @@ pub enum Walk {
 
 impl Address {
     pub fn new(base: Data, index: Data, field: Option<Field>) -> Address {
-        Address { base, index, is_short: false, walk: Walk::Stay, field }
+        Address { base, index, is_short: false, middle: Data::NONE, walk: Walk::Stay, field }
     }
 
     pub fn at(base: Data, field: Option<Field>) -> Address {
@@ -170,7 +178,17 @@ impl Address {
 impl Step {
     pub fn new(kind: Kind, result: Data, left: Data, right: Data, span: Span) -> Step {
         let (takes_carry, gives_carry) = (false, false);
-        Step { kind, result, left, right, address: None, takes_carry, gives_carry, span }
+        Step {
+            kind,
+            result,
+            left,
+            right,
+            address: None,
+            takes_carry,
+            gives_carry,
+            is_short: false,
+            span,
+        }
     }
 
     pub fn transfer(&self) -> Option<&Transfer> {
@@ -289,7 +307,7 @@ impl Routine {
     }
 
     pub fn fresh(&mut self, wide: bool) -> Data {
-        Data::of(self.variables.push(VariableData { wide, name: None, global: None }), wide)
+        Data::of(self.variables.push(VariableData { wide, ..VariableData::default() }), wide)
     }
 
     pub fn whole(&self, variable: Variable) -> Data {

@@ -4,6 +4,7 @@
 //! the registers are a cache of those homes. [`compile`] lists the stages for one function.
 //! Callees come first, so a caller knows where each wants its arguments and what it destroys.
 
+mod borrow;
 mod branches;
 mod coalesce;
 mod code;
@@ -13,25 +14,31 @@ mod description;
 mod emit;
 mod frame;
 mod frequency;
+mod gaps;
 mod groups;
 mod hints;
+mod interleave;
 mod interrupt;
 mod low;
 mod lower;
 mod order;
 mod pairs;
+mod parked;
 mod peephole;
 mod reload;
+mod retest;
 mod search;
 mod select;
+mod spills;
 mod state;
 mod storage;
 mod tidy;
+mod usage;
 mod walks;
 
 pub use description::description;
 
-use crate::isa::Expr;
+use crate::isa::{Expr, Mnemonic};
 use crate::unit::Unit;
 use convention::Wishes;
 use cranelift_entity::SecondaryMap;
@@ -81,6 +88,7 @@ struct Context<'a> {
     hints: SecondaryMap<Func, hints::Hints>,
     wishes: SecondaryMap<Func, Wishes>,
     clobbers: SecondaryMap<Func, u8>,
+    frames: SecondaryMap<Func, frame::Frame>,
 }
 
 struct Compiled {
@@ -88,12 +96,12 @@ struct Compiled {
     routine: low::Routine,
     code: code::Code,
     order: Vec<Block>,
-    frame: frame::Frame,
 }
 
 pub fn generate(mut program: Program) -> Result<Generated, BuildError> {
     let interrupting = interrupt::separate(&mut program);
     let hints = hints::gather(&program);
+    let pairs = interleave::interleave(&mut program);
     terzet_passes::use_cursors(&mut program, &description(), description::POINTERS);
     let (program, graph) = (&program, &CallGraph::of(&program));
     let ops =
@@ -103,12 +111,13 @@ pub fn generate(mut program: Program) -> Result<Generated, BuildError> {
         program,
         graph,
         effects: Effects::of(program, graph),
-        groups: Groups::of(program, graph),
+        groups: Groups::of(program, graph, &pairs),
         interrupting,
         hints,
         dispatched: dispatches.flat_map(|op| program.callees(op)).copied().collect(),
         wishes: SecondaryMap::new(),
         clobbers: SecondaryMap::new(),
+        frames: SecondaryMap::new(),
     };
     let frequency = Frequency::of(program, graph, &context.effects);
     let thoroughness = (FULL_SEARCH_INSTS / ops().count() as f32).min(1.0);
@@ -122,9 +131,9 @@ pub fn generate(mut program: Program) -> Result<Generated, BuildError> {
     let traced =
         program.fields.iter().filter(|&(field, _)| is_seen(field)).filter_map(|(field, data)| {
             let address = memory.labels.get(&Label::Field(field))?.address.clone();
-            Some((field, Home { address, stride: data.ty.bytes() as u16 }))
+            Some((field, Home { address, stride: data.stride() as u16 }))
         });
-    let stacks = stack_uses(program, graph);
+    let stacks = stack_uses(&context, &compiled);
     let of_root = |linkage| program.with_linkage(linkage).next().map(|it| stacks[it].clone());
     Ok(Generated {
         traced: traced.collect(),
@@ -137,30 +146,37 @@ pub fn generate(mut program: Program) -> Result<Generated, BuildError> {
 fn compile(context: &mut Context<'_>, func: Func, effort: Effort) -> Result<Compiled, BuildError> {
     let mut routine = lower::lower(context, func)?;
     tidy::drop_unused_steps(&mut routine);
+    parked::keep_bits_in_carry(&mut routine);
+    gaps::subtract_before_branches(&mut routine);
     tidy::step_globals_in_place(&mut routine);
     tidy::store_before_joins(&mut routine, effort.calls);
     pairs::pair_accesses(&mut routine);
     reload::split_word_loads(&mut routine);
     reload::repeat_loads(&mut routine);
+    tidy::drop_unused_steps(&mut routine);
     tidy::fold_loads(&mut routine);
+    borrow::borrow_homes(&mut routine, context.program);
     coalesce::coalesce(&mut routine);
     walks::fuse_walks(&mut routine);
     tidy::skip_empty_blocks(&mut routine);
     let given = context.is_standard(func).then(|| convention::standard_entry(&routine.params));
-    let search::Solution { mut code, entry, clobbers } = search::solve(&routine, given, effort);
+    let search::Solution { mut code, entry, clobbers, births } =
+        search::solve(&routine, given, effort);
+    spills::save_at_birth(&routine, &mut code, births);
     context.clobbers[func] = clobbers;
     if given.is_none() {
         context.wishes[func] = Wishes::new(&routine, entry);
     }
-    let passed: Vec<_> =
-        context.wishes[func].in_memory.iter().map(|&n| routine.params[n]).collect();
-    let frame = frame::pack(&routine, &mut code, &passed);
+    let frame = frame::pack(context, func, &routine, &mut code);
+    peephole::improve(&mut code, &frame);
     order::shorten_returns(&mut code);
     let mut order = order::order(&code);
     branches::copy_loop_tests(&mut code, &order);
     peephole::drop_repetitions(&mut code, &frame);
+    branches::copy_dispatches(&mut code, &mut order);
     branches::add_islands(&mut code, &mut order);
-    Ok(Compiled { func, routine, code, order, frame })
+    context.frames[func] = frame;
+    Ok(Compiled { func, routine, code, order })
 }
 
 impl Context<'_> {
@@ -171,10 +187,14 @@ impl Context<'_> {
 }
 
 /// Only return addresses ever go on the stack.
-fn stack_uses(program: &Program, graph: &CallGraph) -> SecondaryMap<Func, StackUse> {
+fn stack_uses(context: &Context<'_>, compiled: &[Compiled]) -> SecondaryMap<Func, StackUse> {
+    let Context { program, graph, .. } = context;
     let mut uses = SecondaryMap::<Func, StackUse>::new();
-    for &func in graph.bottom_up() {
+    for &Compiled { func, ref routine, ref code, .. } in compiled {
         let function = &program.functions[func];
+        let insts = code.blocks.values().flat_map(|run| &run.insts);
+        let calls = insts.filter(|inst| inst.mnemonic == Mnemonic::Jsr);
+        let called: BTreeSet<_> = calls.filter_map(|inst| frame::label_of(routine, inst)).collect();
         let assembly = function.insts().find_map(|inst| match inst.op {
             Op::Foreign(callee, _) => {
                 Some(&program.foreigns[callee]).filter(|it| it.kind == ForeignKind::Extern)
@@ -184,7 +204,10 @@ fn stack_uses(program: &Program, graph: &CallGraph) -> SecondaryMap<Func, StackU
         let through = |&callee: &Func| {
             let is_called_back =
                 assembly.is_some() && program.functions[callee].linkage == Linkage::Export;
-            (uses[callee].bytes + RETURN_ADDRESS_BYTES * (1 + u32::from(is_called_back)), callee)
+            // Any other is only ever jumped to.
+            let returns = called.contains(&Label::Function(callee)) || context.is_standard(callee);
+            let addresses = u32::from(returns) + u32::from(is_called_back);
+            (uses[callee].bytes + RETURN_ADDRESS_BYTES * addresses, callee)
         };
         let mut deepest = match (graph.callees(func).iter().map(through).max(), assembly) {
             (Some((bytes, callee)), _) => StackUse { bytes, chain: uses[callee].chain.clone() },
@@ -193,6 +216,7 @@ fn stack_uses(program: &Program, graph: &CallGraph) -> SecondaryMap<Func, StackU
             }
             (None, None) => StackUse::default(),
         };
+        deepest.bytes = deepest.bytes.max(RETURN_ADDRESS_BYTES * u32::from(assembly.is_some()));
         deepest.chain.insert(0, function.name.clone());
         uses[func] = deepest;
     }

@@ -3,7 +3,7 @@
 
 use super::convention::{self, ARGUMENTS};
 use super::data::{Byte, Variable};
-use super::frame::home_of;
+use super::frame::{direct_bytes, home_of};
 use super::frequency::BYTE_WORTH;
 use super::groups::Group;
 use super::low::Label;
@@ -19,10 +19,9 @@ use terzet_ir::{Field, FieldData, Func, Linkage, Program, Sharing, Span, Storage
 
 /// The rest of the page is left for assembly files.
 const DIRECT_BYTES: u32 = 240;
-/// Frames may take this much of it before globals have their turn.
-const DIRECT_FRAME_BYTES: u32 = 160;
-/// A local object up to this size competes for the direct page, as frames do.
+/// Local objects up to this size may lie there, and take so much between them.
 const SMALL_OBJECT_BYTES: u32 = 4;
+const DIRECT_OBJECT_BYTES: u32 = 32;
 const DIRECTIVES: [&str; 22] = [
     "code",
     "constants",
@@ -57,15 +56,9 @@ pub struct Spot {
 pub struct Memory {
     names: Names,
     pub labels: BTreeMap<Label, Spot>,
-    /// The first byte of each local variable's home.
-    pub homes: BTreeMap<(Func, Variable), Spot>,
+    /// The first byte of each local variable's home, and how many bytes that has.
+    homes: BTreeMap<(Func, Variable), (Spot, u32)>,
     pub unit: Unit,
-}
-
-/// Something that lives only while its functions run.
-enum Tenant<'a> {
-    Frame(&'a Compiled),
-    Object(&'a Group),
 }
 
 impl Memory {
@@ -85,7 +78,10 @@ impl Memory {
         globals.sort_by(|one, other| density(other).total_cmp(&density(one)));
         memory.name_code(context, compiled);
         memory.name_fields(context);
-        let mut room = DIRECT_BYTES - memory.place_tenants(context, compiled, &locals, density);
+        let mut room = DIRECT_BYTES - memory.place_locals(context, &locals, density);
+        for is_interrupting in [false, true] {
+            room -= memory.place_frames(context, compiled, is_interrupting);
+        }
         for group in globals {
             let area = match program.storage(group.fields[0]) {
                 Storage::Rom => Area::Constants,
@@ -93,7 +89,7 @@ impl Memory {
                 _ => Area::Ram,
             };
             room -= if area == Area::DirectPage { group.bytes } else { 0 };
-            memory.place_group(program, group, area);
+            memory.place_group(context, group, area);
         }
         memory.reserve_arguments(program, compiled);
         memory
@@ -147,90 +143,91 @@ impl Memory {
         }
     }
 
-    /// Overlays frames and local objects, and returns how much of the direct page they take.
-    fn place_tenants(
+    /// Overlays local objects, and returns how much of the direct page they take.
+    fn place_locals(
         &mut self,
         context: &Context<'_>,
-        compiled: &[Compiled],
         locals: &[&Group],
         density: impl Fn(&Group) -> f64,
     ) -> u32 {
         let (program, graph) = (context.program, context.graph);
         let owners = local_owners(program, graph);
-        let frames = compiled.iter().filter(|it| it.frame.bytes > 0).map(|it| {
-            let slot = Slot { owners: vec![it.func], bytes: it.frame.bytes };
-            (it.frame.weight / f64::from(slot.bytes), Tenant::Frame(it), slot)
-        });
-        let objects = locals.iter().map(|&group| {
+        let slot = |group: &&Group| {
             // An object that nothing declares is taken to live for the whole run.
             let owners = owners.get(&program.fields[group.fields[0]].object).cloned();
-            let slot = Slot {
+            Slot {
                 owners: owners.unwrap_or_else(|| graph.bottom_up().to_vec()),
                 bytes: group.bytes,
-            };
-            let density = if group.bytes <= SMALL_OBJECT_BYTES { density(group) } else { 0.0 };
-            (density, Tenant::Object(group), slot)
-        });
-        let all = frames.chain(objects).sorted_by(|one, other| other.0.total_cmp(&one.0));
-        let mut waiting: Vec<_> = all.collect();
+            }
+        };
+        let worth = |it: &Group| if it.bytes <= SMALL_OBJECT_BYTES { density(it) } else { 0.0 };
+        let mut waiting = locals.to_vec();
+        waiting.sort_by(|one, other| worth(other).total_cmp(&worth(one)));
         let mut direct_bytes = 0;
         for area in [Area::DirectPage, Area::Ram] {
-            let name = match locals.iter().max_by_key(|group| group.bytes) {
-                _ if area == Area::DirectPage => "frames".into(),
-                Some(most) => format!("locals such as {}", program.fields[most.fields[0]].name),
-                None => "large frames".into(),
+            let slots: Vec<_> = waiting.iter().map(slot).collect();
+            let offsets = overlay(program, graph, &slots).offsets;
+            let fits = |&(group, offset): &(&Group, u32)| {
+                area == Area::Ram
+                    || worth(group) > 0.0 && offset + group.bytes <= DIRECT_OBJECT_BYTES
             };
-            let slots: Vec<_> = waiting.iter().map(|(.., slot)| slot.clone()).collect();
+            let (placed, rest): (Vec<_>, Vec<_>) = waiting.into_iter().zip(offsets).partition(fits);
+            waiting = rest.into_iter().map(|(group, _)| group).collect();
+            let Some((most, _)) = placed.iter().max_by_key(|(group, _)| group.bytes) else {
+                continue;
+            };
+            let name = format!("locals such as {}", program.fields[most.fields[0]].name);
             let (mut labels, mut end) = (Vec::new(), 0);
-            let mut offsets = overlay(program, graph, &slots).offsets.into_iter();
-            waiting.retain(|(density, tenant, slot)| {
-                let offset = offsets.next().unwrap_or_default();
-                let fits = area == Area::Ram
-                    || *density > 0.0 && offset + slot.bytes <= DIRECT_FRAME_BYTES;
-                if fits {
-                    end = end.max(offset + slot.bytes);
-                    let inside = self.house(context, tenant, area == Area::DirectPage);
-                    labels.extend(inside.into_iter().map(|(at, symbol)| (offset + at, symbol)));
+            for (group, offset) in placed {
+                end = end.max(offset + group.bytes);
+                for &field in &group.fields {
+                    let symbol = self.settle(field, area == Area::DirectPage);
+                    labels.push((offset + context.groups.offset(field), symbol));
                 }
-                !fits
-            });
+            }
             direct_bytes += if area == Area::DirectPage { end } else { 0 };
-            self.unit.sections.extend((end > 0).then(|| overlaid(&name, area, labels, end)));
+            self.unit.sections.push(overlaid(&name, area, labels, end));
         }
         direct_bytes
     }
 
-    /// The labels inside a tenant, with their offsets.
-    fn house(
+    /// Labels one pool of homes, and returns how much of the direct page it takes.
+    fn place_frames(
         &mut self,
         context: &Context<'_>,
-        tenant: &Tenant<'_>,
-        is_direct: bool,
-    ) -> Vec<(u32, Symbol)> {
-        let Compiled { func, routine, frame, .. } = match tenant {
-            Tenant::Frame(compiled) => compiled,
-            Tenant::Object(group) => {
-                let place =
-                    |&field: &Field| (context.groups.offset(field), self.settle(field, is_direct));
-                return group.fields.iter().map(place).collect();
+        compiled: &[Compiled],
+        is_interrupting: bool,
+    ) -> u32 {
+        let (edge, mut labels, mut end) = (direct_bytes(is_interrupting), Vec::new(), 0);
+        let is_inside = |it: &&Compiled| context.interrupting.contains(&it.func) == is_interrupting;
+        for &Compiled { func, ref routine, .. } in compiled.iter().filter(is_inside) {
+            let mut symbols = BTreeMap::new();
+            for (&variable, home) in &context.frames[func].homes {
+                let name = routine.variables[variable].name.as_deref().unwrap_or("tmp");
+                let wish = || format!("{}_{name}", context.program.functions[func].name);
+                let symbol =
+                    symbols.entry((home.offset, name)).or_insert_with(|| self.fresh(&wish()));
+                let spot =
+                    Spot { address: Expr::symbol(symbol.clone()), is_direct: home.offset < edge };
+                self.homes.insert((func, variable), (spot, home.bytes));
+                end = end.max(home.range().end);
             }
-        };
-        let mut symbols = BTreeMap::new();
-        for (&variable, home) in &frame.homes {
-            let name = routine.variables[variable].name.as_deref().unwrap_or("tmp");
-            let wish = || format!("{}_{name}", context.program.functions[*func].name);
-            let symbol = symbols.entry((home.offset, name)).or_insert_with(|| self.fresh(&wish()));
-            self.homes.insert(
-                (*func, variable),
-                Spot { address: Expr::symbol(symbol.clone()), is_direct },
-            );
-        }
-        for (number, param) in routine.params.iter().enumerate() {
-            if let Some(spot) = param.low.variable().and_then(|it| self.homes.get(&(*func, it))) {
-                self.labels.insert(Label::Parameter(*func, number), spot.clone());
+            for (number, param) in routine.params.iter().enumerate() {
+                if let Some((spot, _)) =
+                    param.low.variable().and_then(|it| self.homes.get(&(func, it)))
+                {
+                    self.labels.insert(Label::Parameter(func, number), spot.clone());
+                }
             }
+            labels.extend(symbols.into_iter().map(|((offset, _), symbol)| (offset, symbol)));
         }
-        symbols.into_iter().map(|((offset, _), symbol)| (offset, symbol)).collect()
+        let name = if is_interrupting { "the interrupt's frames" } else { "frames" };
+        let (near, far): (Vec<_>, Vec<_>) = labels.into_iter().partition(|(at, _)| *at < edge);
+        let far = far.into_iter().map(|(at, symbol)| (at - edge, symbol)).collect();
+        let sections = &mut self.unit.sections;
+        sections.extend((end > 0).then(|| overlaid(name, Area::DirectPage, near, end.min(edge))));
+        sections.extend((end > edge).then(|| overlaid("large frames", Area::Ram, far, end - edge)));
+        end.min(edge)
     }
 
     fn settle(&mut self, field: Field, is_direct: bool) -> Symbol {
@@ -238,14 +235,23 @@ impl Memory {
         self.symbol(Label::Field(field))
     }
 
-    fn place_group(&mut self, program: &Program, group: &Group, area: Area) {
+    fn place_group(&mut self, context: &Context<'_>, group: &Group, area: Area) {
+        let (program, groups) = (context.program, &context.groups);
         let name = group.fields.iter().map(|&field| &program.fields[field].name).join(", ");
         let mut section = Section::new(name, area);
-        for &field in &group.fields {
+        for &field in group.fields.iter().filter(|&&it| groups.woven_into(it).is_none()) {
             let data = &program.fields[field];
             let span = program.objects[data.object].span;
             section.push(Statement::Label(self.settle(field, area == Area::DirectPage)), span);
-            section.push(contents(data, area), span);
+            if !data.is_spread {
+                section.push(contents(data, area), span);
+                continue;
+            }
+            let filler = groups.filler_of(field);
+            let [first, rest] = woven_contents(data, filler.map(|it| &program.fields[it]), area);
+            let label =
+                filler.map(|it| Statement::Label(self.settle(it, area == Area::DirectPage)));
+            [first].into_iter().chain(label).chain([rest]).for_each(|it| section.push(it, span));
         }
         self.unit.sections.push(section);
     }
@@ -270,11 +276,10 @@ impl Memory {
         let data = &compiled.routine.variables[variable];
         let (spot, offset, has_two) = match data.global {
             Some((field, offset)) => (&self.labels[&Label::Field(field)], offset, data.wide),
-            None => (
-                &self.homes[&(compiled.func, variable)],
-                0,
-                compiled.frame.homes[&variable].bytes == 2,
-            ),
+            None => {
+                let (spot, bytes) = &self.homes[&(compiled.func, variable)];
+                (spot, 0, *bytes == 2)
+            }
         };
         spot.plus(offset + i32::from(has_two && !cell.is_high()))
     }
@@ -329,10 +334,24 @@ fn contents(data: &FieldData, area: Area) -> Statement {
     }
 }
 
+/// The first byte of two woven columns, and all the others.
+fn woven_contents(first: &FieldData, second: Option<&FieldData>, area: Area) -> [Statement; 2] {
+    let byte = |data: Option<&FieldData>, at| data.map_or(0, |it| it.initial(at).unsigned() as u8);
+    let mut bytes: Vec<_> =
+        (0..first.len).flat_map(|at| [byte(Some(first), at), byte(second, at)]).collect();
+    let is_blank = area.is_ram() && bytes.iter().all(|&byte| byte == 0);
+    let rest = bytes.split_off(1);
+    [bytes, rest]
+        .map(|it| if is_blank { Statement::Reserve(it.len() as u32) } else { Statement::Bytes(it) })
+}
+
 /// A section of zeros, with labels at some offsets.
 fn overlaid(name: &str, area: Area, mut labels: Vec<(u32, Symbol)>, bytes: u32) -> Section {
     let mut section = Section::new(name, area);
     labels.sort_by_key(|&(offset, _)| offset);
+    if let Some(&(first @ 1.., _)) = labels.first() {
+        section.push(Statement::Reserve(first), Span::default());
+    }
     let ends: Vec<_> = labels.iter().skip(1).map(|&(offset, _)| offset).chain([bytes]).collect();
     for ((offset, symbol), end) in labels.into_iter().zip(ends) {
         section.push(Statement::Label(symbol), Span::default());

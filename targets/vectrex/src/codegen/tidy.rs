@@ -21,6 +21,15 @@ pub fn readers(routine: &Routine) -> SecondaryMap<Variable, u32> {
     counts
 }
 
+/// How many steps change each variable. A parameter counts one more.
+pub fn writers(routine: &Routine) -> SecondaryMap<Variable, u32> {
+    let mut counts = SecondaryMap::new();
+    let changed = routine.blocks.values().flat_map(|block| &block.steps).flat_map(Step::changes);
+    let params = routine.params.iter().filter_map(|param| param.low.variable());
+    changed.chain(params).for_each(|variable| counts[variable] += 1);
+    counts
+}
+
 fn read_variables(step: &Step) -> impl Iterator<Item = Variable> + use<> {
     let mut cells = step.reads();
     cells.sort_unstable();
@@ -187,9 +196,11 @@ pub fn store_before_joins(routine: &mut Routine, calls: f32) {
             data.low.variable().is_some_and(|it| readers[it] == 1)
                 && copies.any(|it| it.result == data)
         };
+        let is_plain_store = |step: &Step| {
+            step.kind == Kind::Store && step.address.is_some_and(|it| it.field.is_some())
+        };
         let steps = routine.blocks[block].steps.iter();
-        let count =
-            steps.take_while(|step| step.kind == Kind::Store && is_passed(step.left)).count();
+        let count = steps.take_while(|step| is_plain_store(step) && is_passed(step.left)).count();
         let stores: Vec<_> = routine.blocks[block].steps.drain(..count).collect();
         sources.iter().for_each(|&from| routine.blocks[from].steps.extend_from_slice(&stores));
     }

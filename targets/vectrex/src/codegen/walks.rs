@@ -35,7 +35,8 @@ impl Stride {
     }
 
     fn sum_offset(self, step: &Step) -> Option<i16> {
-        step.addend().filter(|_| step.left == self.base())
+        let copied = (step.kind == Kind::Move).then_some(0);
+        step.addend().or(copied).filter(|_| step.left == self.base())
     }
 
     fn may_pass(self, step: &Step) -> bool {
@@ -59,7 +60,7 @@ impl Stride {
             (_, Some(old), _) if old.wrapping_add(by) == 0 => {
                 (step.kind, step.right) = (Kind::Move, Data::NONE)
             }
-            (_, Some(old), _) => step.right = number(old),
+            (_, Some(old), _) => (step.kind, step.right) = (Kind::Add, number(old)),
             _ => {}
         }
     }

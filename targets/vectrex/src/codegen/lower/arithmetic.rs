@@ -2,7 +2,7 @@
 
 use super::{Lowering, Pieces, bytes_of, pieces_of};
 use crate::codegen::data::{Byte, Data};
-use crate::codegen::low::{Exit, Kind, Shift};
+use crate::codegen::low::{Exit, Kind, Shift, Step};
 use smallvec::{SmallVec, smallvec};
 use terzet_backend::BuildError;
 use terzet_ir::{BinaryOp, Conversion, Op, Value};
@@ -31,10 +31,15 @@ impl Lowering<'_> {
             BinaryOp::Add | BinaryOp::Or | BinaryOp::Xor => {
                 self.rotation(a, b).or_else(|| self.rotation(b, a))
             }
+            BinaryOp::Sub => self.signed_sum(Kind::Subtract, a, b),
             BinaryOp::ShrU => count.and_then(|count| self.shifted_sum(a, count)),
             _ => None,
         };
-        if let Some(pieces) = with_carry {
+        let with_sign = |this: &mut Self| {
+            (op == BinaryOp::Add).then_some(())?;
+            this.signed_sum(Kind::Add, a, b).or_else(|| this.signed_sum(Kind::Add, b, a))
+        };
+        if let Some(pieces) = with_carry.or_else(|| with_sign(self)) {
             return Ok(pieces);
         }
         Ok(match (op, &left[..], count) {
@@ -113,12 +118,48 @@ impl Lowering<'_> {
     }
 
     fn add_long(&mut self, kind: Kind, left: &[Data], right: &[Data]) -> Pieces {
+        let is_short = |pieces: &[Data]| pieces[0] == Data::number(0);
+        if is_short(right) {
+            return self.add_short(kind, left, right[1]);
+        } else if is_short(left) && kind == Kind::Add {
+            return self.add_short(kind, right, left[1]);
+        }
         let [low, high] =
             self.chained([(kind.clone(), left[1], right[1]), (kind, left[0], right[0])]);
         smallvec![high, low]
     }
 
+    /// The high word is touched only if the low one overflows.
+    fn add_short(&mut self, kind: Kind, long: &[Data], short: Data) -> Pieces {
+        if long[0].is_constant() {
+            let [low, high] =
+                self.chained([(kind.clone(), long[1], short), (kind, long[0], Data::number(0))]);
+            return smallvec![high, low];
+        }
+        let (high, low) = (self.copy(long[0]), self.fresh(true));
+        let (overflows, after) = (self.new_block(), self.new_block());
+        self.push(kind.clone(), low, long[1], short).gives_carry = true;
+        let test = Kind::TestOverflow { is_signed: false };
+        self.push(test, Data::NONE, Data::NONE, Data::NONE).takes_carry = true;
+        self.end(Exit::Branch(overflows, after));
+        self.block = overflows;
+        self.push(kind, high, high, Data::number(1));
+        self.end(Exit::Jump(after));
+        self.block = after;
+        smallvec![high, low]
+    }
+
     pub(super) fn logic(&mut self, kind: Kind, left: &[Data], right: &[Data]) -> Pieces {
+        if left.len() > 1 {
+            // Each word is put together at once, while the accumulators still hold its bytes.
+            let words = left.iter().zip(right).map(|(&left, &right)| {
+                let count = self.routine.blocks[self.block].steps.len();
+                let word = self.logic(kind.clone(), &[left], &[right])[0];
+                let is_new = self.routine.blocks[self.block].steps.len() == count + 2;
+                if is_new { self.copy(word) } else { word }
+            });
+            return words.collect();
+        }
         let pairs = bytes_of(left).into_iter().zip(bytes_of(right)).rev();
         let mut bytes: SmallVec<[Byte; 4]> =
             pairs.map(|(left, right)| self.logic_on_bytes(&kind, left, right)).collect();
@@ -192,6 +233,15 @@ impl Lowering<'_> {
                     self.chained([once(Shift::Left, data), once(Shift::Left, Data::small(0))]);
                 pieces[0] = if data.is_wide() { Data::pair(spilt.low, back.high) } else { spilt };
             }
+            // Six bits one way are three rotations the other way.
+            (Shift::Left | Shift::Right, &[byte]) if !byte.is_wide() && bits == 6 => {
+                let (back, mask) =
+                    if direction == Shift::Left { (Shift::Right, 0xC0) } else { (Shift::Left, 3) };
+                let (first, rest) = (self.fresh(false), self.fresh(false));
+                self.push(Kind::Shift(back, 1), first, byte, Data::NONE).gives_carry = true;
+                self.push(Kind::Shift(back, 2), rest, first, Data::NONE).takes_carry = true;
+                pieces[0] = self.compute(Kind::And, false, rest, Data::small(mask));
+            }
             (_, &[data]) => {
                 pieces[0] =
                     self.compute(Kind::Shift(direction, bits), data.is_wide(), data, Data::NONE);
@@ -207,6 +257,10 @@ impl Lowering<'_> {
                     self.push(kind.clone(), pieces[second], pieces[second], Data::NONE)
                         .takes_carry = true;
                 }
+                let spilt =
+                    if direction == Shift::Left { bytes[bytes.len() - 1] } else { bytes[0] };
+                let count = self.routine.blocks[self.block].steps.len();
+                self.long_shift = (bits == 1).then_some((self.block, count, Data::byte(spilt)));
             }
         }
         bytes_of(&pieces)
@@ -218,7 +272,15 @@ impl Lowering<'_> {
             (Some(0), _) | (_, Some(0)) => Data::number(0),
             (Some(1), _) => widened(right),
             (_, Some(1)) => widened(left),
-            _ => self.compute(Kind::Multiply, true, Data::byte(left), Data::byte(right)),
+            _ => {
+                let factors = (left.min(right), left.max(right));
+                let known = self.products.get(&factors).copied();
+                let multiply =
+                    || self.compute(Kind::Multiply, true, Data::byte(left), Data::byte(right));
+                let product = known.unwrap_or_else(multiply);
+                self.products.insert(factors, product);
+                product
+            }
         }
     }
 
@@ -254,15 +316,13 @@ impl Lowering<'_> {
     }
 
     fn subtract_if_negative(&mut self, tested: Data, result: Data, left: Data, right: Data) {
-        let (negative, after) = (self.new_block(), self.new_block());
-        self.test_sign(tested, negative, after);
-        self.block = negative;
-        self.push(Kind::Subtract, result, left, right);
-        self.end(Exit::Jump(after));
-        self.block = after;
+        self.if_negative(tested, Step::new(Kind::Subtract, result, left, right, self.span));
     }
 
     fn multiply(&mut self, left: Data, right: Data) -> Data {
+        if let Some(&known) = self.low_products.get(&(left, right)) {
+            return known;
+        }
         if let Some(factor @ 1..) = right.as_number() {
             let by_mul = match (left.high, factor) {
                 (Byte::NONE, _) => 22,
@@ -310,6 +370,7 @@ impl Lowering<'_> {
         let first = self.add(first, widened(lowest.high));
         let second = self.product(left.low, right.high);
         let second = self.add(second, widened(first.low));
+        self.low_products.insert((left, right), Data::pair(second.low, lowest.low));
         let highest = self.product(left.high, right.high);
         let highest = self.add(highest, widened(first.high));
         self.add(highest, widened(second.high))

@@ -11,6 +11,8 @@ use terzet_ir::{
 
 /// Up to here, a chain of comparisons is as quick as a jump table, and smaller.
 const LONGEST_CHAIN: usize = 3;
+/// So is a tree of them, if it needs no test for the rest.
+const LARGEST_TREE: usize = 5;
 
 pub fn test_counts(function: &Function) -> SecondaryMap<Var, u32> {
     let mut counts = SecondaryMap::new();
@@ -218,8 +220,13 @@ impl Lowering<'_> {
 
     fn test(&mut self, kind: Kind, left: Data, right: Data, yes: Block, no: Block) {
         // The bit that is tested may be the one that has just been shifted out.
-        let last = self.routine.blocks[self.block].steps.last_mut();
-        let spilt = last.as_ref().filter(|it| !it.takes_carry).map(|it| (&it.kind, it.left));
+        let steps = &mut self.routine.blocks[self.block].steps;
+        let long = self.long_shift.filter(|it| (it.0, it.1) == (self.block, steps.len()));
+        let last = steps.last_mut();
+        let spilt = last.as_ref().and_then(|step| {
+            let source = long.map(|it| it.2).or((!step.takes_carry).then_some(step.left));
+            Some((&step.kind, source?))
+        });
         let carry_edges = match (spilt, &kind, right.as_number()) {
             (Some((Kind::Shift(Shift::Left, 1), data)), &Kind::Compare(sign), Some(0))
                 if left == Data::byte(data.top()) =>
@@ -276,12 +283,14 @@ impl Lowering<'_> {
         }
         let (first, last) = (cases[0].0, cases[cases.len() - 1].0);
         let next = self.new_block();
+        let is_tree = cases.len() <= LARGEST_TREE
+            && (rest.is_none() || range.1 - range.0 < cases.len() as u32);
         if cases.len() <= LONGEST_CHAIN {
             self.compare(Condition::Eq, value, constant(first), cases[0].1, next);
             self.block = next;
             let least = range.0.saturating_add(u32::from(range.0 == first));
             self.choose_case(value, &cases[1..], rest, (least, range.1));
-        } else if ty.bytes() <= 2 && last - first < 128.min(4 * cases.len() as u32) {
+        } else if !is_tree && ty.bytes() <= 2 && last - first < 128.min(4 * cases.len() as u32) {
             self.jump_table(self.data(value), cases, rest, range, next);
         } else {
             let (lower, upper) = cases.split_at(cases.len() / 2);

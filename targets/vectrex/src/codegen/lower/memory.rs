@@ -3,8 +3,22 @@
 use super::{Lowering, Pieces};
 use crate::codegen::data::{Byte, Data};
 use crate::codegen::low::{Address, Kind, Label, Shift};
+use cranelift_entity::SecondaryMap;
 use std::collections::BTreeSet;
-use terzet_ir::{Index, Op, Place, Storage, Value};
+use terzet_ir::{Function, Index, Op, Place, Program, Storage, Type, Value, Var};
+
+pub fn short_counts(program: &Program, function: &Function) -> SecondaryMap<Var, u32> {
+    let mut counts = SecondaryMap::new();
+    for inst in function.insts() {
+        if let Op::Load(place) | Op::Store(place, _) = inst.op
+            && let Index::Cursor { address: Value::Var(pointer), .. } = place.index
+        {
+            counts[pointer] +=
+                u32::from(place.offset >= 0 && program.fields[place.field].len <= 128);
+        }
+    }
+    counts
+}
 
 impl Lowering<'_> {
     /// A field that is only ever reached at constant elements is kept in variables, which may stay
@@ -31,7 +45,7 @@ impl Lowering<'_> {
             let pieces = self.fresh_pieces(ty);
             let variables = pieces.iter().filter_map(|piece| piece.low.variable());
             for (variable, offset) in variables.zip([0, 2]) {
-                let offset = element.wrapping_mul(ty.bytes() as i32) + offset;
+                let offset = element.wrapping_mul(program.fields[field].stride() as i32) + offset;
                 self.routine.variables[variable].global = Some((field, offset));
             }
             self.globals.insert((field, element), pieces);
@@ -78,8 +92,22 @@ impl Lowering<'_> {
         self.push(Kind::Store, Data::NONE, data, Data::NONE).address = Some(address);
     }
 
+    /// An address that is only used to reach short fields has a small index whenever it is used.
+    pub(super) fn pointer(&mut self, place: &Place, result: Option<Var>) -> Data {
+        let address = self.address_of(place);
+        let is_short = place.offset >= 0
+            && self.context.program.fields[place.field].stride() <= 2
+            && place.operand().is_some_and(|it| self.function.type_of(it) == Type::I8)
+            && result.is_some_and(|it| self.short_counts[it] == self.use_counts[it]);
+        let last = self.routine.blocks[self.block].steps.last_mut();
+        if let Some(sum) = last.filter(|it| it.kind == Kind::Add && it.result == address) {
+            sum.is_short = is_short;
+        }
+        address
+    }
+
     pub(super) fn address_of(&mut self, place: &Place) -> Data {
-        let size = self.context.program.fields[place.field].ty.bytes();
+        let size = self.context.program.fields[place.field].stride();
         if let (Index::Element(index), 2) = (place.index, size)
             && let index @ Data { high: Byte::NONE | Byte::ZERO, .. } = self.data(index)
         {
@@ -100,7 +128,7 @@ impl Lowering<'_> {
     fn locate(&mut self, place: &Place, extra: i32, is_accessed: bool) -> Address {
         let program = self.context.program;
         let data = &program.fields[place.field];
-        let size = data.ty.bytes();
+        let size = data.stride();
         let offset = place.offset.wrapping_mul(size as i32).wrapping_add(extra);
         let field = (!program.is_volatile(place.field)).then_some(place.field);
         let label = Label::Field(place.field);
@@ -149,6 +177,8 @@ impl Lowering<'_> {
         self.scaled.insert((index, size), scaled);
         let index = if fits_byte { Data::pair(Byte::ZERO, scaled.low) } else { scaled };
         let is_short = most * size < 128;
-        Address { is_short, ..Address::new(self.label(label, offset), index, None) }
+        let is_biased = !is_short && index.high == Byte::ZERO;
+        let middle = if is_biased { self.label(label, offset + 128) } else { Data::NONE };
+        Address { is_short, middle, ..Address::new(self.label(label, offset), index, None) }
     }
 }

@@ -5,6 +5,7 @@ mod calls;
 mod carries;
 mod control;
 mod memory;
+mod signs;
 
 pub use arithmetic::chain_cycles;
 
@@ -32,11 +33,19 @@ struct Lowering<'a> {
     use_counts: SecondaryMap<Var, u32>,
     /// How many uses of each variable are as the condition of a branch or a check.
     test_counts: SecondaryMap<Var, u32>,
+    /// How many uses of each variable are as the pointer of an access to a short field.
+    short_counts: SecondaryMap<Var, u32>,
     values: SecondaryMap<Var, Pieces>,
     /// The elements of fields that this function treats as variables.
     globals: BTreeMap<(Field, i32), Pieces>,
     /// Indexes that the present block has already multiplied by an element's size.
     scaled: FxHashMap<(Data, u32), Data>,
+    /// And the products that it has made.
+    products: FxHashMap<(Byte, Byte), Data>,
+    /// The low words that came with the high words of long products.
+    low_products: FxHashMap<(Data, Data), Data>,
+    /// Where the latest shift of two words by one place ended, and the byte whose bit it spilt.
+    long_shift: Option<(Block, usize, Data)>,
     routine: Routine,
     block: Block,
     span: Span,
@@ -52,9 +61,13 @@ pub fn lower(context: &Context<'_>, func: Func) -> Result<Routine, BuildError> {
         definitions: function.definitions(),
         use_counts: function.use_counts(),
         test_counts: control::test_counts(function),
+        short_counts: memory::short_counts(context.program, function),
         values: SecondaryMap::new(),
         globals: BTreeMap::new(),
         scaled: FxHashMap::default(),
+        products: FxHashMap::default(),
+        low_products: FxHashMap::default(),
+        long_shift: None,
         routine: Routine::default(),
         block: Function::ENTRY,
         span: function.span,
@@ -73,6 +86,8 @@ pub fn lower(context: &Context<'_>, func: Func) -> Result<Routine, BuildError> {
         let data = &function.blocks[block];
         lowering.block = block;
         lowering.scaled.clear();
+        lowering.products.clear();
+        lowering.low_products.clear();
         for inst in &data.insts {
             lowering.span = inst.span;
             lowering.inst(inst)?;
@@ -104,7 +119,7 @@ impl Lowering<'_> {
             (Op::Convert(conversion, value), Some(to)) => self.convert(*conversion, *value, to),
             (Op::Opaque(value), _) => self.value(*value).iter().map(|&it| self.copy(it)).collect(),
             (Op::Load(place), _) => self.load(place),
-            (Op::Address(place), _) => smallvec![self.address_of(place)],
+            (Op::Address(place), _) => smallvec![self.pointer(place, inst.result)],
             (Op::Store(place, value), _) => self.store(place, *value),
             (Op::Check(fault, value), _) => self.check(*fault, *value),
             (Op::Call(..) | Op::Dispatch(..) | Op::Foreign(..), _) => self.call(&inst.op, ty)?,

@@ -150,7 +150,7 @@ fn loaded_constants(step: &Step) -> impl Iterator<Item = Data> {
     let stored = (step.kind == Kind::Store).then_some(step.left);
     let widens = [step.left, step.right].into_iter().chain(indexed.map(|address| address.index));
     let zero = widens.filter(|data| data.high == Byte::ZERO && !data.is_constant());
-    let all = indexed.map(|address| address.base).into_iter().chain(stored);
+    let all = indexed.into_iter().flat_map(|it| [it.base, it.middle]).chain(stored);
     all.chain(zero.map(|_| Data::small(0))).filter(|data| data.is_constant())
 }
 

@@ -14,7 +14,9 @@ use super::data::Variable;
 use super::frequency::BYTE_WORTH;
 use super::low::{Exit, Routine};
 use super::select::{Choices, Selector, Surroundings};
+use super::spills::Birth;
 use super::state::{REGISTERS, State, lanes};
+use crate::isa::Register;
 use beam::{Decision, Plan};
 use cranelift_entity::SecondaryMap;
 use facts::Facts;
@@ -36,6 +38,7 @@ pub struct Solution {
     /// Where the parameters are expected. The rest are in their homes.
     pub entry: State,
     pub clobbers: u8,
+    pub births: Vec<Birth>,
 }
 
 /// A loop, or the function without its loops.
@@ -70,6 +73,7 @@ struct Search<'a> {
     thoroughness: f32,
     settled: SecondaryMap<Loop, Settled>,
     code: Code,
+    births: Vec<Birth>,
     /// What each edge must do to reach the state that its block expects.
     repairs: BTreeMap<(Block, Block), Vec<Inst>>,
 }
@@ -83,9 +87,9 @@ pub fn solve(routine: &Routine, entry: Option<State>, effort: Effort) -> Solutio
         ..Run::default()
     };
     let code = Code { blocks: routine.blocks.iter().map(run).collect() };
-    let (settled, repairs) = Default::default();
+    let (settled, births, repairs) = Default::default();
     let thoroughness = effort.thoroughness;
-    let mut search = Search { routine, facts, thoroughness, settled, code, repairs };
+    let mut search = Search { routine, facts, thoroughness, settled, code, births, repairs };
     for inner in search.facts.loops.all.keys().rev() {
         let region = search.region(Some(inner));
         let plan = search.best_plan(&region);
@@ -97,7 +101,8 @@ pub fn solve(routine: &Routine, entry: Option<State>, effort: Effort) -> Solutio
         None => search.best_plan(&region),
     };
     let clobbers = search.settle(&region, &plan).written;
-    Solution { code: search.into_code(), entry: plan.entry, clobbers }
+    let births = std::mem::take(&mut search.births);
+    Solution { code: search.into_code(), entry: plan.entry, clobbers, births }
 }
 
 impl Search<'_> {
@@ -210,6 +215,13 @@ impl Search<'_> {
             let run = &mut self.code.blocks[block];
             run.branch = selector.branch.map(|branch| (branch, step.span));
             run.insts.extend(selector.insts.into_iter().flatten());
+            let holds =
+                |&it: &Register| state.get(it) == step.result && state.is_dirty(step.result.low);
+            let registers = [Register::D].into_iter().chain(REGISTERS);
+            let register = registers.filter(|it| it.is_wide() == step.result.is_wide()).find(holds);
+            if let Some((variable, register)) = step.result.low.variable().zip(register) {
+                self.births.push(Birth { variable, register, block, position: run.insts.len() });
+            }
         }
         state
     }
@@ -233,7 +245,7 @@ impl Search<'_> {
 }
 
 impl Settled {
-    fn untouched(&self) -> impl Iterator<Item = crate::isa::Register> + '_ {
+    fn untouched(&self) -> impl Iterator<Item = Register> + '_ {
         REGISTERS.into_iter().filter(|&register| {
             self.written & lanes(register) == 0 && self.entry.get(register).bytes().count() == 0
         })

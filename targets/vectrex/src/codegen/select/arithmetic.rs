@@ -132,7 +132,7 @@ impl Selector<'_> {
             return self.negate_and_add(step);
         }
         if step.kind == Kind::Add && is_plain && self.either() {
-            return self.add_by_address(step.result, left, right);
+            return self.add_by_address(step, left, right);
         }
         self.load_left(D, left, right)?;
         let (kind, right) = match step.addend() {
@@ -190,7 +190,8 @@ impl Selector<'_> {
     }
 
     /// A sum by `lea` or `abx`.
-    fn add_by_address(&mut self, result: Data, left: Data, right: Data) -> Option<()> {
+    fn add_by_address(&mut self, step: &Step, left: Data, right: Data) -> Option<()> {
+        let result = step.result;
         if left.has_loaded() && !left.is_whole() {
             return None;
         }
@@ -205,6 +206,12 @@ impl Selector<'_> {
         let base = self.hold_pointer(left)?;
         let mode = if right.is_constant() {
             Mode::Offset(right, base)
+        } else if step.is_short
+            && right == step.right
+            && right.high == Byte::ZERO
+            && !right.has_loaded()
+        {
+            Mode::Accumulator(self.hold_byte(Data::byte(right.low))?, base)
         } else {
             self.load(D, right)?;
             Mode::Accumulator(D, base)

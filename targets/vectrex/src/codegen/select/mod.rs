@@ -114,6 +114,7 @@ impl<'a> Selector<'a> {
         }
         match &step.kind {
             Kind::Move => self.copy(step),
+            Kind::Borrow => step.result.low.variable().map(|it| self.state.forget(it)),
             Kind::Store => self.store(step),
             Kind::Modify(mnemonic) => {
                 self.emit(*mnemonic, self.memory);
@@ -192,7 +193,8 @@ impl<'a> Selector<'a> {
             return self.through_pointer(address);
         }
         let (is_byte, small) = (index.high == Byte::ZERO, Data::byte(index.low));
-        match self.choose(if address.is_short { 3 } else { 2 }) {
+        match self.choose(if address.is_short || address.middle != Data::NONE { 3 } else { 2 }) {
+            2 if !address.is_short => self.around_middle(address.middle, small),
             0 if is_byte => {
                 self.hold(X, base)?;
                 self.load(B, small)?;
@@ -213,6 +215,15 @@ impl<'a> Selector<'a> {
                 Some(Mode::Accumulator(D, pointer))
             }
         }
+    }
+
+    fn around_middle(&mut self, middle: Data, index: Data) -> Option<Mode> {
+        let pointer = self.hold_pointer(middle)?;
+        let register = self.hold_byte(index)?;
+        self.vacate(lanes(register));
+        self.emit(if register == B { Eorb } else { Eora }, Mode::Immediate(Data::small(0x80)));
+        self.state.clear(lanes(register));
+        Some(Mode::Accumulator(register, pointer))
     }
 
     fn through_pointer(&mut self, address: &Address) -> Option<Mode> {
