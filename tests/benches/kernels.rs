@@ -1,28 +1,39 @@
 //! Prints each kernel's cycles and bytes on every machine, beside gcc6809's best.
 
 use terzet::{MACHINES, for_each_target, target_named};
-use terzet_tests::kernels::{Figures, geometric_mean, measure_more, runs};
+use terzet_backend::Target;
+use terzet_tests::kernels::{
+    Figures, Run, geometric_mean, measure_more, runs, tuned_runs, unseen_runs,
+};
 
 fn main() {
-    print_beside_gcc();
-    println!("\n{:20}{:>18}", "cycles (bytes)", "vectrex");
-    let more = measure_more(target_named("vectrex").expect("it is a target"));
+    let vectrex = target_named("vectrex").expect("it is a target");
+    print_beside_gcc("the ten", &runs(), MACHINES, Some("score"));
+    print_beside_gcc("tuned", &tuned_runs(), &[vectrex], Some("pinball"));
+    print_beside_gcc("unseen", &unseen_runs(), &[vectrex], None);
+    println!("{:24}{:>18}", "more: cycles (bytes)", "vectrex");
+    let more = measure_more(vectrex);
     let cycles = geometric_mean(more.iter().map(|(_, it)| it.cycles));
     let mean = Figures { cycles, bytes: geometric_mean(more.iter().map(|(_, it)| it.bytes)) };
     for (name, it) in more.into_iter().chain([("geometric mean", mean)]) {
-        println!("{name:20}{:>18}", format!("{} ({:4})", it.cycles, it.bytes));
+        println!("{name:24}{:>18}", format!("{} ({:4})", it.cycles, it.bytes));
     }
 }
 
-fn print_beside_gcc() {
-    let runs = runs();
+/// A second mean leaves out the `outlier`, on which gcc is far behind.
+fn print_beside_gcc(
+    name: &str,
+    runs: &[Run],
+    targets: &[&'static dyn Target],
+    outlier: Option<&str>,
+) {
     let mut columns = vec![("gcc6809", runs.iter().map(|run| run.gcc).collect::<Vec<_>>())];
-    columns.extend(for_each_target(MACHINES, |target| {
+    columns.extend(for_each_target(targets, |target| {
         (target.name(), runs.iter().map(|run| run.measure(target)).collect())
     }));
     columns[1..].sort_by_key(|(name, _)| *name != "vectrex");
 
-    print!("{:20}", "cycles (bytes)");
+    print!("{:24}", format!("{name}: cycles (bytes)"));
     columns.iter().for_each(|(name, _)| print!("{name:>18}"));
     println!("{:>14}", "gcc / vectrex");
     let print_row = |name: &str, includes: &dyn Fn(usize) -> bool| {
@@ -32,7 +43,7 @@ fn print_beside_gcc() {
             Figures { cycles, bytes: geometric_mean(included().map(|it| it.bytes)) }
         };
         let means: Vec<_> = columns.iter().map(|(_, figures)| mean(figures)).collect();
-        print!("{name:20}");
+        print!("{name:24}");
         means.iter().for_each(|it| print!("{:>18}", format!("{} ({:4})", it.cycles, it.bytes)));
         println!("{:14.2}", means[0].cycles as f64 / means[1].cycles as f64);
     };
@@ -40,5 +51,8 @@ fn print_beside_gcc() {
         print_row(&format!("{} {}", run.kernel, run.seed), &|n| n == row);
     }
     print_row("geometric mean", &|_| true);
-    print_row("  without score", &|n| runs[n].kernel != "score");
+    if let Some(outlier) = outlier {
+        print_row(&format!("  without {outlier}"), &|n| runs[n].kernel != outlier);
+    }
+    println!();
 }

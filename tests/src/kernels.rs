@@ -6,6 +6,7 @@ use terzet_backend::Target;
 
 /// One kernel with one seed.
 pub struct Run {
+    folder: &'static str,
     pub kernel: &'static str,
     pub seed: &'static str,
     checksum: &'static str,
@@ -23,11 +24,26 @@ fn rows(table: &'static str) -> impl Iterator<Item = Vec<&'static str>> {
     lines.map(|line| line.split('\t').collect())
 }
 
+/// The ten kernels.
 pub fn runs() -> Vec<Run> {
-    let runs = rows(include_str!("../kernels/gcc6809.tsv")).map(|cells| {
+    runs_in(".", include_str!("../kernels/gcc6809.tsv"))
+}
+
+/// Larger programs, whose code has been read in search of improvements.
+pub fn tuned_runs() -> Vec<Run> {
+    runs_in("tuned", include_str!("../kernels/tuned/gcc6809.tsv"))
+}
+
+/// Their like, whose code nobody reads. They show what to expect of a new program.
+pub fn unseen_runs() -> Vec<Run> {
+    runs_in("unseen", include_str!("../kernels/unseen/gcc6809.tsv"))
+}
+
+fn runs_in(folder: &'static str, table: &'static str) -> Vec<Run> {
+    let runs = rows(table).map(|cells| {
         let number = |column: usize| cells[column].parse().expect("a figure");
         let gcc = Figures { cycles: number(3), bytes: number(4) };
-        Run { kernel: cells[0], seed: cells[1], checksum: cells[2], gcc }
+        Run { folder, kernel: cells[0], seed: cells[1], checksum: cells[2], gcc }
     });
     runs.collect()
 }
@@ -42,7 +58,7 @@ pub fn measure_more(target: &'static dyn Target) -> Vec<(&'static str, Figures)>
 
 impl Run {
     pub fn measure(&self, target: &'static dyn Target) -> Figures {
-        measure(self.kernel, self.seed, self.checksum, target)
+        measure(&format!("{}/{}", self.folder, self.kernel), self.seed, self.checksum, target)
     }
 }
 

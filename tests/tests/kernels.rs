@@ -1,7 +1,7 @@
 //! The kernels' speed and size on the 6809.
 
 use terzet::target_named;
-use terzet_tests::kernels::{geometric_mean, measure_more, runs};
+use terzet_tests::kernels::{geometric_mean, measure_more, runs, tuned_runs, unseen_runs};
 
 #[test]
 fn the_kernels_take_half_of_gccs_time_and_no_more_room() {
@@ -19,5 +19,18 @@ fn the_kernels_take_half_of_gccs_time_and_no_more_room() {
 fn the_second_set_keeps_its_speed() {
     let more = measure_more(target_named("vectrex").unwrap());
     let cycles = geometric_mean(more.iter().map(|(_, figures)| figures.cycles));
-    assert!(cycles <= 64_000, "{cycles} cycles");
+    assert!(cycles <= 58_000, "{cycles} cycles");
+}
+
+#[test]
+fn the_larger_programs_keep_their_lead_in_no_more_room() {
+    let vectrex = target_named("vectrex").unwrap();
+    for (runs, lead) in [(tuned_runs(), 2.6), (unseen_runs(), 1.5)] {
+        let ours: Vec<_> = runs.iter().map(|run| run.measure(vectrex)).collect();
+        let cycles = geometric_mean(ours.iter().map(|it| it.cycles));
+        let bytes = geometric_mean(ours.iter().map(|it| it.bytes));
+        let ratio = geometric_mean(runs.iter().map(|run| run.gcc.cycles)) as f64 / cycles as f64;
+        assert!(ratio >= lead, "{ratio} times as fast");
+        assert!(bytes <= geometric_mean(runs.iter().map(|run| run.gcc.bytes)), "{bytes} bytes");
+    }
 }
