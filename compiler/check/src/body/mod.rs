@@ -31,6 +31,7 @@ use crate::modules::ItemId;
 use crate::operand::{Access, Binding, Bundle, Location, Operand, Scope};
 use crate::program::{Call, Checks, Context, Shape};
 use rustc_hash::FxHashSet;
+use std::sync::Arc;
 use terzet_ir::{Fault, Function, Op, Span, Value};
 use terzet_syntax::Node;
 use terzet_syntax::ast::{self, Expr, ExprKind, ItemKind, Name};
@@ -138,23 +139,22 @@ impl<'c, 'a> Body<'c, 'a> {
         shape: &Shape,
         values: &mut impl Iterator<Item = Value>,
     ) -> Checked<Operand> {
-        let mut next = |builder: &mut Builder| {
+        let mut next = |builder: &mut Builder, name: &Arc<str>| {
             let value = values.next().expect("the instance has a parameter for each scalar");
-            builder.name(value, &name.text);
+            builder.name(value, name);
             value
         };
         Ok(match shape {
             Shape::Value(ty) if ty.is_scalar() => {
-                let value = next(&mut self.builder);
+                let value = next(&mut self.builder, &name.text);
                 self.typed(value, ty, name.span)
             }
             Shape::Value(ty) => {
                 let mut bundle = Bundle::zero(ty);
-                bundle
-                    .columns
-                    .iter_mut()
-                    .flatten()
-                    .for_each(|value| *value = next(&mut self.builder));
+                for (values, column) in bundle.columns.iter_mut().zip(ty.columns()) {
+                    let member = format!("{}{}", name.text, column.path).into();
+                    values.fill_with(|| next(&mut self.builder, &member));
+                }
                 let home = self.local(&name.text, ty, name.span);
                 self.store(&home, Operand::Bundle(bundle), name.span)?;
                 Operand::Place(home.with_access(Access::ReadOnly))
@@ -167,7 +167,7 @@ impl<'c, 'a> Body<'c, 'a> {
             Shape::Reference(region) => {
                 self.specialised = true;
                 let index = region.numbers().map(|numbers| {
-                    let value = next(&mut self.builder);
+                    let value = next(&mut self.builder, &name.text);
                     self.builder.computed(value, numbers, name.span)
                 });
                 Operand::Place(Location { region: region.clone(), index, offset: 0 })
