@@ -9,7 +9,7 @@ pub struct Run {
     folder: &'static str,
     pub kernel: &'static str,
     pub seed: &'static str,
-    checksum: &'static str,
+    pub checksum: &'static str,
     pub gcc: Figures,
 }
 
@@ -50,10 +50,13 @@ fn runs_in(folder: &'static str, table: &'static str) -> Vec<Run> {
 
 /// The kernels that have no figure from gcc6809, each with its figures for the seed 1.
 pub fn measure_more(target: &'static dyn Target) -> Vec<(&'static str, Figures)> {
-    let figures = |cells: Vec<&'static str>| {
-        (cells[0], measure(&format!("more/{}", cells[0]), "1", cells[1], target))
-    };
-    rows(include_str!("../kernels/more/checksums.tsv")).map(figures).collect()
+    let figures = |(name, sum)| (name, measure(&format!("more/{name}"), "1", sum, target));
+    more_checksums().map(figures).collect()
+}
+
+/// Their names, and their checksums for that seed.
+pub fn more_checksums() -> impl Iterator<Item = (&'static str, &'static str)> {
+    rows(include_str!("../kernels/more/checksums.tsv")).map(|cells| (cells[0], cells[1]))
 }
 
 impl Run {

@@ -4,6 +4,7 @@ mod corpus;
 mod examples;
 pub mod fuzz;
 pub mod kernels;
+pub mod macforth;
 pub mod rainbow;
 pub mod sweep;
 

@@ -5,6 +5,7 @@ use terzet::{Built, Checks, DEFAULT_SEED, Goal, HOST, Project};
 use terzet_backend::{Key, Keys, Target};
 use terzet_macforth::MacForth;
 use terzet_tests::examples_for;
+use terzet_tests::macforth::kernel_cycles;
 
 const SCALE: usize = 4;
 /// Two frames of the screen.
@@ -70,6 +71,16 @@ fn a_late_tick_is_seen() {
     let loaded = Project::from_source("slow", source).load(&MacForth).unwrap();
     let late = late_ticks(&loaded.build(Goal::Game, Checks::Assertions).unwrap(), idle(9));
     assert!(matches!(late[..], [(5, cycles)] if cycles > TICK_CYCLES), "{late:?}");
+}
+
+#[test]
+fn the_kernels_keep_their_speed() {
+    let means = kernel_cycles().map(|rows| rows.last().map(|it| (it.macforth, it.ours)).unwrap());
+    for ((macforth, ours), most) in
+        means.into_iter().zip([(1_070_000, 335_000), (1_950_000, 520_000)])
+    {
+        assert!(macforth <= most.0 && ours <= most.1, "{macforth} and {ours} cycles");
+    }
 }
 
 fn idle(ticks: usize) -> impl Iterator<Item = Keys> {

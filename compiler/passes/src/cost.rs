@@ -49,7 +49,7 @@ impl Description {
 
     /// Whether the result of a conversion is better kept than made again at each use.
     pub(crate) fn holds(&self, conversion: Conversion) -> bool {
-        self.memory_operands && conversion == Conversion::SignExtend
+        (self.memory_operands || !self.narrow_is_cheaper) && conversion == Conversion::SignExtend
     }
 
     /// The price of a plain step, such as an addition or a move, on a value of this type.

@@ -9,9 +9,11 @@ mod formats;
 mod generate;
 mod kernel;
 mod m68000;
+mod model;
 mod primitive;
 mod source;
 mod target;
 mod threaded;
 
+pub use model::{WordCost, costs_on_macforth};
 pub use target::MacForth;

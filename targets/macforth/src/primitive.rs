@@ -29,6 +29,8 @@ macro_rules! primitives {
 // The name, the effect on the data stack, and the cycles that MacForth 1.2 takes with dispatch.
 primitives! {
     Dup "DUP" "a -- a a" 58;
+    /// Copies a cell that is not zero.
+    CopyIfTrue "?DUP" "a -- a" 78;
     Drop "DROP" "a --" 46;
     Swap "SWAP" "a b -- b a" 90;
     Over "OVER" "a b -- a b a" 62;
@@ -54,6 +56,15 @@ primitives! {
     OuterIndex "J" "-- index" 62;
     /// Adds the top of the return stack.
     AddIndex "I+" "a -- sum" 76;
+    SubtractIndex "I-" "a -- difference" 76;
+    /// Each of these is an access at the top of the return stack, or at an address plus that.
+    FetchByteAtIndex "IC@" "-- u" 76;
+    StoreByteAtIndex "IC!" "n --" 70;
+    FetchIndexed "I+@" "addr -- n" 84;
+    StoreIndexed "I+!" "n addr --" 84;
+    /// Signed, unlike `W@`.
+    FetchWordIndexed "I+W@" "addr -- n" 84;
+    StoreWordIndexed "I+W!" "n addr --" 84;
 
     Fetch "@" "addr -- n" 70;
     Store "!" "n addr --" 70;
@@ -65,10 +76,10 @@ primitives! {
     StoreWord "W!" "n addr --" 70;
     /// Stores a cell of zero.
     Off "OFF" "addr --" 70;
-    /// The count is from 1 to 32,767.
+    /// Each of these takes a count below 32,768, and does nothing unless it is positive.
     Move "CMOVE" "from to count --" 568;
-    /// The count is from 1 to 32,767.
     Fill "FILL" "addr count byte --" 460;
+    Erase "ERASE" "addr count --" 420;
 
     Add "+" "a b -- sum" 70;
     Subtract "-" "a b -- difference" 70;
@@ -81,9 +92,9 @@ primitives! {
     /// Subtracts one of the [`ADDENDS`].
     Minus(u8) "-" "a -- difference" 58;
     /// By 1 to [`LONGEST_SHIFT`] places.
-    ShiftLeft(u8) "*" "a -- b" 74;
+    ShiftLeft(u8) "*" "a -- b" 70;
     /// Arithmetic, by 1 to [`LONGEST_SHIFT`] places.
-    ShiftRight(u8) "/" "a -- b" 75;
+    ShiftRight(u8) "/" "a -- b" 70;
     /// Left for a positive count and arithmetically right for a negative one, modulo 64.
     Scale "SCALE" "a count -- b" 114;
     /// The greater of a signed cell and zero.
@@ -110,7 +121,7 @@ primitives! {
     IsNegative "0<" "a -- flag" 81;
     IsPositive "0>" "a -- flag" 81;
 
-    Execute "EXECUTE" "token --" 70;
+    Execute "EXECUTE" "token --" 48;
 }
 
 impl Primitive {
@@ -123,12 +134,50 @@ impl Primitive {
         }
     }
 
-    #[cfg(test)]
     pub fn effect(self) -> &'static str {
         self.row().1
     }
 
     pub fn cycles(self) -> u32 {
-        self.row().2
+        match self {
+            Primitive::Plus(9..) | Primitive::Minus(9..) => 66,
+            Primitive::ShiftLeft(1) => 70,
+            Primitive::ShiftLeft(by) | Primitive::ShiftRight(by) => {
+                self.row().2 + 2 * u32::from(by)
+            }
+            _ => self.row().2,
+        }
+    }
+
+    /// The two words that it does the work of, if it is one of those that take the loop's index.
+    pub fn parts(self) -> Option<[Primitive; 2]> {
+        use Primitive::*;
+        Some(match self {
+            AddIndex => [Index, Add],
+            SubtractIndex => [Index, Subtract],
+            FetchByteAtIndex => [Index, FetchByte],
+            StoreByteAtIndex => [Index, StoreByte],
+            FetchIndexed => [AddIndex, Fetch],
+            StoreIndexed => [AddIndex, Store],
+            FetchWordIndexed => [AddIndex, FetchSignedWord],
+            StoreWordIndexed => [AddIndex, StoreWord],
+            _ => return None,
+        })
+    }
+
+    /// The word that has these parts.
+    pub fn made_of(parts: [Primitive; 2]) -> Option<Primitive> {
+        use Primitive::*;
+        let wholes = [
+            AddIndex,
+            SubtractIndex,
+            FetchByteAtIndex,
+            StoreByteAtIndex,
+            FetchIndexed,
+            StoreIndexed,
+            FetchWordIndexed,
+            StoreWordIndexed,
+        ];
+        wholes.into_iter().find(|whole| whole.parts() == Some(parts))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::primitive::Primitive;
 use cranelift_entity::{PrimaryMap, entity_impl};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use terzet_ir::{Fault, Field, Foreign, Func, Span, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -19,6 +19,8 @@ pub struct Threaded {
     /// The variable or table that holds each field, as contiguous big-endian elements. A `Bool` is
     /// a byte that is zero or not.
     pub fields: BTreeMap<Field, Word>,
+    /// The data whose names compile their addresses as literals, which are longer but faster.
+    pub literals: BTreeSet<Word>,
     /// The most bytes that the words keep on the data stack.
     pub data_bytes: u32,
     /// The calls that keep them there, for a report.
@@ -40,7 +42,7 @@ pub struct Definition {
 pub enum Body {
     /// The steps are followed by an exit. `func` is the function that they are, or are a part of;
     /// its first step runs in the last word that names it.
-    Colon { func: Option<Func>, steps: Vec<(Step, Span)> },
+    Colon { func: Option<Func>, steps: Vec<(Step, Origin)> },
     /// A machine intrinsic, which takes a cell for each parameter (an address for a place), with
     /// the last on top. Arguments and the result are zero-extended, and a `Bool` is 0 or -1.
     Intrinsic(Foreign),
@@ -52,6 +54,56 @@ pub enum Body {
     Table { ty: Type, elements: Vec<u32> },
     /// The 16-bit tokens of colon words, which `<W@` fetches for `EXECUTE`.
     Tokens(Vec<Word>),
+}
+
+/// Where a step comes from, and how often it is guessed to run in a tick.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Origin {
+    pub span: Span,
+    pub runs: f32,
+}
+
+impl Origin {
+    /// Code that runs several times a tick is made fast rather than small.
+    pub fn is_hot(self) -> bool {
+        self.runs >= 4.0
+    }
+
+    /// Code that runs every few ticks is worth a little room.
+    pub fn is_warm(self) -> bool {
+        self.runs >= 0.25
+    }
+}
+
+impl Threaded {
+    /// Like [`Step::cycles`], but it knows which names compile literals.
+    pub fn cycles(&self, step: Step) -> u32 {
+        self.as_compiled(step).cycles()
+    }
+
+    fn as_compiled(&self, step: Step) -> Step {
+        match step {
+            Step::Address(word, 0) if self.literals.contains(&word) => Step::Literal(i32::MAX),
+            _ => step,
+        }
+    }
+
+    /// The object space that MacForth takes for a definition.
+    pub fn object_bytes(&self, word: Word) -> u32 {
+        const CODE_FIELD_BYTES: u32 = 2;
+        let bytes = match &self.words[word].body {
+            Body::Intrinsic(_) => return 0,
+            Body::Colon { steps, .. } => {
+                let steps = steps.iter().map(|it| it.0).chain([Step::Exit]);
+                steps.map(|step| self.as_compiled(step).bytes()).sum()
+            }
+            Body::Variable { bytes } => *bytes,
+            Body::Part { .. } => 4,
+            Body::Table { ty, elements } => ty.bytes() * elements.len() as u32,
+            Body::Tokens(words) => 2 * words.len() as u32,
+        };
+        CODE_FIELD_BYTES + bytes.next_multiple_of(2)
+    }
 }
 
 /// One word of a colon definition. Control words nest properly, and mean what MacForth's do.
@@ -118,7 +170,8 @@ impl Step {
             Step::Literal(_) | Step::Address(_, ..0 | 1..) => 58,
             Step::If | Step::Until | Step::While => 69,
             Step::Address(_, 0) => 80,
-            Step::Do | Step::Of => 92,
+            Step::Do => 90,
+            Step::Of => 92,
             Step::Loop => 102,
             Step::Constant(_) => 112,
             Step::PlusLoop => 126,

@@ -76,13 +76,15 @@ m: VARIABLE    data 4 reserve ;m
 m: CONSTANT    data 4 lay does> @ long@ ;m
 m: WCONSTANT   data 2 lay does> @ word@ short ;m
 m: DOES>       postpone does> postpone @ ;m immediate
+m: IMMEDIATE   immediate ;m
+m: [COMPILE]   parse-name lookup drop 2 reserve compile, ;m immediate
 m: SMUDGE      reveal ;m
 m: '           parse-name lookup drop >body @ ;m
 m: FIND        token ;m
 m: TOKEN.FOR   token literal, ;m immediate
 m: EXECUTE     cells tokens + perform ;m
 m: [           postpone [ ;m immediate
-m: LITERAL     literal, ;m immediate
+m: LITERAL     state @ if literal, then ;m immediate
 m: HERE        mark ;m
 m: ALLOT       reserve ;m
 m: ,           4 lay ;m
@@ -102,6 +104,8 @@ m: \           s" \ ?" s" \ Can't use from Keyboard" complain ;m immediate
 m: CURRENT         current-handle ;m
 m: OBJECT.HANDLE   object-handle ;m
 m: HANDLE.SIZE     size-of @ ;m
+\ The stacks are gforth's and the tokens have no limit, so moving them does nothing.
+m: S0 $1010 ;m   m: R0 $1014 ;m   m: LAST.TOKEN $101C ;m   m: RP@ 0 ;m   m: RP! ;m   m: SP! ;m
 m: RESIZE.HANDLE   swap size-of ! 0 ;m
 
 \ Stacks, arithmetic and memory
@@ -166,9 +170,9 @@ m: W@       even word@ ;m
 m: <W@      even word@ short ;m
 m: W!       even word! ;m
 m: >W@<     word@ ;m
-m: FILL     rot at -rot fill ;m
-m: ERASE    swap at swap erase ;m
-m: CMOVE    rot at rot at rot cmove ;m
+m: FILL     over 0> if rot at -rot fill else drop 2drop then ;m
+m: ERASE    dup 0> if swap at swap erase else 2drop then ;m
+m: CMOVE    dup 0> if rot at rot at rot cmove else drop 2drop then ;m
 m: CMOVE>   rot at rot at rot cmove> ;m
 
 \ Control. A loop keeps its limit, and above that its index, as plain cells on the return stack.
@@ -200,6 +204,13 @@ m: CMOVE>   rot at rot at rot cmove> ;m
 2 macro I         r@
 2 macro J         r> r> r@ -rot >r >r
 2 macro I+        r@ + wrap
+2 macro I-        r@ - wrap
+2 macro IC@       r@ byte@
+2 macro IC!       r@ byte!
+2 macro I+@       r@ + long@
+2 macro I+!       r@ + long!
+2 macro I+W@      r@ + even word@ short
+2 macro I+W!      r@ + even word!
 2 macro >R        >r
 2 macro DUP>R     dup >r
 2 macro R>        r>

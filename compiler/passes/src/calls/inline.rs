@@ -16,6 +16,9 @@ use terzet_ir::{
 const LARGEST_CALLER: usize = 2000;
 /// A local lives as long as its function, so larger ones stay where they can share memory.
 const LARGEST_LOCALS: u32 = 8;
+/// For a structured back end, a function of more steps is inlined only where it runs this often.
+const LONGEST_PHRASE: u32 = 12;
+const BUSY_RATE: f32 = 4.0;
 
 pub fn inline(pipeline: &mut Pipeline<'_>) {
     let mut sites = CallSites::of(pipeline.program, &CallGraph::of(pipeline.program));
@@ -90,6 +93,9 @@ fn should_inline(
     if is_copied && locals == 0 {
         return false;
     }
+    if machine.structured && keeps_its_name(callee, cx, rate) {
+        return false;
+    }
     if is_last_call && keeps_heat && has_room && locals <= LARGEST_LOCALS {
         return true;
     }
@@ -108,6 +114,12 @@ fn should_inline(
         && locals <= LARGEST_LOCALS;
     let refund = share.min(left.size + step.size) as f32 / sites.count(func) as f32;
     is_modest && cx.survey.buy(growth - refund, (call.time + saved.time) as f32, rate)
+}
+
+/// A structured back end's output is read as source, where a call is cheap and a name is worth much.
+fn keeps_its_name(callee: &Function, cx: Context<'_>, rate: f32) -> bool {
+    let steps = cx.machine.size(callee) / cx.machine.step(Type::I8).size;
+    steps > LONGEST_PHRASE && (rate < BUSY_RATE || !Loops::of(&Cfg::of(callee)).all.is_empty())
 }
 
 /// Splits the block at the call, and puts a copy of the callee in between.

@@ -21,6 +21,10 @@ struct Multiple {
 }
 
 pub fn reduce_strength(function: &mut Function, cx: Context<'_>) -> bool {
+    // On a stack, another counter takes as long to reach as the product does to make.
+    if cx.machine.structured {
+        return false;
+    }
     let Some(nest) = Nest::of(function) else { return false };
     let multiples = multiples(function, cx, &nest);
     let mut replacements = Replacements::default();

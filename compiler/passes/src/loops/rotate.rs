@@ -10,15 +10,16 @@ use terzet_ir::{Block, Function, Terminator, Type};
 const LONGEST: u32 = 12;
 
 pub fn rotate(function: &mut Function, cx: Context<'_>) -> bool {
-    let Some(nest) = (!cx.machine.structured).then(|| Nest::of(function)).flatten() else {
-        return false;
-    };
+    let Some(nest) = Nest::of(function) else { return false };
     let rates = cx.rates(function, &nest.cfg, &nest.loops);
     let counts = counting(function, &nest.cfg, &nest.loops);
     let step = cx.machine.step(Type::I8);
     let mut copier = Copier::default();
     for (of, data) in nest.loops.all.iter() {
-        if !is_top_tested(function, &nest, of) {
+        // A structured back end wants its tests on top, unless the loop then goes, having one turn.
+        if !is_top_tested(function, &nest, of)
+            || (cx.machine.structured && counts[of].trips != Some(2))
+        {
             continue;
         }
         let header = &function.blocks[data.header];

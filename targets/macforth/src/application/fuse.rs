@@ -65,6 +65,12 @@ impl Operand {
     }
 }
 
+impl Token {
+    pub fn fused(&self) -> Option<Fused> {
+        if let Token::Kernel(fused) = self { Some(*fused) } else { None }
+    }
+}
+
 impl Fused {
     pub fn code(&self) -> Code {
         let source = |operand: Option<Operand>| operand.map(|operand| operand.source);
@@ -132,6 +138,11 @@ impl Thread {
                 self.tokens.pop();
                 Some(pushed(Operand::literal(base.wrapping_add(offset))))
             }
+            (P::Add, _) if let Some(sum) = self.index_added_twice() => {
+                self.tokens.pop();
+                Some(sum)
+            }
+            (P::MultiplyWords, Some(1)) => Some(Action::SignExtend.into()),
             (P::Drop, _) if self.last_is(P::Swap) => Some(Action::Nip.into()),
             _ if fetches || stores => self.displaced(primitive),
             _ => None,
@@ -183,6 +194,14 @@ impl Thread {
         Some(Fused { second: None, top: index, action, argument })
     }
 
+    /// The sum in `I+ I+`, which indexes an array of words.
+    fn index_added_twice(&self) -> Option<Fused> {
+        let is_index = |it: Fused| it.top.is_some_and(|top| top.source == Source::Returned(0));
+        let sum = self.before_last().filter(|it| it.action == Action::Primitive(Primitive::Add))?;
+        (is_index(sum) && self.last_pushed()?.source == Source::Returned(0))
+            .then_some(Fused { top: Some(Operand::cell(Source::Doubled(0))), ..sum })
+    }
+
     fn finish(&mut self, mut fused: Fused) -> usize {
         let sources = fused.action.sources();
         if sources > 0 && fused.top.is_none() {
@@ -203,10 +222,7 @@ impl Thread {
     }
 
     fn last(&self) -> Option<Fused> {
-        match self.tokens[self.floor..].last()? {
-            Token::Kernel(fused) => Some(*fused),
-            Token::Call(_) => None,
-        }
+        self.tokens[self.floor..].last()?.fused()
     }
 
     fn last_is(&self, primitive: Primitive) -> bool {
@@ -217,11 +233,15 @@ impl Thread {
         self.last().filter(|last| last.action == Action::Push)?.top
     }
 
-    fn number_before_last(&self) -> Option<i32> {
+    fn before_last(&self) -> Option<Fused> {
         match self.tokens[self.floor..] {
-            [.., Token::Kernel(Fused { action: Action::Push, top, .. }), _] => top?.as_number(),
+            [.., Token::Kernel(fused), _] => Some(fused),
             _ => None,
         }
+    }
+
+    fn number_before_last(&self) -> Option<i32> {
+        self.before_last().filter(|it| it.action == Action::Push)?.top?.as_number()
     }
 
     fn take_pushed(&mut self) -> Option<Operand> {
@@ -244,6 +264,7 @@ fn as_branch(action: Action, wanted: bool) -> Option<Action> {
         Primitive::IsZero => Action::Test(either(Eq, Ne)),
         Primitive::IsNegative => Action::Test(either(Lt, Ge)),
         Primitive::IsPositive => Action::Test(either(Gt, Le)),
+        Primitive::CopyIfTrue => Action::TestKept(either(Ne, Eq)),
         Primitive::And => Action::TestBits(either(Ne, Eq)),
         _ => return None,
     })

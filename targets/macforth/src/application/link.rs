@@ -3,10 +3,10 @@
 use super::data::{self, Data};
 use super::fuse::{Argument, Token};
 use super::thread::Colon;
-use crate::kernel::{self, Action, Code, TOKEN_BIAS};
+use crate::kernel::{self, Action, Code, TOKEN_BIAS, joined_routine};
 use crate::m68000::{Inst, Routine, assemble};
 use crate::source::step_text;
-use crate::threaded::{Body, Definition, Step, Threaded, Word};
+use crate::threaded::{Body, Definition, Origin, Step, Threaded, Word};
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -24,7 +24,7 @@ struct Entry {
 
 pub struct Linker<'a> {
     threaded: &'a Threaded,
-    routines: FxHashMap<Code, Entry>,
+    routines: FxHashMap<Vec<Code>, Entry>,
     words: SecondaryMap<Word, Entry>,
     pub bytes: Vec<u8>,
     pub sections: Vec<Section>,
@@ -34,22 +34,31 @@ impl<'a> Linker<'a> {
     /// Starts the program with the part of the kernel that `colons` need.
     pub fn new(threaded: &'a Threaded, colons: &[(Word, Colon)], title: &str) -> Linker<'a> {
         let used =
-            colons.iter().flat_map(|(_, colon)| &colon.tokens).filter_map(|token| match token {
-                Token::Kernel(fused) => Some(fused.code()),
-                Token::Call(_) => None,
-            });
-        let codes = used.chain([Action::Halt.into()]).unique().collect_vec();
+            colons.iter().flat_map(|(_, colon)| colon.groups().map(|it| codes(&colon.tokens[it])));
+        let mut used = used
+            .chain([vec![Action::Halt.into()]])
+            .filter(|it| !it.is_empty())
+            .unique()
+            .collect_vec();
         // The supporting routines stand next to their users, since a branch reaches only 32 KB.
-        let (near, far): (Vec<Code>, _) = codes.iter().partition(|code| code.needs_support());
-        let codes = [far, near].concat();
-        let mut routines = codes.iter().map(|code| code.routine()).collect_vec();
-        routines.extend(kernel::support(&codes, title));
-        let (bytes, sections) = assemble(&routines, 0);
+        used.sort_by_key(|run| (run.len() == 1, run[0].needs_support()));
+        let mut routines = used.iter().map(|run| joined_routine(run)).collect_vec();
+        routines.extend(kernel::support(&used.concat(), title));
+        let (bytes, mut sections) = assemble(&routines, 0);
         let entries = routines.iter().zip(&sections).map(|(routine, section)| Entry {
             offset: section.lines[0].address,
             cycles: cycles(routine),
         });
-        let routines = codes.into_iter().zip(entries).collect();
+        let joined = used.iter().filter(|run| run.len() > 1).count();
+        let routines = used.into_iter().zip(entries).collect();
+        // Joined routines are made for the program, so they count as its own code.
+        let lines = sections.drain(..joined).flat_map(|section| section.lines).collect_vec();
+        if !lines.is_empty() {
+            sections.insert(
+                0,
+                Section { name: "joined tokens".into(), kind: SectionKind::Routine, lines },
+            );
+        }
         Linker { threaded, routines, words: SecondaryMap::new(), bytes, sections }
     }
 
@@ -59,7 +68,7 @@ impl<'a> Linker<'a> {
 
     /// Where an action's routine is, if the program has it.
     pub fn routine(&self, action: Action) -> Option<u32> {
-        Some(self.routines.get(&action.into())?.offset)
+        Some(self.routines.get(&vec![action.into()])?.offset)
     }
 
     pub fn add_colon(&mut self, word: Word, colon: &Colon) {
@@ -79,21 +88,22 @@ impl<'a> Linker<'a> {
         self.begin(name, kind);
         self.lay(assemble(&[entry], 0).0, None, format!(": {name}"), *span);
 
-        let mut offsets = vec![self.here()];
-        for token in &colon.tokens {
-            offsets.push(offsets[offsets.len() - 1] + self.encode(token, |_| 0).len() as u32);
+        let (mut offsets, mut here) = (vec![0; colon.tokens.len()], self.here());
+        for group in colon.groups() {
+            offsets[group.start] = here;
+            here += self.encode(&colon.tokens[group], 0, |_| 0).len() as u32;
         }
         let indents = indents(steps);
-        let starts = [0].into_iter().chain(colon.ends.iter().copied());
-        for (index, (token, (start, &end))) in
-            colon.tokens.iter().zip(starts.zip(&colon.ends)).enumerate()
-        {
-            let branch = offsets[index + 1] - 2;
-            let bytes = self.encode(token, |target| offsets[target].wrapping_sub(branch) as u16);
-            let step = |n: usize| steps.get(n).copied().unwrap_or((Step::Exit, *span));
+        let last = (Step::Exit, Origin { span: *span, runs: 0.0 });
+        let step = |n: usize| steps.get(n).copied().unwrap_or(last);
+        for group in colon.groups() {
+            let start = group.start.checked_sub(1).map_or(0, |before| colon.ends[before]);
+            let (end, tokens) = (colon.ends[group.end - 1], &colon.tokens[group]);
+            let bytes = self.encode(tokens, self.here(), |target| offsets[target]);
             let text = (start..end).map(|n| step_text(threaded, step(n).0)).join(" ");
             let indent = "  ".repeat(indents.get(start).copied().unwrap_or(0));
-            let line = self.lay(bytes, self.entry(token).cycles, indent + &text, step(end - 1).1);
+            let line =
+                self.lay(bytes, self.entry(tokens).cycles, indent + &text, step(end - 1).1.span);
             line.other_cycles = (start..end).map(|n| macforth_cycles(threaded, step(n).0)).sum();
         }
     }
@@ -104,7 +114,7 @@ impl<'a> Linker<'a> {
         let start = self.threaded.words[self.threaded.start].name.clone();
         let halt = Token::Kernel(Action::Halt.into());
         for (token, text) in [(Token::Call(self.threaded.start), start), (halt, "(HALT)".into())] {
-            self.lay(self.encode(&token, |_| 0), None, text, Span::default());
+            self.lay(self.encode(&[token], 0, |_| 0), None, text, Span::default());
         }
     }
 
@@ -131,23 +141,26 @@ impl<'a> Linker<'a> {
         }
     }
 
-    fn entry(&self, token: &Token) -> Entry {
-        match token {
-            Token::Call(word) => self.words[*word],
-            Token::Kernel(fused) => self.routines[&fused.code()],
+    fn entry(&self, tokens: &[Token]) -> Entry {
+        match tokens {
+            [Token::Call(word)] => self.words[*word],
+            _ => self.routines[&codes(tokens)],
         }
     }
 
-    /// A token and what follows it.
-    fn encode(&self, token: &Token, distance_to: impl Fn(usize) -> u16) -> Vec<u8> {
-        let mut bytes = self.entry(token).token().to_be_bytes().to_vec();
-        if let Token::Kernel(fused) = token {
+    /// The one token that stands for `tokens` at the offset `here`, and what follows it.
+    fn encode(&self, tokens: &[Token], here: u32, offset_of: impl Fn(usize) -> u32) -> Vec<u8> {
+        let mut bytes = self.entry(tokens).token().to_be_bytes().to_vec();
+        for fused in tokens.iter().filter_map(Token::fused) {
             bytes.extend(fused.second.iter().chain(&fused.top).flat_map(|it| it.inline()));
-            match fused.argument {
-                Argument::None => {}
-                Argument::Number(number) => bytes.extend((number as u16).to_be_bytes()),
-                Argument::Target(target) => bytes.extend(distance_to(target).to_be_bytes()),
-            }
+            let number = match fused.argument {
+                Argument::None => continue,
+                Argument::Number(number) => number as u32,
+                Argument::Target(target) => {
+                    offset_of(target).wrapping_sub(here + bytes.len() as u32)
+                }
+            };
+            bytes.extend((number as u16).to_be_bytes());
         }
         bytes
     }
@@ -176,8 +189,12 @@ impl Entry {
     }
 }
 
+fn codes(tokens: &[Token]) -> Vec<Code> {
+    tokens.iter().filter_map(Token::fused).map(|fused| fused.code()).collect()
+}
+
 /// How many control structures enclose each step.
-fn indents(steps: &[(Step, Span)]) -> Vec<usize> {
+fn indents(steps: &[(Step, Origin)]) -> Vec<usize> {
     use Step::*;
     let indents = steps.iter().scan(0, |depth: &mut usize, (step, _)| {
         let closes =
@@ -197,7 +214,7 @@ fn macforth_cycles(threaded: &Threaded, step: Step) -> Option<u32> {
     match step {
         Step::Call(word) => matches!(threaded.words[word].body, Body::Colon { .. })
             .then(|| step.cycles() - Step::Exit.cycles()),
-        _ => Some(step.cycles()),
+        _ => Some(threaded.cycles(step)),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod data;
 mod fuse;
+mod join;
 mod limits;
 mod link;
 #[cfg(test)]
@@ -14,7 +15,7 @@ use crate::kernel::startup::{self, Block, PIECE, PIECE_BYTES};
 use crate::kernel::{Action, Intrinsic};
 use crate::m68000::assemble;
 use crate::threaded::{Body, Threaded, Word};
-use data::Data;
+pub use data::Data;
 use itertools::Itertools;
 use link::Linker;
 use rustc_hash::FxHashMap;
@@ -48,10 +49,22 @@ pub struct Landmarks {
     pub fields: FxHashMap<Field, (u32, Type)>,
 }
 
+/// A program that is short of memory gives up speed for room.
 pub fn build(
     title: &str,
     threaded: &Threaded,
     program: &Program,
+) -> Result<Application, BuildError> {
+    let build = |room| build_within(title, threaded, program, room);
+    build(join::MOST_BYTES).or_else(|_| build(join::MOST_BYTES / 4)).or_else(|_| build(0))
+}
+
+/// `room` is for the routines of joined tokens.
+fn build_within(
+    title: &str,
+    threaded: &Threaded,
+    program: &Program,
+    room: u32,
 ) -> Result<Application, BuildError> {
     let intrinsics = intrinsics(threaded, program)?;
     let return_bytes = deepest_chain(threaded, Extra::default()).bytes;
@@ -61,7 +74,8 @@ pub fn build(
         Body::Colon { steps, .. } => Some((word, thread::thread(steps, &data, &intrinsics))),
         _ => None,
     });
-    let colons = colons.collect_vec();
+    let mut colons = colons.collect_vec();
+    join::join(&mut colons, room);
 
     let mut linker = Linker::new(threaded, &colons, title);
     colons.iter().for_each(|(word, colon)| linker.add_colon(*word, colon));

@@ -4,23 +4,29 @@ use super::data::Data;
 use super::fuse::{Argument, Operand, Thread, Token};
 use crate::kernel::{Action, Intrinsic, Source};
 use crate::primitive::Primitive;
-use crate::threaded::{Step, Word};
+use crate::threaded::{Origin, Step, Word};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use terzet_ir::Span;
+use std::ops::Range;
 
 pub struct Colon {
     pub tokens: Vec<Token>,
     /// For each token, how many steps have been done when it has run.
     pub ends: Vec<usize>,
+    /// How often each token is guessed to run.
+    pub runs: Vec<f32>,
+    /// Whether each token, and the end, has been joined to the token before it.
+    pub is_joined: Vec<bool>,
 }
 
 pub fn thread(
-    steps: &[(Step, Span)],
+    steps: &[(Step, Origin)],
     data: &Data,
     intrinsics: &FxHashMap<Word, Intrinsic>,
 ) -> Colon {
     let mut threader = Threader { thread: Thread::default(), open: Vec::new(), data, intrinsics };
     let mut ends = Vec::new();
+    let runs_of = |end: usize| steps.get(end - 1).map_or(0.0, |it| it.1.runs);
     let steps = || steps.iter().map(|&(step, _)| step).chain([Step::Exit]);
     for (done, (step, next)) in (1..).zip(steps().zip(steps().skip(1).chain([Step::Exit]))) {
         threader.step(step, next);
@@ -31,7 +37,16 @@ pub fn thread(
         }
         ends.resize(count, done);
     }
-    Colon { tokens: threader.thread.tokens, ends }
+    let runs = ends.iter().map(|&end| runs_of(end)).collect();
+    Colon { tokens: threader.thread.tokens, is_joined: vec![false; ends.len() + 1], ends, runs }
+}
+
+impl Colon {
+    /// The tokens of each run that has been joined, and of each that stands alone.
+    pub fn groups(&self) -> impl Iterator<Item = Range<usize>> {
+        let starts = self.is_joined.iter().positions(|is_joined| !is_joined);
+        starts.tuple_windows().map(|(start, end)| start..end)
+    }
 }
 
 /// Stands on the stack of open structures beneath the branches of a `CASE`.
@@ -102,6 +117,10 @@ impl Threader<'_> {
     /// Spells each primitive as the kernel knows it.
     fn primitive(&mut self, primitive: Primitive, next: Step) {
         use Primitive as P;
+        if let Some([first, second]) = primitive.parts() {
+            self.primitive(first, second.into());
+            return self.primitive(second, next);
+        }
         let cell = Operand::cell;
         let feeds_both =
             matches!(next, Step::Primitive(next) if Action::Primitive(next).sources() == 2);
@@ -111,7 +130,7 @@ impl Threader<'_> {
             P::TwoDup if feeds_both => (cell(Source::Stacked(1)), Some(P::Over)),
             P::Index | P::FetchReturn => (cell(Source::Returned(0)), None),
             P::OuterIndex => (cell(Source::Returned(2)), None),
-            P::AddIndex => (cell(Source::Returned(0)), Some(P::Add)),
+            P::Erase => (Operand::small(0), Some(P::Fill)),
             P::Plus(amount) => (Operand::small(amount as i8), Some(P::Add)),
             P::Minus(amount) => (Operand::small(amount as i8), Some(P::Subtract)),
             P::ShiftLeft(places) => (Operand::small(places as i8), Some(P::Scale)),

@@ -264,6 +264,14 @@ impl Lowering<'_, '_> {
         }
         let (ty, cell) = (self.function.type_of(a), self.cell(a));
         if matches!(condition, Condition::Eq | Condition::Ne) {
+            // A byte that is not zero is true as it stands.
+            let is_zero = b.as_const().is_some_and(|b| b.unsigned() == 0);
+            if condition == Condition::Ne
+                && is_zero
+                && cell.range.within(Interval::unsigned(Type::I8))
+            {
+                return cell;
+            }
             let equal = self.equal(a, b);
             return if condition == Condition::Eq { equal } else { self.not(equal) };
         }

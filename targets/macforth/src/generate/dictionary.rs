@@ -1,14 +1,17 @@
 //! The list of words as it grows: names, data, and what callers must know of each function.
 
+use super::bulk::Bulk;
 use super::forms::Form;
 use super::routines::Routine;
-use crate::threaded::{Body, Definition, Step, Word};
+use crate::threaded::{Body, Definition, Origin, Step, Word};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use std::collections::{BTreeMap, BTreeSet};
 use terzet_backend::Names;
 use terzet_backend::frames::{Slot, local_owners, overlay};
 use terzet_ir::analysis::{CallGraph, Effects};
-use terzet_ir::{Field, Foreign, Func, Linkage, Op, Program, Span, Storage, Table};
+use terzet_ir::{
+    Conversion, Field, Foreign, Func, Linkage, Op, Program, Span, Storage, Table, Value,
+};
 use terzet_passes::Interval;
 
 /// MacForth keeps this many characters of a name, and a longer one wrecks its vocabulary.
@@ -30,6 +33,7 @@ pub struct Signature {
 pub struct Dictionary<'p> {
     pub program: &'p Program,
     effects: &'p Effects,
+    bulk: Bulk,
     pub words: PrimaryMap<Word, Definition>,
     pub fields: BTreeMap<Field, Word>,
     names: Names,
@@ -38,16 +42,20 @@ pub struct Dictionary<'p> {
     intrinsics: BTreeMap<Foreign, Word>,
     routines: BTreeMap<Routine, Word>,
     dispatched: BTreeSet<Func>,
+    /// For each function, how many of its callers would have to mask its result.
+    maskers: SecondaryMap<Func, u32>,
 }
 
 impl<'p> Dictionary<'p> {
-    pub fn new(program: &'p Program, calls: &CallGraph, effects: &'p Effects) -> Self {
+    pub fn new(program: &'p Program, calls: &CallGraph, effects: &'p Effects, bulk: Bulk) -> Self {
         let insts = calls.bottom_up().iter().flat_map(|&func| program.functions[func].insts());
         let dispatches = insts.filter(|inst| matches!(inst.op, Op::Dispatch(..)));
         let mut dictionary = Dictionary {
             program,
             effects,
+            bulk,
             words: PrimaryMap::new(),
+            maskers: maskers(program, calls),
             fields: BTreeMap::new(),
             names: Names::new(RESERVED.split_whitespace(), '-', LONGEST_NAME),
             functions: SecondaryMap::new(),
@@ -95,7 +103,7 @@ impl<'p> Dictionary<'p> {
     }
 
     pub fn define(&mut self, wish: &str, effect: &str, body: Body, span: Span) -> Word {
-        let name = self.names.fresh(wish).to_ascii_lowercase();
+        let name = self.names.fresh(shortened(wish)).to_ascii_lowercase();
         self.words.push(Definition { name, effect: effect.into(), body, span })
     }
 
@@ -132,15 +140,18 @@ impl<'p> Dictionary<'p> {
     }
 
     /// Its name has a dot, which no name from the source has.
-    pub fn intrinsic(&mut self, foreign: Foreign) -> Word {
+    pub fn intrinsic(&mut self, foreign: Foreign) -> Step {
+        if let Some(primitive) = self.bulk.primitive(foreign) {
+            return primitive.into();
+        }
         let data = &self.program.foreigns[foreign];
-        *self.intrinsics.entry(foreign).or_insert_with(|| {
+        Step::Call(*self.intrinsics.entry(foreign).or_insert_with(|| {
             let name = format!("mac.{}", data.name.replace('_', "."));
             let effect =
                 format!("{}--{}", "n ".repeat(data.params.len()), data.result.map_or("", |_| " n"));
             let body = Body::Intrinsic(foreign);
             self.words.push(Definition { name, effect, body, span: data.span })
-        })
+        }))
     }
 
     pub fn routine(&mut self, routine: Routine) -> Word {
@@ -149,8 +160,10 @@ impl<'p> Dictionary<'p> {
         }
         let (span, (name, effect)) = (Span::default(), routine.heading());
         let steps: Vec<Step> = routine.steps(|other| self.routine(other));
-        let body =
-            Body::Colon { func: None, steps: steps.into_iter().map(|step| (step, span)).collect() };
+        let body = Body::Colon {
+            func: None,
+            steps: steps.into_iter().map(|step| (step, Origin::default())).collect(),
+        };
         let word =
             self.words.push(Definition { name: name.into(), effect: effect.into(), body, span });
         *self.routines.entry(routine).or_insert(word)
@@ -177,7 +190,39 @@ impl<'p> Dictionary<'p> {
         self.dispatched.contains(&func) || self.program.functions[func].linkage != Linkage::Internal
     }
 
+    /// Whether it should mask its result, so that several callers need not.
+    pub fn gives_plain_form(&self, func: Func) -> bool {
+        self.maskers[func] >= 2
+    }
+
     pub fn may_write(&self, call: &Op) -> bool {
         !self.effects.of_op(self.program, call).writes.is_empty()
     }
+}
+
+/// Leaves out the module where the rest repeats it, or where the end would be cut off.
+fn shortened(name: &str) -> &str {
+    let Some((module, rest)) = name.split_once('.') else { return name };
+    let is_repeated = rest.starts_with(module) && rest.contains('.');
+    if is_repeated || name.len() > LONGEST_NAME { shortened(rest) } else { name }
+}
+
+fn maskers(program: &Program, calls: &CallGraph) -> SecondaryMap<Func, u32> {
+    let mut maskers = SecondaryMap::<Func, u32>::new();
+    for function in calls.bottom_up().iter().map(|&func| &program.functions[func]) {
+        let masked = function.insts().flat_map(|inst| match &inst.op {
+            Op::Load(place) | Op::Store(place, _) => Vec::from_iter(place.operand()),
+            &Op::Compare(condition, a, b) if !condition.is_signed() => vec![a, b],
+            &Op::Binary(op, a, _) if Form::of_operator(op) == Some(Form::Zero) => vec![a],
+            &Op::Convert(Conversion::ZeroExtend, a) => vec![a],
+            _ => Vec::new(),
+        });
+        let definitions = function.definitions();
+        for var in masked.filter_map(Value::as_var).collect::<BTreeSet<_>>() {
+            if let Some(&Op::Call(callee, _)) = definitions[var].map(|inst| &inst.op) {
+                maskers[callee] += 1;
+            }
+        }
+    }
+    maskers
 }

@@ -91,6 +91,8 @@ pub fn sign_test(condition: Condition, b: Value) -> Option<bool> {
 pub struct Needs {
     /// For each use that needs a form: the form, and the values that the use may assume.
     pub uses: SecondaryMap<Var, Vec<(Form, Interval)>>,
+    /// How often it is tested for equality, which needs a mask only if it may have wrapped.
+    pub equalities: SecondaryMap<Var, usize>,
     /// The form that would spare a mask, at once or further on.
     pub wishes: SecondaryMap<Var, Option<Form>>,
 }
@@ -143,6 +145,10 @@ impl Needs {
         equalities.retain(|(_, sides)| function.type_of(sides[0]) != Type::Bool);
         for (depth, sides) in equalities {
             search.depth = depth;
+            sides
+                .iter()
+                .filter_map(|side| side.as_var())
+                .for_each(|var| search.needs.equalities[var] += 1);
             let form = sides.iter().find_map(|side| search.needs.wishes[side.as_var()?]);
             sides.into_iter().for_each(|side| search.wish(side, form.unwrap_or(Form::Zero)));
             search.spread(&sources);

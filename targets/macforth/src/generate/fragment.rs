@@ -1,8 +1,9 @@
 //! Structured code whose ends still have to be joined to the blocks that they lead to.
 
-use super::tidy::Origin;
-use crate::primitive::Primitive::{Drop, IsZero};
-use crate::threaded::Step;
+use crate::primitive::ADDENDS;
+use crate::primitive::Primitive::{Drop, Equal, IsZero};
+use crate::threaded::{Origin, Step};
+use itertools::Itertools;
 use std::collections::{BTreeSet, VecDeque};
 use terzet_ir::Block;
 
@@ -79,11 +80,17 @@ impl Fragment {
         self.open.extend(&code.open);
     }
 
-    /// Whether the flag at the end has just been negated, so that negating it again is free.
-    fn ends_negated(&self) -> bool {
-        let negations =
-            self.pieces.iter().rev().take_while(|it| it.0 == Piece::Step(IsZero.into()));
-        negations.count() % 2 == 1
+    /// Whether the flag at the end is cheaper negated: it has just been, or `1-` can stand for `1 =`.
+    fn is_cheaper_negated(&self) -> bool {
+        let latest = || self.pieces.iter().rev().map(|it| it.0);
+        let negations = latest().take_while(|&it| it == Piece::Step(IsZero.into())).count();
+        let subtracts = match latest().skip(negations).next_tuple() {
+            Some((Piece::Step(Step::Primitive(Equal)), Piece::Step(Step::Literal(number)))) => {
+                u8::try_from(number).is_ok_and(|number| ADDENDS.contains(&number))
+            }
+            _ => false,
+        };
+        (negations % 2 == 1) != subtracts
     }
 
     /// Tests the flag at the end. An arm that nothing falls out of needs no `ELSE`.
@@ -92,7 +99,7 @@ impl Fragment {
             |arm: &Fragment| arm.pieces.len() == 1 && arm.pieces[0].0 == Piece::Step(Step::Exit);
         let is_turned = match (yes.open.is_empty(), no.open.is_empty()) {
             (true, true) if only_exits(&yes) || only_exits(&no) => only_exits(&yes),
-            (true, true) | (false, false) => self.ends_negated(),
+            (true, true) | (false, false) => self.is_cheaper_negated(),
             (_, is_no_closed) => is_no_closed,
         };
         let (first, second) = if is_turned { (no, yes) } else { (yes, no) };

@@ -1,28 +1,26 @@
 //! Turns one function into its words.
 
 use super::dictionary::{CELL_BYTES, Dictionary};
-use super::graph::Operand;
+use super::graph::{End, Graph, Operand};
 use super::homes::{Homes, choose_homes};
+use super::idioms::{keep_if_true, nest_tests};
 use super::lives::{Lives, Role};
 use super::operands::Home;
+use super::reindex::Notes;
 use super::schedule::{Schedule, Task, schedule};
 use super::shape::Shape;
 use super::shuffle::Slot;
 use super::structure::{Code, structure};
-use super::tidy::{Origin, shrink, tidy};
+use super::tidy::{shrink, tidy};
 use super::{lower::lower, order::order, webs::coalesce};
-use crate::threaded::{Body, Word};
+use crate::threaded::{Body, Origin, Word};
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use terzet_ir::analysis::{Cfg, Effects, Frequency};
+use terzet_ir::analysis::{Cfg, Effects, Frequency, Loops};
 use terzet_ir::{Block, Func, Function, Type};
-use terzet_passes::Facts;
+use terzet_passes::{Facts, TickRates};
 
-/// How often a function that runs once a tick is guessed to be called.
-pub const CALLS_EACH_TICK: f64 = 256.0;
-/// Code that runs several times a tick is made fast rather than small.
-const HOT_RUNS: f64 = 4.0 * CALLS_EACH_TICK;
 /// How many rounds the search for homes may take in a function with hot code, and in any other.
 const ROUNDS: [usize; 2] = [40, 12];
 
@@ -32,32 +30,39 @@ pub fn define_function(
     func: Func,
     facts: &Facts,
     effects: &Effects,
-    calls: f64,
+    notes: &Notes,
+    rates: &TickRates,
 ) -> usize {
     let mut function = dictionary.program.functions[func].clone();
-    let shape = Shape::of(&mut function, facts);
+    let shape = Shape::of(&mut function, facts, dictionary.program, notes);
     let cfg = Cfg::of(&function);
     let (mut graph, signature) = lower(func, &function, &cfg, &shape, facts, dictionary);
     order(&mut graph, &cfg);
-    coalesce(&mut graph, &cfg);
+    coalesce(&mut graph, &cfg, &shape);
 
     let runs = Frequency::within(dictionary.program, &function, effects);
+    let each_tick = rates.blocks(dictionary.program, func, &function, &cfg, &Loops::of(&cfg));
     let (mut weights, mut origins) = (SecondaryMap::new(), SecondaryMap::<Block, Origin>::new());
     for &block in cfg.order() {
-        let runs = f64::from(runs[block]);
-        weights[block] = runs * (calls / CALLS_EACH_TICK).clamp(0.25, 4.0);
-        origins[block] = Origin { span: graph.nodes[block].span, is_hot: runs * calls >= HOT_RUNS };
+        weights[block] = f64::from(runs[block] * rates.calls(func).clamp(0.25, 4.0));
+        origins[block] = Origin { span: graph.nodes[block].span, runs: each_tick[block] };
     }
     let lives = Lives::of(&graph, &cfg, &shape);
     let task = Task { graph: &graph, cfg: &cfg, shape: &shape, lives, weights };
-    let is_cold = origins.values().all(|origin| !origin.is_hot);
+    let is_cold = origins.values().all(|origin| !origin.is_hot());
     let mut homes = choose_homes(&task, ROUNDS[usize::from(is_cold)]);
     define_variables(dictionary, &function, &task, &mut homes);
     let schedule = schedule(&task, &homes);
 
     let mut define = |name: &str, effect: String, code: Code, span| -> Word {
-        let body = Body::Colon { func: Some(func), steps: shrink(tidy(code)) };
-        dictionary.define(name, effect.split_whitespace().join(" ").as_str(), body, span)
+        let body =
+            Body::Colon { func: Some(func), steps: shrink(keep_if_true(nest_tests(tidy(code)))) };
+        dictionary.define(
+            name,
+            &effect.split_whitespace().join(" ").replace(['_', '.'], "-"),
+            body,
+            span,
+        )
     };
     let code = structure(
         &task,
@@ -72,7 +77,7 @@ pub fn define_function(
             )
         },
     );
-    let word = define(&function.name, effect(&function), code, function.span);
+    let word = define(&function.name, effect(&function, &graph), code, function.span);
     dictionary.add_function(func, word, signature);
     let widest =
         graph.nodes.values().flat_map(|node| &node.operations).map(|it| it.inputs.len()).max();
@@ -90,7 +95,7 @@ fn define_variables(
     let mut variables = FxHashMap::<&str, Vec<(Word, usize)>>::default();
     for (item, home) in homes.iter_mut().sorted_by_key(|(item, _)| extents[*item].start) {
         let Home::Variable(word) = home else { continue };
-        let name = task.graph.items[item].name.as_deref().unwrap_or("value");
+        let name = task.graph.items[item].label().unwrap_or("value");
         let namesakes = variables.entry(name).or_default();
         *word = match namesakes.iter().position(|&(_, end)| end <= extents[item].start) {
             Some(free) => namesakes.swap_remove(free).0,
@@ -126,12 +131,18 @@ fn type_name(ty: Type) -> &'static str {
     if ty == Type::Bool { "flag" } else { "n" }
 }
 
-fn effect(function: &Function) -> String {
+fn effect(function: &Function, graph: &Graph) -> String {
     let mut params = function.params().iter().map(|&param| {
         let data = &function.vars[param];
         data.name.as_deref().unwrap_or(type_name(data.ty))
     });
-    format!("{} -- {}", params.join(" "), function.result.map_or("", type_name))
+    let named = graph.nodes.values().find_map(|node| match node.end {
+        End::Return(value) => graph.items[value?.item()?].name.as_deref(),
+        _ => None,
+    });
+    let result =
+        function.result.map(|ty| named.filter(|_| ty != Type::Bool).unwrap_or(type_name(ty)));
+    format!("{} -- {}", params.join(" "), result.unwrap_or(""))
 }
 
 /// The stack comment of a loop's word. It leaves out the cells that the loop never touches.
@@ -144,7 +155,7 @@ fn loop_effect(task: &Task, schedule: &Schedule, header: Block, targets: &[Block
     });
     let untouched = untouched.count();
     let names = |stack: &[Slot]| {
-        let name = |slot: Slot| task.graph.items[slot?.item()?].name.as_deref();
+        let name = |slot: Slot| task.graph.items[slot?.item()?].label();
         stack[untouched..].iter().map(|&slot| name(slot).unwrap_or("n")).join(" ")
     };
     let mut outcomes = targets.iter().enumerate().map(|(number, &target)| {

@@ -1,6 +1,6 @@
 //! A function as operations on cells, before its values are given a place on the stacks.
 
-use crate::threaded::Step;
+use crate::threaded::{Step, Word};
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -14,16 +14,25 @@ entity_impl!(Item, "item");
 #[derive(Clone, Debug, Default)]
 pub struct ItemData {
     pub name: Option<Arc<str>>,
+    /// What to call it if it has no name: that of what it was made from.
+    pub hint: Option<Arc<str>>,
     /// It only passes from one operation of an expression to the next.
     pub is_temporary: bool,
-    /// The steps that load it, if memory holds it for as long as it lives.
-    pub reload: Option<[Step; 2]>,
+    /// The operation that makes it, if that would give the same for as long as it lives.
+    pub reload: Option<Operation>,
+}
+
+impl ItemData {
+    pub fn label(&self) -> Option<&str> {
+        self.name.as_deref().or(self.hint.as_deref())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operand {
     Item(Item),
     Number(i32),
+    Address(Word, i32),
     /// The index of a `DO` loop, with this many cells of other loops above it.
     Index(u8),
 }
@@ -88,8 +97,8 @@ pub struct Jump {
     pub to: Block,
     /// They happen all at once.
     pub moves: Vec<(Item, Operand)>,
-    /// The limit and the start of the `DO` loop that it enters.
-    pub bounds: Option<[Operand; 2]>,
+    /// The limit and the start of the `DO` loop that it enters, or the step of one that it repeats.
+    pub controls: Vec<Operand>,
 }
 
 impl End {
@@ -111,7 +120,7 @@ impl End {
     /// What it reads apart from its moves.
     pub fn operands(&self) -> &[Operand] {
         match self {
-            End::Jump(Jump { bounds: Some(bounds), .. }) => bounds,
+            End::Jump(jump) => &jump.controls,
             End::Return(value) => value.as_slice(),
             _ => &[],
         }
@@ -156,7 +165,7 @@ impl Graph {
                         operand(from);
                     }
                     jump.moves.retain(|&(to, from)| from != Operand::Item(to));
-                    jump.bounds.iter_mut().flatten().for_each(operand);
+                    jump.controls.iter_mut().for_each(operand);
                 }
                 End::Return(value) => value.iter_mut().for_each(operand),
                 _ => {}

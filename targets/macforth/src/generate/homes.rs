@@ -73,7 +73,7 @@ fn moved(homes: &Homes, moves: &[(Item, Home)]) -> Homes {
 }
 
 fn in_memory(task: &Task, item: Item) -> Home {
-    match task.graph.items[item].reload {
+    match &task.graph.items[item].reload {
         Some(_) => Home::Memory,
         None => Home::Variable(Word::new(item.index())),
     }

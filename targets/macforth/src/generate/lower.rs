@@ -6,10 +6,11 @@ use super::forms::{ANY, Form, Needs, plain_form, refined};
 use super::graph::{End, Graph, Item, ItemData, Jump, Operand, Operation, Steps, Touch};
 use super::shape::Shape;
 use crate::primitive::Primitive::*;
-use crate::threaded::Step;
+use crate::threaded::{Step, Word};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::sync::Arc;
 use terzet_ir::analysis::Cfg;
 use terzet_ir::{
     Arg, Block, Conversion, Edge, Func, Function, Inst, Op, Place, Span, Terminator, Type, Value,
@@ -31,6 +32,10 @@ impl Cell {
             operand: Operand::Number(number),
             range: Interval::new(number.into(), number.into()),
         }
+    }
+
+    fn address(word: Word, offset: i32) -> Cell {
+        Cell { operand: Operand::Address(word, offset), range: ANY }
     }
 
     pub fn as_number(self) -> Option<i64> {
@@ -62,6 +67,8 @@ pub fn lower(
 ) -> (Graph, Signature) {
     let needs = Needs::of(function, cfg, &shape.loops, facts, dictionary);
     let is_plain = dictionary.takes_plain_forms(func);
+    let gives_plain =
+        is_plain || (dictionary.gives_plain_form(func) && function.result != Some(Type::Bool));
     let form = |&param: &Var| match is_plain {
         true => Some(plain_form(function.type_of(param))),
         false => needs.wishes[param],
@@ -89,7 +96,7 @@ pub fn lower(
     for &block in cfg.order() {
         lowering.block = block;
         lowering.instructions();
-        let end = lowering.end(is_plain, &mut signature);
+        let end = lowering.end(gives_plain, &mut signature);
         let node = &mut lowering.graph.nodes[block];
         (node.end, node.span) = (end, lowering.span);
     }
@@ -134,7 +141,8 @@ impl Lowering<'_, '_> {
             return *item;
         }
         let name = self.function.vars[var].name.clone();
-        let item = self.graph.items.push(ItemData { name, ..ItemData::default() });
+        let hint = (self.function.type_of(var) == Type::Bool).then(|| "flag".into());
+        let item = self.graph.items.push(ItemData { name, hint, ..ItemData::default() });
         self.cells[var] = Some(Cell { operand: Operand::Item(item), range });
         item
     }
@@ -158,7 +166,8 @@ impl Lowering<'_, '_> {
         if fact.ty != Type::Bool && cell.as_number().is_none() {
             cell.range = refined(refined(cell.range, fact.unsigned, fact.ty), fact.signed, fact.ty);
         }
-        cell
+        let is_known = cell.range.min == cell.range.max && !self.is_address(value);
+        if is_known { Cell::number(cell.range.min) } else { cell }
     }
 
     pub fn formed(&mut self, value: Value, form: Form) -> Cell {
@@ -192,7 +201,7 @@ impl Lowering<'_, '_> {
             if let (Some(cell), Some(result)) =
                 (self.instruction(inst, &insts[position + 1..]), inst.result)
             {
-                self.define(result, cell);
+                self.define(result, &inst.op, cell);
             }
         }
     }
@@ -202,31 +211,85 @@ impl Lowering<'_, '_> {
         let owner = self.shape.owner(self.block).filter(|_| self.shape.is_main_exit(self.block));
         let counted = owner.and_then(|of| self.shape.shapes[of].counted.as_ref());
         if let Some(counted) = counted.filter(|counted| counted.is_used_after) {
-            let limit = self.limit(counted);
+            let limit = self.formed(counted.limit, counted.form);
+            let limit = self.add_number(limit, counted.final_bias());
             let item = self.param(counted.index, counted.range);
             self.append(&[limit], &[], Touch::Nothing, Some(item));
         }
     }
 
-    fn limit(&mut self, counted: &Counted) -> Cell {
-        let limit = self.formed(counted.limit, counted.form);
-        self.add_number(limit, counted.is_inclusive.into())
+    /// The limit and the start of a `DO` loop.
+    fn bounds(&mut self, counted: &Counted, start: Value) -> [Cell; 2] {
+        let Some(turns) = counted.turns else {
+            let limit = self.bound(counted, counted.limit, counted.limit_bias());
+            return [limit, self.bound(counted, start, 0)];
+        };
+        let (start, turns) = (self.bound(counted, start, 0), self.formed(turns, Form::Zero));
+        let limit = match turns.as_number() {
+            Some(turns) => self.add_number(start, turns),
+            None => self.emit(&[start, turns], &[Add.into()], ANY),
+        };
+        [limit, start]
+    }
+
+    fn bound(&mut self, counted: &Counted, value: Value, bias: i64) -> Cell {
+        let number = self.formed(value, counted.form);
+        let Some((field, offset)) = counted.walks else { return self.add_number(number, bias) };
+        let (word, offset) = (self.dictionary.field(field), offset + bias as i32);
+        match number.as_number() {
+            Some(number) => Cell::address(word, offset + number as i32),
+            None => self.emit(&[number], &[Step::Address(word, offset), Add.into()], ANY),
+        }
+    }
+
+    /// Whether it is the index of a loop that runs through addresses.
+    pub fn is_address(&self, value: Value) -> bool {
+        let mut loops =
+            self.shape.around(self.block).filter_map(|of| self.shape.shapes[of].counted.as_ref());
+        loops.any(|counted| counted.walks.is_some() && value == counted.index.into())
+    }
+
+    /// Whether a value that is not yet defined will be below 32,768.
+    pub fn is_small(&self, var: Var) -> bool {
+        self.facts.of(var).is_non_negative()
     }
 
     /// A mask that several uses need is applied once, here.
-    fn define(&mut self, var: Var, cell: Cell) {
+    fn define(&mut self, var: Var, op: &Op, cell: Cell) {
+        let hint = self.hint(var, op);
         self.cells[var] = Some(cell);
         let (ty, range) = (self.function.type_of(var), self.cell(var.into()).range);
         let lacking = self.needs.uses[var].iter().filter(|&&(form, valid)| {
             !refined(range, valid, ty).within(Form::cells(Some(form), ty))
         });
-        if let [(form, _), _] = lacking.take(2).copied().collect::<Vec<_>>()[..] {
+        let has_wrapped = ty != Type::Bool && range.max - range.min > i64::from(ty.mask());
+        let equalities = if has_wrapped { self.needs.equalities[var] } else { 0 };
+        let lacking = lacking.map(|it| it.0).chain(std::iter::repeat_n(Form::Zero, equalities));
+        if let [form, _] = lacking.take(2).collect::<Vec<_>>()[..] {
             self.cells[var] = Some(self.formed(var.into(), form));
         }
         for item in [Some(cell), self.cells[var]].iter().filter_map(|cell| (*cell)?.operand.item())
         {
-            let name = &mut self.graph.items[item].name;
-            *name = name.take().or(self.function.vars[var].name.clone());
+            let data = &mut self.graph.items[item];
+            data.name = data.name.take().or(self.function.vars[var].name.clone());
+            data.hint = data.hint.take().or(hint.clone());
+        }
+    }
+
+    /// A value is called after the variable that it was read from, or else after an operand.
+    fn hint(&self, var: Var, op: &Op) -> Option<Arc<str>> {
+        let label = |value: Value| {
+            let item = self.cells[value.as_var()?]?.operand.item()?;
+            self.graph.items[item].label().map(Arc::from)
+        };
+        let program = self.dictionary.program;
+        match op {
+            _ if self.function.type_of(var) == Type::Bool => Some("flag".into()),
+            Op::Load(place) => program.fields[place.field].name.rsplit('.').next().map(Arc::from),
+            Op::Call(callee, _) => {
+                program.functions[*callee].name.rsplit('.').next().map(Arc::from)
+            }
+            _ => op.operands().into_iter().find_map(label),
         }
     }
 
@@ -248,7 +311,7 @@ impl Lowering<'_, '_> {
                 let cell = self.plain(*value);
                 Some(self.emit(&[cell], &[], Form::cells(Some(plain_form(ty)), ty)))
             }
-            Op::Load(place) => Some(self.load(place, wish, later)),
+            Op::Load(place) => Some(self.load(place, inst.result?, wish, later)),
             Op::Store(place, value) => {
                 self.store(place, *value);
                 None
@@ -288,10 +351,13 @@ impl Lowering<'_, '_> {
                     Arg::Value(value) => self.plain(*value),
                     Arg::Place(place) => {
                         let (index, steps) = self.address(place, false);
-                        self.emit(index.as_slice(), &steps, ANY)
+                        match steps[..] {
+                            [Step::Address(word, at)] => Cell::address(word, at),
+                            _ => self.emit(index.as_slice(), &steps, ANY),
+                        }
                     }
                 });
-                (inputs.collect(), Step::Call(self.dictionary.intrinsic(*foreign)))
+                (inputs.collect(), self.dictionary.intrinsic(*foreign))
             }
             _ => unreachable!("it is a call"),
         };
@@ -337,16 +403,19 @@ impl Lowering<'_, '_> {
     fn jump(&mut self, edge: &Edge) -> Jump {
         let header = self.shape.headed_by(edge.block);
         let counted = header.and_then(|shape| shape.counted.as_ref());
-        let mut jump = Jump { to: edge.block, moves: Vec::new(), bounds: None };
+        let mut jump = Jump { to: edge.block, moves: Vec::new(), controls: Vec::new() };
         for (&param, &arg) in self.function.blocks[edge.block].params.iter().zip(&edge.args) {
             let (ty, wish) = (self.function.type_of(param), self.needs.wishes[param]);
             if let Some(counted) = counted.filter(|counted| counted.index == param) {
                 if self.cells[param].is_none() {
-                    jump.bounds = counted.bounds.is_none().then(|| {
-                        [self.limit(counted), self.formed(arg, counted.form)]
-                            .map(|bound| self.operand(bound))
-                    });
-                    self.param(param, Interval::new(counted.range.min, counted.range.max + 1));
+                    if counted.bounds.is_none() {
+                        jump.controls = self.bounds(counted, arg).map(|it| self.operand(it)).into();
+                    }
+                    let beyond = counted.range.shifted(if counted.is_downward { -1 } else { 1 });
+                    self.param(param, counted.range.hull(beyond));
+                } else if counted.step.as_const().is_none() {
+                    let step = self.formed(counted.step, counted.form);
+                    jump.controls = vec![self.operand(step)];
                 }
                 continue;
             }

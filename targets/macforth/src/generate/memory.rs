@@ -5,7 +5,7 @@ use super::graph::{Operand, Steps, Touch};
 use super::lower::{Cell, Lowering};
 use crate::primitive::Primitive::{self, *};
 use crate::threaded::Step;
-use terzet_ir::{Inst, Op, Place, Style, Type, Value};
+use terzet_ir::{Inst, Op, Place, Style, Type, Value, Var};
 use terzet_passes::Interval;
 
 /// How soon a store must follow a load for the address to wait on the stack.
@@ -29,6 +29,9 @@ impl Lowering<'_, '_> {
             Step::Address(word, place.offset.wrapping_add(element).wrapping_mul(size))
         };
         let Some(value) = place.operand() else { return (None, Steps::from_slice(&[base(0)])) };
+        if self.is_address(value) {
+            return (Some(self.cell(value)), Steps::new());
+        }
         let (ty, mut index) = (self.function.type_of(value), self.cell(value));
         if is_inside && index.as_number().is_none() {
             index.range = refined(index.range, valid_indices(program, place, ty), ty);
@@ -42,11 +45,16 @@ impl Lowering<'_, '_> {
     }
 
     /// `later` is the rest of the block.
-    pub fn load(&mut self, place: &Place, wish: Option<Form>, later: &[Inst]) -> Cell {
+    pub fn load(&mut self, place: &Place, result: Var, wish: Option<Form>, later: &[Inst]) -> Cell {
         let ty = self.dictionary.program.fields[place.field].ty;
+        // `I+W@` is signed, and `<W@` is the quicker fetch.
+        let is_indexed =
+            place.operand().is_some_and(|it| self.operand(self.cell(it)) == Operand::Index(0));
+        let is_signed = wish.map_or(is_indexed, |form| form == Form::Sign)
+            || (is_indexed && self.is_small(result));
         let (fetch, range) = match ty {
             Type::Bool | Type::I8 => (FetchByte, Interval::unsigned(Type::I8)),
-            Type::I16 if wish == Some(Form::Sign) => (FetchSignedWord, Interval::signed(ty)),
+            Type::I16 if is_signed => (FetchSignedWord, Interval::signed(ty)),
             Type::I16 => (FetchWord, Interval::unsigned(ty)),
             Type::I32 => (Fetch, ANY),
         };
@@ -54,8 +62,7 @@ impl Lowering<'_, '_> {
         let is_updated =
             later.iter().take(NEARBY).any(|it| matches!(it.op, Op::Store(to, _) if to == *place));
         // `I+` makes an address again as cheaply as the stack keeps it.
-        let is_dear = |index: &Cell| ty.bytes() > 1 || self.operand(*index) != Operand::Index(0);
-        if let Some(index) = input.filter(is_dear).filter(|_| is_updated) {
+        if let Some(index) = input.filter(|_| is_updated && (ty.bytes() > 2 || !is_indexed)) {
             let address = self.emit(&[index], &std::mem::take(&mut steps), ANY);
             self.addresses.insert(*place, address);
             input = Some(address);

@@ -2,13 +2,15 @@
 //!
 //! Each function goes through these steps, callees first:
 //!
-//! 1. `prepare` and `shape` settle its control flow, and how each loop will be written.
+//! 1. `prepare` and `shape` settle its control flow, and how each loop will be written. On the way,
+//!    `recount`, `reindex` and `bulk` make more loops fit `DO`, `FILL` and `CMOVE`.
 //! 2. `lower` chooses words for its operators, and masks only the cells that need it.
 //! 3. `order` and `webs` make expressions and variables of its values again.
 //! 4. `homes` and `schedule` put them on the stacks, or in memory where that is cheaper.
-//! 5. `structure` joins its blocks with `IF`, `CASE` and loops, and `tidy` polishes the result.
+//! 5. `structure` joins its blocks with `IF`, `CASE` and loops, and `tidy` and `idioms` polish it.
 
 mod arithmetic;
+mod bulk;
 mod counted;
 mod description;
 mod dictionary;
@@ -17,6 +19,7 @@ mod fragment;
 mod function;
 mod graph;
 mod homes;
+mod idioms;
 mod lives;
 mod lower;
 mod memory;
@@ -24,6 +27,7 @@ mod operands;
 mod order;
 mod prepare;
 mod recount;
+mod reindex;
 mod routines;
 mod schedule;
 mod shape;
@@ -31,21 +35,25 @@ mod shuffle;
 mod start;
 mod structure;
 mod tidy;
+mod turns;
 mod webs;
 
 pub use description::description;
 
-use crate::threaded::Threaded;
-use cranelift_entity::SecondaryMap;
+use crate::threaded::{Body, Definition, Step, Threaded, Word};
+use bulk::Bulk;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use dictionary::{CELL_BYTES, Dictionary};
-use function::CALLS_EACH_TICK;
+use std::collections::BTreeSet;
 use terzet_backend::{BuildError, chain_of_calls};
-use terzet_ir::analysis::{CallGraph, Effects, Frequency};
-use terzet_ir::{ForeignKind, Func, Inst, Linkage, Op, Program, Span};
-use terzet_passes::ProgramFacts;
+use terzet_ir::analysis::{CallGraph, Effects};
+use terzet_ir::{ForeignKind, Func, Function, Linkage, Op, Program, Span, Terminator};
+use terzet_passes::{Guesses, ProgramFacts, TickRates};
 
 /// The cells that the steps of one operation, or a routine, may push above its inputs.
 const SCRATCH_CELLS: usize = 6;
+/// How often a `@cold` function is called in a tick.
+const COLD_CALLS: f32 = 1.0 / 128.0;
 
 pub fn generate(program: &Program) -> Result<Threaded, BuildError> {
     let entry = program
@@ -53,22 +61,38 @@ pub fn generate(program: &Program) -> Result<Threaded, BuildError> {
         .ok_or_else(|| refusal(Span::default(), "the program has no entry function"))?;
     let mut program = program.clone();
     program.support.clear();
-    let calls = CallGraph::of(&program);
-    for &func in calls.bottom_up() {
+    let (bulk, mut notes) = (Bulk::declare(&mut program), SecondaryMap::new());
+    for &func in CallGraph::of(&program).bottom_up() {
         refuse_assembly(&program, func)?;
-        prepare::prepare(&mut program.functions[func]);
+        let mut function = program.functions[func].clone();
+        for block in function.blocks.values_mut() {
+            block.insts.retain(
+                |inst| !matches!(inst.op, Op::Call(it, _) if is_empty(&program.functions[it])),
+            );
+        }
+        notes[func] = prepare::prepare(&program, bulk, &mut function);
+        program.functions[func] = function;
     }
+    let calls = CallGraph::of(&program);
     let effects = Effects::of(&program, &calls);
-    let frequency = Frequency::of(&program, &calls, &effects);
+    let rates = TickRates::guessing(
+        &program,
+        &calls,
+        Guesses { cold_calls: COLD_CALLS, ..Guesses::default() },
+    );
     let facts = ProgramFacts::of(&program);
 
-    let scale = tick_scale(&program, &calls, &frequency);
-    let mut dictionary = Dictionary::new(&program, &calls, &effects);
+    let mut dictionary = Dictionary::new(&program, &calls, &effects, bulk);
     let mut heights = SecondaryMap::<Func, usize>::new();
     for &func in calls.bottom_up() {
-        let runs = f64::from(frequency.calls(func)) * scale;
-        let own =
-            function::define_function(&mut dictionary, func, facts.function(func), &effects, runs);
+        let own = function::define_function(
+            &mut dictionary,
+            func,
+            facts.function(func),
+            &effects,
+            &notes[func],
+            &rates,
+        );
         heights[func] = own + calls.callees(func).iter().map(|&it| heights[it]).max().unwrap_or(0);
     }
     let start = start::define_start(&mut dictionary, entry);
@@ -77,6 +101,7 @@ pub fn generate(program: &Program) -> Result<Threaded, BuildError> {
     let chain = std::iter::successors(Some(entry), deepest);
     let data_chain = chain_of_calls(chain.map(|func| &*program.functions[func].name));
     Ok(Threaded {
+        literals: literals(&dictionary.words),
         words: dictionary.words,
         start,
         fields: dictionary.fields,
@@ -85,16 +110,24 @@ pub fn generate(program: &Program) -> Result<Threaded, BuildError> {
     })
 }
 
-/// Brings a game's guessed runs to a common scale, however deep in loops its ticks end.
-fn tick_scale(program: &Program, calls: &CallGraph, frequency: &Frequency) -> f64 {
-    let ends_tick =
-        |inst: &Inst| matches!(inst.op, Op::Foreign(it, _) if program.foreigns[it].ends_tick);
-    let ticks = calls.bottom_up().iter().flat_map(|&func| {
-        let blocks = program.functions[func].blocks.iter();
-        let ticking = blocks.filter(move |(_, data)| data.insts.iter().any(ends_tick));
-        ticking.map(move |(block, _)| f64::from(frequency.total(func, block)))
-    });
-    CALLS_EACH_TICK / ticks.sum::<f64>().max(CALLS_EACH_TICK)
+fn is_empty(function: &Function) -> bool {
+    let entry = &function.blocks[Function::ENTRY];
+    entry.insts.is_empty() && entry.terminator == Terminator::Return(None)
+}
+
+/// The data that is mostly named in hot code.
+fn literals(words: &PrimaryMap<Word, Definition>) -> BTreeSet<Word> {
+    let mut balance = SecondaryMap::<Word, i32>::new();
+    for definition in words.values() {
+        let Body::Colon { steps, .. } = &definition.body else { continue };
+        for &(step, origin) in steps {
+            if let Step::Address(word, 0) = step {
+                balance[word] += if origin.is_hot() { 3 } else { -1 };
+            }
+        }
+    }
+    let is_created = |word: Word| !matches!(words[word].body, Body::Part { .. });
+    words.keys().filter(|&word| balance[word] > 0 && is_created(word)).collect()
 }
 
 fn refusal(span: Span, message: &str) -> BuildError {

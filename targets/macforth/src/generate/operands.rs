@@ -2,6 +2,7 @@
 
 use super::graph::{Graph, Item, Operand, Operation};
 use super::lives::Moment;
+use super::schedule::{BYTE_COST, cost};
 use super::shuffle::{Shuffle, Slot};
 use crate::primitive::Primitive::*;
 use crate::threaded::{Step, Word};
@@ -42,12 +43,16 @@ impl Operands<'_> {
         self.home(operand) == Some(Home::Stack)
     }
 
-    /// The cycles that having a cell on the stack saves, or that dropping it costs.
-    pub fn worth(&self, slot: Slot) -> f64 {
-        match slot.map(|operand| self.home(operand)) {
-            None => -50.0,
-            Some(Some(Home::Variable(_) | Home::Memory)) => 150.0,
-            Some(_) => 58.0,
+    /// What having a cell on the stack saves, or what dropping it costs.
+    pub fn worth(&self, slot: Slot, weight: f64) -> f64 {
+        // A constant that has been pushed early is worth a little more than it cost.
+        let pushed = |step| cost(&[step], weight) + 1.0;
+        match slot.map(|operand| (operand, self.home(operand))) {
+            None => BYTE_COST - 50.0 * weight,
+            Some((Operand::Number(number), _)) => pushed(Step::Literal(number)),
+            Some((Operand::Address(word, offset), _)) => pushed(Step::Address(word, offset)),
+            Some((_, Some(Home::Variable(_) | Home::Memory))) => BYTE_COST + 150.0 * weight,
+            Some(_) => BYTE_COST + 58.0 * weight,
         }
     }
 
@@ -66,13 +71,17 @@ impl Operands<'_> {
                 shuffle.emit(Fetch);
             }
             (Operand::Item(item), Some(Home::Memory)) => {
-                self.graph.items[item].reload.iter().flatten().for_each(|&step| shuffle.emit(step))
+                let operation = self.graph.items[item].reload.as_ref().expect("it is in memory");
+                operation.inputs.iter().for_each(|&input| self.fetch(shuffle, input));
+                operation.steps.iter().for_each(|&step| shuffle.emit(step));
+                shuffle.stack.truncate(shuffle.stack.len() - operation.inputs.len());
             }
             (Operand::Item(item), _) => {
                 self.stick_unless(self.returns.last() == Some(&item));
                 shuffle.emit(FetchReturn);
             }
             (Operand::Number(number), _) => shuffle.emit(Step::Literal(number)),
+            (Operand::Address(word, offset), _) => shuffle.emit(Step::Address(word, offset)),
             (Operand::Index(above), _) => {
                 let depth = usize::from(above) + self.returns.len();
                 self.stick_unless(depth == 0 || depth == 2);

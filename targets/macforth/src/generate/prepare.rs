@@ -1,25 +1,37 @@
 //! Puts a function's control flow into the form that the later steps expect.
 
+use super::bulk::Bulk;
 use super::recount::recount;
+use super::reindex::{Notes, clear_headers, count_up, rebase};
+use super::turns::remove_unused;
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
 use terzet_ir::analysis::{Cfg, Loops};
-use terzet_ir::{BinaryOp, Block, Condition, Edge, Function, Op, Terminator, Type, Value};
+use terzet_ir::{BinaryOp, Block, Condition, Edge, Function, Op, Program, Terminator, Type, Value};
 
 /// `CASE` is a chain of tests, so a longer one is halved first.
 const LONGEST_CASE: usize = 10;
 
 /// Afterwards each case of a switch has a block to itself, only jumps pass arguments or lead to a
 /// block with other ways in, and one jump enters each loop.
-pub fn prepare(function: &mut Function) {
+pub fn prepare(program: &Program, bulk: Bulk, function: &mut Function) -> Notes {
     function.clear_unreachable_blocks();
     for block in function.blocks.keys() {
         split_switch(function, block);
     }
-    recount(function);
+    let mut notes = Notes { entered: recount(function), ..Notes::default() };
     copy_returns(function);
     add_preheaders(function);
     split_edges(function);
+    if !Loops::of(&Cfg::of(function)).all.is_empty() {
+        remove_unused(function);
+        clear_headers(function);
+        count_up(function);
+        rebase(program, function, &mut notes);
+        bulk.replace_loops(program, function, &notes);
+        remove_unused(function);
+    }
+    notes
 }
 
 /// Makes a block that only takes `edge`.

@@ -14,9 +14,12 @@ use cranelift_entity::SecondaryMap;
 use terzet_ir::analysis::Cfg;
 use terzet_ir::{Block, Function};
 
-const BEAM_WIDTH: usize = 4;
+const BEAM_WIDTH: usize = 5;
 /// The cycles that a byte of code is worth, in code of weight one.
 pub const BYTE_COST: f64 = 10.0;
+
+/// What a shuffle costs beyond its cycles: it troubles the reader, and our kernel cannot fuse it.
+const SHUFFLE_COST: f64 = 12.0;
 
 /// A function that is ready to be scheduled.
 pub struct Task<'a> {
@@ -88,11 +91,17 @@ pub fn schedule(task: &Task, homes: &SecondaryMap<Item, Home>) -> Schedule {
     scheduler.schedule
 }
 
-fn cost(steps: &[Step], weight: f64) -> f64 {
-    steps
-        .iter()
-        .map(|step| f64::from(step.cycles()) * weight + f64::from(step.bytes()) * BYTE_COST)
-        .sum()
+pub fn cost(steps: &[Step], weight: f64) -> f64 {
+    use Primitive::{Pick, Roll, Rot, Swap};
+    let cost = |step: &Step| {
+        let trouble = if matches!(step, Step::Primitive(Swap | Rot | Pick | Roll)) {
+            SHUFFLE_COST
+        } else {
+            0.0
+        };
+        (f64::from(step.cycles()) + trouble) * weight + f64::from(step.bytes()) * BYTE_COST
+    };
+    steps.iter().map(cost).sum()
 }
 
 impl Scheduler<'_> {
@@ -220,10 +229,11 @@ impl Scheduler<'_> {
         for path in paths {
             extend(&self.operands, Shuffle::of(&path.stack), &mut |mut shuffle| {
                 let cost = path.cost + cost(&shuffle.steps, weight);
-                let worth: f64 = shuffle.stack.iter().map(|&slot| self.operands.worth(slot)).sum();
+                let worth: f64 =
+                    shuffle.stack.iter().map(|&slot| self.operands.worth(slot, weight)).sum();
                 let path =
                     Path { stack: std::mem::take(&mut shuffle.stack), cost, last: path.last };
-                let score = cost - worth * weight - path.stack.len() as f64 * BYTE_COST;
+                let score = cost - worth;
                 match found.iter_mut().find(|other| other.1.stack == path.stack) {
                     Some(other) if other.0 <= score => {}
                     Some(other) => *other = (score, path, shuffle),
@@ -257,7 +267,9 @@ impl Scheduler<'_> {
             self.schedule.costs[position] += cost;
             if matches!(
                 step,
-                Step::Primitive(Swap | Rot | TwoSwap | Pick | Roll | ToReturn | Fetch | Store)
+                Step::Primitive(
+                    Swap | Rot | TwoSwap | Pick | Roll | ToReturn | Fetch | Store | Drop | TwoDrop
+                )
             ) {
                 self.schedule.waste[position] += cost;
             }

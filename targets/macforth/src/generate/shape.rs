@@ -6,9 +6,10 @@
 
 use super::counted::{Counted, Finder};
 use super::prepare::block_before;
+use super::reindex::Notes;
 use cranelift_entity::SecondaryMap;
 use terzet_ir::analysis::{Cfg, Dominators, Loop, Loops};
-use terzet_ir::{Block, Edge, Function, Terminator};
+use terzet_ir::{Block, Edge, Function, Program, Terminator};
 use terzet_passes::Facts;
 
 #[derive(Clone, Debug, Default)]
@@ -30,16 +31,14 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub fn of(function: &mut Function, facts: &Facts) -> Shape {
+    pub fn of(function: &mut Function, facts: &Facts, program: &Program, notes: &Notes) -> Shape {
         let cfg = Cfg::of(function);
         let (loops, dominators) = (Loops::of(&cfg), Dominators::of(&cfg));
-        let finder = Finder::new(function, &cfg, &loops, facts);
+        let finder = Finder::new(program, function, &cfg, &loops, facts, notes);
         let closed = closed_blocks(&cfg, &dominators);
         let mut shapes = SecondaryMap::<Loop, LoopShape>::new();
         for (of, data) in &loops.all {
-            let mut entries = cfg.predecessors(data.header).iter();
-            let preheader = entries.find(|&&from| !cfg.is_back_edge(from, data.header));
-            let counted = preheader.and_then(|&preheader| finder.counted(of, preheader));
+            let counted = finder.counted(of);
             let escapes = |to| data.parent.map_or(closed[to], |outer| !loops.contains(outer, to));
             let can_be_main = |from: Block| {
                 loops.innermost(from) == Some(of)

@@ -3,10 +3,10 @@
 
 use super::dictionary::{CELL_BYTES, Dictionary};
 use super::memory::store_word;
-use super::tidy::{Origin, shrink, tidy};
+use super::tidy::{shrink, tidy};
 use crate::primitive::Primitive::*;
 use crate::threaded::Step::{self, Address, Literal};
-use crate::threaded::{Body, Definition, Word};
+use crate::threaded::{Body, Definition, Origin, Word};
 use terzet_ir::{FieldData, Func, Span, Storage};
 
 /// `FILL` and `CMOVE` count in 16 bits.

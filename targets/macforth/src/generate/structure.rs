@@ -9,9 +9,8 @@ use super::fragment::{Fragment, Piece, mark};
 use super::graph::{End, Jump};
 use super::schedule::Task;
 use super::shape::LoopShape;
-use super::tidy::Origin;
 use crate::primitive::Primitive::*;
-use crate::threaded::{Step, Word};
+use crate::threaded::{Origin, Step, Word};
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 use std::collections::BTreeMap;
@@ -213,17 +212,23 @@ impl Builder<'_> {
         match &shape.counted {
             Some(counted) => {
                 fragment.push_front(&[Do], origin);
-                match counted.step {
-                    1 => fragment.push([Loop], origin),
-                    step => fragment.push([Literal(step), PlusLoop], origin),
+                match counted.step.as_const().map(|step| step.signed()) {
+                    Some(1) => fragment.push([Loop], origin),
+                    step => fragment.push(step.map(Literal).into_iter().chain([PlusLoop]), origin),
                 }
-                if counted.may_skip {
-                    fragment.push_front(&[TwoDup.into(), Greater.into(), If], origin);
+                let origin = shape
+                    .main_exit
+                    .map_or(origin, |exit| Origin { runs: self.origins[exit].runs, ..origin });
+                let guard = [TwoDup.into(), Greater.into(), If];
+                if counted.may_skip && counted.is_downward {
+                    fragment.push_front(&[&guard[..], &[TwoDrop.into(), Else]].concat(), origin);
+                    fragment.push([Then], origin);
+                } else if counted.may_skip {
+                    fragment.push_front(&guard, origin);
                     fragment.push([Else, TwoDrop.into(), Then], origin);
                 }
                 if let Some(bounds) = counted.bounds {
-                    let is_hot = shape.main_exit.is_some_and(|exit| self.origins[exit].is_hot);
-                    fragment.push_front(&bounds.map(Literal), Origin { is_hot, ..origin });
+                    fragment.push_front(&bounds.map(Literal), origin);
                 }
             }
             None => {

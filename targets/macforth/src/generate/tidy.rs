@@ -1,17 +1,10 @@
 //! Replaces short runs of steps with cheaper ones.
 
 use super::arithmetic::adding;
-use crate::primitive::Primitive::*;
+use crate::primitive::Primitive::{self, *};
+use crate::threaded::Origin;
 use crate::threaded::Step::{self, Primitive as P, *};
 use smallvec::SmallVec;
-use terzet_ir::Span;
-
-/// Where a step comes from, and whether it runs often.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Origin {
-    pub span: Span,
-    pub is_hot: bool,
-}
 
 /// The longest run that a rule looks at.
 const WINDOW: usize = 7;
@@ -59,6 +52,9 @@ pub fn rewrite_shuffle(steps: &[Step]) -> Rewrite {
         [.., P(Swap), P(Swap)] | [.., P(Dup | Over), P(Drop)] => replace(2, []),
         [.., push, P(Drop)] if only_pushes(push) => replace(2, []),
         [.., P(Rot), P(Rot), P(Rot)] => replace(3, []),
+        [.., first, second, P(Swap)] if only_pushes(first) && only_pushes(second) => {
+            replace(3, [second, first])
+        }
         [.., P(Dup), P(Swap)] => replace(2, [P(Dup)]),
         [.., P(Drop), P(Drop)] => replace(2, [P(TwoDrop)]),
         [.., P(Over), P(Over)] => replace(2, [P(TwoDup)]),
@@ -70,7 +66,12 @@ pub fn rewrite_shuffle(steps: &[Step]) -> Rewrite {
         }
         [.., P(ToReturn), P(FromReturn)] | [.., P(FromReturn), P(ToReturn)] => replace(2, []),
 
-        [.., P(Index), P(Add)] => replace(2, [P(AddIndex)]),
+        [.., P(first @ (Index | AddIndex)), P(second)] => {
+            replace(2, [P(Primitive::made_of([first, second])?)])
+        }
+        [.., P(Index), P(ShiftLeft(1)), address @ Address(..), P(Add)] => {
+            replace(4, [address, P(AddIndex), P(AddIndex)])
+        }
         [.., P(Index), address @ Address(..), P(Add)] => replace(3, [address, P(AddIndex)]),
         _ => None,
     }
@@ -89,6 +90,7 @@ pub fn rewrite_access(steps: &[Step]) -> Rewrite {
         [.., P(Dup), P(Fetch), amount @ Literal(_), P(Add), P(Swap), P(Store)] => {
             replace(6, [amount, P(Swap), P(AddStore)])
         }
+        [.., Literal(0), P(Fill)] => replace(2, [P(Erase)]),
         [.., Literal(0), a @ Address(..), P(Store)] => replace(3, [a, P(Off)]),
         [.., a @ Address(..), P(Fetch), P(Add), b, P(Store)] if a == b => {
             replace(5, [a, P(AddStore)])
@@ -121,6 +123,9 @@ pub fn rewrite_access(steps: &[Step]) -> Rewrite {
 
 fn rewrite_test(steps: &[Step]) -> Rewrite {
     match *steps {
+        [.., P(Minus(a)), P(Plus(b))] | [.., P(Plus(a)), P(Minus(b))] if a == b => replace(2, []),
+        [.., Literal(a), P(And), Literal(b), P(And)] => replace(4, [Literal(a & b), P(And)]),
+        [.., Literal(i32::MIN), P(Xor), P(IsNegative)] => replace(3, [P(IsNegative), P(IsZero)]),
         [.., Literal(0), P(Equal)] => replace(2, [P(IsZero)]),
         [.., Literal(0), P(Less)] => replace(2, [P(IsNegative)]),
         [.., Literal(0), P(Greater)] => replace(2, [P(IsPositive)]),
@@ -158,6 +163,8 @@ fn rewrite_control(steps: &[Step]) -> Rewrite {
                 _ => None,
             }
         }
+        [.., If, Literal(0), Else, Literal(-1), Then] => replace(5, [P(IsZero)]),
+        [.., If, Literal(0), Else, Literal(1), Then] => replace(5, [P(IsZero), P(Negate)]),
         [.., P(Dup), P(IsNegative), If, P(Drop), Literal(0), Then] => replace(6, [P(AtLeastZero)]),
         [.., P(Drop), Literal(0), EndCase] => replace(3, [EndCase]),
         [.., Exit, Literal(0), EndCase] => replace(2, [EndCase]),
@@ -173,7 +180,8 @@ pub fn drop_at_last_reading(steps: &mut [Step]) -> bool {
     let last = steps.iter_mut().rev().take(LONGEST_ARM).find(|step| {
         step.is_control()
             || matches!(step, P(ToReturn | CopyToReturn | FromReturn | DropReturn))
-            || matches!(step, P(FetchReturn | Index | OuterIndex | AddIndex))
+            || matches!(step, P(FetchReturn | Index | OuterIndex))
+            || matches!(step, P(primitive) if primitive.parts().is_some())
     });
     last.filter(|step| **step == P(FetchReturn)).map(|step| *step = P(FromReturn)).is_some()
 }
@@ -258,15 +266,15 @@ pub fn tidy(mut steps: Vec<(Step, Origin)>) -> Vec<(Step, Origin)> {
 
 /// Trades speed for size and plainness in cold code: small numbers go by name, and offsets are added
 /// at run time.
-pub fn shrink(steps: Vec<(Step, Origin)>) -> Vec<(Step, Span)> {
+pub fn shrink(steps: Vec<(Step, Origin)>) -> Vec<(Step, Origin)> {
     let shrunk = steps.into_iter().flat_map(|(step, origin)| {
         let steps = match step {
-            _ if origin.is_hot => vec![step],
-            Literal(number @ -4..=4) => vec![Constant(number as i8)],
+            _ if origin.is_hot() => vec![step],
+            Literal(number @ -4..=4) if !origin.is_warm() => vec![Constant(number as i8)],
             Address(word, offset) => [vec![Address(word, 0)], adding(offset)].concat(),
             _ => vec![step],
         };
-        steps.into_iter().map(move |step| (step, origin.span))
+        steps.into_iter().map(move |step| (step, origin))
     });
     shrunk.collect()
 }

@@ -1,13 +1,13 @@
 //! Gives the two sides of a move one item wherever their lives allow, so that a source variable is
 //! one item again.
 
-use super::graph::{Graph, Item, Touch};
-use crate::threaded::Step;
+use super::graph::{Graph, Item, Operand, Operation, Touch};
+use super::shape::Shape;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 use terzet_ir::analysis::{Cfg, Liveness};
-use terzet_ir::{Block, Field, Function};
+use terzet_ir::{Block, Function};
 
 pub fn liveness(graph: &Graph, cfg: &Cfg) -> Liveness<Item> {
     let mut written = FxHashSet::<(Item, Block)>::default();
@@ -28,11 +28,11 @@ pub fn liveness(graph: &Graph, cfg: &Cfg) -> Liveness<Item> {
 }
 
 /// Also notes which items can be loaded again in place of being kept.
-pub fn coalesce(graph: &mut Graph, cfg: &Cfg) {
+pub fn coalesce(graph: &mut Graph, cfg: &Cfg, shape: &Shape) {
     let moves = cfg.order().iter().rev().flat_map(|&block| graph.nodes[block].end.moves());
     let moves: Vec<(Item, Item)> =
         moves.filter_map(|&(to, from)| Some((to, from.item()?))).collect();
-    let Lives { mut rivals, loads } = Lives::of(graph, cfg, &moves);
+    let Lives { mut rivals, loads } = Lives::of(graph, cfg, shape, &moves);
 
     let mut leaders = SecondaryMap::<Item, Option<Item>>::new();
     let leader = |leaders: &SecondaryMap<Item, Option<Item>>, item| {
@@ -50,12 +50,14 @@ pub fn coalesce(graph: &mut Graph, cfg: &Cfg) {
             rivals[large].extend(inherited);
             let name = graph.items[small].name.take();
             graph.items[large].name = graph.items[large].name.take().or(name);
+            let hint = graph.items[small].hint.take();
+            graph.items[large].hint = graph.items[large].hint.take().or(hint);
         }
     }
     for (item, load) in
         loads.iter().filter(|&(item, _)| leaders[item].is_none() && sizes[item] == 1)
     {
-        graph.items[item].reload = load.map(|(_, steps)| steps);
+        graph.items[item].reload = load.as_ref().map(|it| it.1.clone());
     }
     graph.rename(|item| leader(&leaders, item));
 }
@@ -63,22 +65,30 @@ pub fn coalesce(graph: &mut Graph, cfg: &Cfg) {
 struct Lives {
     /// For each side of a move, the others that are alive at the same time.
     rivals: SecondaryMap<Item, Vec<Item>>,
-    /// The loads from a fixed place that nothing writes while they live.
-    loads: SecondaryMap<Item, Option<(Field, [Step; 2])>>,
+    /// The operations, each with its block, that take nothing but a loop's index, and that read
+    /// nothing which is written while their results live.
+    loads: SecondaryMap<Item, Option<(Block, Operation)>>,
 }
 
 impl Lives {
-    fn of(graph: &Graph, cfg: &Cfg, moves: &[(Item, Item)]) -> Lives {
+    fn of(graph: &Graph, cfg: &Cfg, shape: &Shape, moves: &[(Item, Item)]) -> Lives {
         let liveness = liveness(graph, cfg);
         let is_moved: FxHashSet<Item> = moves.iter().flat_map(|&(to, from)| [to, from]).collect();
-        let (mut rivals, mut loads) = (SecondaryMap::<Item, Vec<Item>>::new(), SecondaryMap::new());
-        for operation in cfg.order().iter().flat_map(|&block| &graph.nodes[block].operations) {
-            if let (Touch::Reads(field), &[address, fetch], Some(result)) =
-                (operation.touch, &operation.steps[..], operation.result)
-            {
-                loads[result] = Some((field, [address, fetch]));
+        let (mut rivals, mut loads) = (
+            SecondaryMap::<Item, Vec<Item>>::new(),
+            SecondaryMap::<Item, Option<(Block, Operation)>>::new(),
+        );
+        for &block in cfg.order() {
+            for operation in &graph.nodes[block].operations {
+                let is_repeatable = matches!(operation.touch, Touch::Reads(_) | Touch::Nothing)
+                    && matches!(operation.inputs[..], [] | [Operand::Index(0)])
+                    && !operation.steps.is_empty();
+                if let Some(result) = operation.result.filter(|_| is_repeatable) {
+                    loads[result] = Some((block, operation.clone()));
+                }
             }
         }
+        let index = |block| shape.indices(block).first().map(|of| of.index);
         let mut assign = |item: Item, live: &BTreeSet<Item>| {
             let live = live.iter().filter(|_| is_moved.contains(&item));
             for &other in live.filter(|&&other| other != item && is_moved.contains(&other)) {
@@ -88,6 +98,10 @@ impl Lives {
         };
         for &block in cfg.order() {
             let node = &graph.nodes[block];
+            for item in node.operations.iter().flat_map(Operation::uses).chain(node.end.uses()) {
+                loads[item]
+                    .take_if(|(home, it)| !it.inputs.is_empty() && index(*home) != index(block));
+            }
             let mut live: BTreeSet<Item> = liveness.live_out(block).iter().copied().collect();
             node.end.moves().iter().for_each(|&(to, _)| assign(to, &live));
             node.end.moves().iter().for_each(|(to, _)| _ = live.remove(to));
@@ -101,8 +115,12 @@ impl Lives {
                 for &item in
                     live.iter().filter(|_| matches!(touch, Touch::Writes(_) | Touch::Anything))
                 {
-                    loads[item]
-                        .take_if(|load| touch == Touch::Anything || touch == Touch::Writes(load.0));
+                    loads[item].take_if(|(_, load)| match load.touch {
+                        Touch::Reads(field) => {
+                            touch == Touch::Anything || touch == Touch::Writes(field)
+                        }
+                        _ => false,
+                    });
                 }
                 live.extend(operation.uses());
             }

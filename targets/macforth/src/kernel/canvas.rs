@@ -11,6 +11,11 @@ const PICTURES: Ea = D5;
 /// The address of the canvas's row `y`.
 const ROW: Ea = D6;
 const NEXT_ROW: Inst = Lea(Offset(0, ROW_BYTES as i16), A0);
+const MARK_CHANGED: Inst = Set(Always, CHANGED.at(0));
+
+pub fn clear() -> Vec<Inst> {
+    [erase(CANVAS.at(0), ROW_BYTES * ROWS), vec![MARK_CHANGED]].concat()
+}
 
 /// Zeroes a multiple of 32 bytes.
 pub fn erase(start: Ea, bytes: i32) -> Vec<Inst> {
@@ -19,12 +24,12 @@ pub fn erase(start: Ea, bytes: i32) -> Vec<Inst> {
     [&first[..], &[Here(".erase")], &longs, &[Repeat(D1, ".erase")]].concat()
 }
 
-/// `pictures number x y --`
+/// `number x y pictures --`
 pub fn flip() -> Vec<Inst> {
-    [place(), vec![Move(Long, POP, D0)], pictures(POP), picture(), vec![POP_TOP]].concat()
+    [pictures(), place(), vec![Move(Long, POP, D0)], picture(), vec![POP_TOP]].concat()
 }
 
-/// `pictures numbers count advance x y --`
+/// `numbers count advance x y pictures --`
 pub fn flip_run() -> Vec<Inst> {
     let (count, numbers, advance) = (TOP, D4, Offset(7, 2));
     let start = vec![
@@ -40,10 +45,10 @@ pub fn flip_run() -> Vec<Inst> {
         Binary(Add, Word, advance, X),
         Here(".test"),
         Repeat(count, ".number"),
-        Lea(Offset(7, 16), SP),
+        Lea(Offset(7, 12), SP),
         POP_TOP,
     ];
-    [place(), pictures(Offset(7, 12)), start, picture(), finish].concat()
+    [pictures(), place(), start, picture(), finish].concat()
 }
 
 /// `bits height x y --`
@@ -73,11 +78,12 @@ fn place() -> Vec<Inst> {
         Binary(Add, Word, TOP, A0),
         Move(Long, A0, ROW),
         Move(Long, POP, X),
+        MARK_CHANGED,
     ]
 }
 
-fn pictures(cell: Ea) -> Vec<Inst> {
-    vec![Move(Long, cell, D1), Lea(address(D1), A1), Move(Long, A1, PICTURES)]
+fn pictures() -> Vec<Inst> {
+    vec![Lea(address(TOP), A1), Move(Long, A1, PICTURES), POP_TOP]
 }
 
 /// Points A0 at the word that holds pixel `x`, and puts the pixel's place in that word in D1.

@@ -42,6 +42,10 @@ pub enum Action {
     Compare(Condition),
     /// Like a test of the bits that its two operands have in common.
     TestBits(Condition),
+    /// Like a test, but it leaves an operand that is not zero on the stack.
+    TestKept(Condition),
+    /// From the low 16 bits.
+    SignExtend,
     Branch,
     Of,
     Do,
@@ -93,7 +97,7 @@ impl Action {
             },
             Action::Compare(_) | Action::TestBits(_) | Action::Do => 2,
             Action::Push | Action::Shift(_) | Action::Test(_) => 1,
-            Action::Of | Action::PlusLoop => 1,
+            Action::Of | Action::PlusLoop | Action::SignExtend => 1,
             _ => 0,
         }
     }

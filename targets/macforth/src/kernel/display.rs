@@ -36,6 +36,17 @@ pub fn routines() -> [Routine; 7] {
     [refresh(), write(), copy(), skip(), enlarge(), forget(), widened()]
 }
 
+pub fn show() -> Vec<Inst> {
+    let changed = CHANGED.at(0);
+    vec![
+        Unary(Tst, Byte, changed),
+        Branch(Eq, ".shown"),
+        Unary(Clr, Byte, changed),
+        Call("refresh"),
+        Here(".shown"),
+    ]
+}
+
 /// Draws the whole window again.
 pub fn restore() -> Vec<Inst> {
     let all = [Lea(CANVAS.at(0), A0), Lea(SHOWN.at(0), A1), MoveQuick(ROWS as i8, D1)];

@@ -34,7 +34,9 @@ pub const SCREEN_BITS: Global = THE_PORT.next(122);
 pub const WINDOW: Global = QUICKDRAW.next(4);
 /// The tick count at which the last wait ended.
 pub const LAST_TICK: Global = WINDOW.next(4);
-pub const EVENT: Global = LAST_TICK.next(16);
+/// A byte that is set if the canvas has been drawn on since it was last shown.
+pub const CHANGED: Global = LAST_TICK.next(2);
+pub const EVENT: Global = CHANGED.next(16);
 /// Describes the strip.
 pub const BITMAP: Global = EVENT.next(14);
 pub const WAVE: Global = BITMAP.next(14);

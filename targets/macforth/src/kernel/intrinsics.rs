@@ -44,9 +44,9 @@ impl Intrinsic {
         const BYTE: Param = Param::Value(Type::I8);
         match self {
             Intrinsic::Clear => ("clear", &[], None),
-            Intrinsic::Flip => ("flip", &[Param::Reads, BYTE, BYTE, BYTE], None),
+            Intrinsic::Flip => ("flip", &[BYTE, BYTE, BYTE, Param::Reads], None),
             Intrinsic::FlipRun => {
-                ("flip_run", &[Param::Reads, Param::Reads, BYTE, BYTE, BYTE, BYTE], None)
+                ("flip_run", &[Param::Reads, BYTE, BYTE, BYTE, BYTE, Param::Reads], None)
             }
             Intrinsic::FlipStripe => {
                 ("flip_stripe", &[Param::Value(Type::I16), BYTE, BYTE, BYTE], None)
@@ -63,12 +63,12 @@ impl Intrinsic {
 
     pub(super) fn body(self) -> Vec<Inst> {
         match self {
-            Intrinsic::Clear => canvas::erase(CANVAS.at(0), ROW_BYTES * ROWS),
+            Intrinsic::Clear => canvas::clear(),
             Intrinsic::Flip => canvas::flip(),
             Intrinsic::FlipRun => canvas::flip_run(),
             Intrinsic::FlipStripe => canvas::flip_stripe(),
             Intrinsic::OpenWindow => window::open(),
-            Intrinsic::Show => vec![Call("refresh")],
+            Intrinsic::Show => display::show(),
             Intrinsic::KeyMap => vec![Pea(address(TOP)), Toolbox(Trap::GetKeys), POP_TOP],
             Intrinsic::Tone => sound::tone(),
             Intrinsic::Noise => sound::noise(),

@@ -9,6 +9,7 @@ mod code;
 mod display;
 pub mod globals;
 mod intrinsics;
+mod joined;
 pub mod memory;
 mod primitives;
 mod routines;
@@ -19,6 +20,7 @@ mod window;
 pub use code::{Action, Code, Source};
 pub use display::{PLAIN_REGION, PORT_BITS, PORT_RECT, ROM_VERSION, VISIBLE_REGION};
 pub use intrinsics::{Intrinsic, TIME, support};
+pub use joined::joined_routine;
 pub use sound::{LEVELS_EACH_FRAME, SOUND_DRIVER, SQUARE_WAVE_CLOCK};
 
 use crate::m68000::syntax::*;

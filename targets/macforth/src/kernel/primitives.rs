@@ -16,6 +16,7 @@ pub fn address(cell: Ea) -> Ea {
 /// A primitive that works on the stacks as they are.
 pub fn plain(primitive: P) -> Vec<Inst> {
     match primitive {
+        P::CopyIfTrue => vec![Unary(Tst, Long, TOP), Branch(Eq, ".zero"), PUSH_TOP, Here(".zero")],
         P::Drop => vec![POP_TOP],
         P::TwoDrop => vec![Binary(Add, Long, Number(4), SP), POP_TOP],
         P::Swap => vec![Move(Long, SECOND, D1), Move(Long, TOP, SECOND), Move(Long, D1, TOP)],
@@ -131,10 +132,12 @@ fn roll() -> Vec<Inst> {
 /// Writes as many bytes at A1 as the top of the stack counts, and drops the count.
 fn each_byte(operands: Vec<Inst>, from: Ea) -> Vec<Inst> {
     let copy = vec![
-        Binary(Sub, Word, Number(1), TOP),
+        Binary(Sub, Long, Number(1), TOP),
+        Branch(Mi, ".done"),
         Here(".byte"),
         Move(Byte, from, PostIncrement(1)),
         Repeat(TOP, ".byte"),
+        Here(".done"),
         POP_TOP,
     ];
     [operands, copy].concat()

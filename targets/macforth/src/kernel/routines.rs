@@ -3,24 +3,29 @@
 use super::primitives::{self, address};
 use super::{Action, Code, DATA, INLINE, IP, NEXT, POP_TOP, PUSH_TOP, RETURNS, Source, TOP};
 use crate::m68000::syntax::*;
-use crate::m68000::{BinaryOp, Condition, Size};
+use crate::m68000::{BinaryOp, Condition, Label, Size};
 use crate::primitive::Primitive;
 
-const TAKE_BRANCH: Inst = Binary(Add, Word, At(IP), A(IP));
+/// The end of a routine at which a test takes its branch.
+pub const TAKEN: Label = ".taken";
+pub const TAKE_BRANCH: Inst = Binary(Add, Word, At(IP), A(IP));
 const SKIP_BRANCH: Inst = Binary(Add, Long, Number(2), A(IP));
 const LOOP_INDEX: Ea = At(RETURNS);
 const LOOP_LIMIT: Ea = Offset(RETURNS, 4);
 
 impl Code {
-    pub fn routine(self) -> Routine {
-        let mut insts = self.body();
-        if !matches!(insts.last(), Some(Jump(_) | Branch(Always, _))) {
-            insts.extend(NEXT);
-        }
-        Routine::new(self.to_string(), insts)
+    /// Whether another token's routine may follow its own.
+    pub fn may_go_on(self) -> bool {
+        let goes_on = |inst: &Inst| inst.goes_straight_on() || matches!(inst, Branch(_, TAKEN));
+        !matches!(self.action, Action::Branch | Action::Exit) && self.body().iter().all(goes_on)
     }
 
-    fn body(self) -> Vec<Inst> {
+    /// Without a NEXT.
+    pub fn bytes(self) -> u32 {
+        self.body().iter().map(Inst::bytes).sum()
+    }
+
+    pub(super) fn body(self) -> Vec<Inst> {
         match self.action {
             Action::Push => self.in_place(),
             Action::Primitive(primitive) => self.primitive(primitive, false),
@@ -37,6 +42,16 @@ impl Code {
             }
             Action::Compare(when) => branch_unless(self.combine(Cmp), when),
             Action::TestBits(when) => branch_unless(self.combine(And), when),
+            Action::TestKept(when) => {
+                let test = vec![Unary(Tst, Long, TOP), Branch(Ne, ".kept"), POP_TOP];
+                let [zero, kept] = if when == Eq {
+                    [SKIP_BRANCH, TAKE_BRANCH]
+                } else {
+                    [TAKE_BRANCH, SKIP_BRANCH]
+                };
+                [test, vec![zero], NEXT.into(), vec![Here(".kept"), kept]].concat()
+            }
+            Action::SignExtend => [self.in_place(), vec![Extend(Long, TOP)]].concat(),
             Action::Branch => vec![TAKE_BRANCH],
             Action::Of => self.of(),
             Action::Do => {
@@ -189,8 +204,8 @@ impl Code {
 
     fn of(self) -> Vec<Inst> {
         let (insts, case) = self.take_one();
-        let test = vec![Binary(Cmp, Long, case, TOP), Branch(Eq, ".match"), TAKE_BRANCH];
-        [insts, test, NEXT.into(), vec![Here(".match"), POP_TOP, SKIP_BRANCH]].concat()
+        [insts, vec![Binary(Cmp, Long, case, TOP), Branch(Ne, TAKEN), POP_TOP, SKIP_BRANCH]]
+            .concat()
     }
 
     fn plus_loop(self) -> Vec<Inst> {
@@ -257,8 +272,9 @@ fn displace(insts: &mut Vec<Inst>, cell: Ea, displaced: bool) -> Ea {
 }
 
 fn branch_unless(test: Vec<Inst>, when: Condition) -> Vec<Inst> {
-    [test, vec![Branch(when, ".true"), TAKE_BRANCH], NEXT.into(), vec![Here(".true"), SKIP_BRANCH]]
-        .concat()
+    let pairs = [(Eq, Ne), (Lt, Ge), (Gt, Le)].into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
+    let fails = pairs.filter(|it| it.0 == when).map(|it| Branch(it.1, TAKEN));
+    test.into_iter().chain(fails).chain([SKIP_BRANCH]).collect()
 }
 
 /// Adds the step in D1 to the index. `downward` falls through when the loop is over.

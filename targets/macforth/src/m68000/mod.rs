@@ -115,6 +115,30 @@ pub enum Inst {
     Toolbox(Trap),
 }
 
+impl Inst {
+    pub fn operands_mut(&mut self) -> Vec<&mut Ea> {
+        use Inst::*;
+        match self {
+            Move(_, a, b) | Lea(a, b) | Binary(_, _, a, b) | Shift(_, _, a, b) | Wide(_, a, b) => {
+                vec![a, b]
+            }
+            MoveQuick(_, a) | Unary(_, _, a) | Extend(_, a) | SwapHalves(a) | Set(_, a) => vec![a],
+            Save(_, a) | Pea(a) | Repeat(a, _) | Jump(a) => vec![a],
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn operands(&self) -> Vec<Ea> {
+        self.clone().operands_mut().into_iter().map(|operand| *operand).collect()
+    }
+
+    /// Whether it is no label, leads only to the next, and touches only its operands and the flags.
+    pub fn goes_straight_on(&self) -> bool {
+        use Inst::*;
+        !self.operands().is_empty() && !matches!(self, Save(..) | Pea(_) | Repeat(..) | Jump(_))
+    }
+}
+
 /// Everything that a routine is written with.
 pub mod syntax {
     pub use super::{BinaryOp::*, Condition::*, Ea::*, Inst::*, ShiftOp::*, Size::*};

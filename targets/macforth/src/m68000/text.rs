@@ -49,6 +49,7 @@ impl Display for Inst {
             Inst::Wide(op, from, to) => write!(f, "{} {from},{to}", mnemonic(op)),
             Inst::Extend(size, on) => write!(f, "ext{size} {on}"),
             Inst::SwapHalves(on) => write!(f, "swap {on}"),
+            Inst::Set(Condition::Always, on) => write!(f, "st {on}"),
             Inst::Set(when, on) => write!(f, "s{} {on}", mnemonic(when)),
             Inst::Branch(Condition::Always, to) => write!(f, "bra {to}"),
             Inst::Branch(when, to) => write!(f, "b{} {to}", mnemonic(when)),

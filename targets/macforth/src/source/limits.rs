@@ -2,7 +2,7 @@
 
 use super::toolbox;
 use crate::depths::{self, Extra};
-use crate::threaded::{Body, Definition, Threaded};
+use crate::threaded::{Body, Threaded, Word};
 use terzet_backend::{BuildError, Usage, chain_of_calls, largest};
 
 /// For 1.2 and K3.4: how far into object space a word may start without a slot in the token table,
@@ -19,25 +19,22 @@ pub const HANDLER_BYTES: u32 = 16;
 const KERNEL_USE: Extra = Extra { arithmetic: 16, intrinsic: 80 };
 /// A name takes its characters, their count and a token.
 const NAME_OVERHEAD: u32 = 3;
-const CODE_FIELD_BYTES: u32 = 2;
+const SLOT_BYTES: u32 = 4;
+/// A program that needs more takes it from the data stack, up to this much.
+const MOST_SLOTS_TAKEN: u32 = 1000;
+const MOST_RETURN_BYTES: u32 = 1024;
+/// Handling an event or an error needs room too.
+const SPARE_RETURN_BYTES: u32 = 256;
 
 /// The room to ask MacForth for.
 pub struct Room {
     pub object_bytes: u32,
     pub name_bytes: u32,
+    /// The word before which the token table must move, and the bytes that it then needs.
+    pub more_tokens: Option<(Word, u32)>,
+    /// The size of a larger return stack, if one is needed.
+    pub return_bytes: Option<u32>,
     pub usage: Vec<Usage>,
-}
-
-fn object_bytes(definition: &Definition) -> u32 {
-    let bytes = match &definition.body {
-        Body::Intrinsic(_) => return 0,
-        Body::Colon { steps, .. } => steps.iter().map(|(step, _)| step.bytes()).sum::<u32>() + 2,
-        Body::Variable { bytes } => *bytes,
-        Body::Part { .. } => 4,
-        Body::Table { ty, elements } => ty.bytes() * elements.len() as u32,
-        Body::Tokens(words) => 2 * words.len() as u32,
-    };
-    CODE_FIELD_BYTES + bytes.next_multiple_of(2)
 }
 
 /// `before` and `after` are the text that surrounds the program's own words.
@@ -48,34 +45,44 @@ pub fn check(
     held_bytes: u32,
 ) -> Result<Room, BuildError> {
     let usage = |resource, used, limit, unit| Usage { resource, used, limit, unit };
-    let sizes = || threaded.words.values().map(|it| (it.name.as_str(), object_bytes(it)));
+    let sizes =
+        || threaded.words.iter().map(|(word, it)| (it.name.as_str(), threaded.object_bytes(word)));
     let mut starts = vec![toolbox::object_bytes(before)];
     sizes().for_each(|(_, bytes)| starts.push(starts[starts.len() - 1] + bytes));
     let end = starts[starts.len() - 1];
-    let others = toolbox::defined(before).chain(toolbox::defined(after)).count();
+    // `DOES>` takes a slot too.
+    let others = toolbox::defined(before).chain(toolbox::defined(after)).count() + 1;
     let tables = TOKEN_TABLES.map(|(reach, slots)| {
-        let far = starts.iter().filter(|&&start| start > reach).count();
-        let used = if far == 0 { 0 } else { far + others };
-        usage("MacForth's token table", used as u32, slots, "slots")
+        let near = starts.partition_point(|&start| start <= reach);
+        (near + (slots as usize).saturating_sub(others), starts.len() - near, slots)
     });
-    let [first, second] = tables;
-    let fuller = if second.used * first.limit > first.used * second.limit { second } else { first };
+    let (fitting, far, slots) = tables.into_iter().min().expect("there are two versions");
+    let taken = threaded.words.len().checked_sub(fitting).map(|words| (words + others) as u32);
+    let more_tokens = threaded.words.keys().nth(fitting).zip(taken.map(|slots| slots * SLOT_BYTES));
+    let used = if far == 0 { 0 } else { (far + others) as u32 };
+    let table = usage("MacForth's token table", used, slots + MOST_SLOTS_TAKEN, "slots");
     let names =
         sizes().map(|it| it.0).chain(toolbox::defined(before)).chain(toolbox::defined(after));
     let name_bytes: u32 = names.map(|name| name.len() as u32 + NAME_OVERHEAD).sum();
 
-    let colons = || threaded.words.values().filter(|it| matches!(it.body, Body::Colon { .. }));
-    usage("one MacForth word", colons().map(object_bytes).max().unwrap_or(0), WORD_BYTES, "bytes")
-        .checked(|| largest(colons().map(|it| (it.name.as_str(), object_bytes(it)))))?;
-    let tokens = fuller.checked(|| largest(sizes()))?;
+    let colons = || {
+        let words = threaded.words.values().zip(sizes());
+        words.filter(|it| matches!(it.0.body, Body::Colon { .. })).map(|it| it.1)
+    };
+    usage("one MacForth word", colons().map(|it| it.1).max().unwrap_or(0), WORD_BYTES, "bytes")
+        .checked(|| largest(colons()))?;
+    let tokens = table.checked(|| largest(sizes()))?;
     let chain = depths::deepest_chain(threaded, KERNEL_USE);
-    let returns = usage("MacForth's return stack", held_bytes + chain.bytes, RETURN_BYTES, "bytes")
-        .checked(|| {
-            vec![chain_of_calls(chain.words.iter().map(|&it| &*threaded.words[it].name))]
-        })?;
+    let returns =
+        usage("MacForth's return stack", held_bytes + chain.bytes, MOST_RETURN_BYTES, "bytes")
+            .checked(|| {
+                vec![chain_of_calls(chain.words.iter().map(|&it| &*threaded.words[it].name))]
+            })?;
     Ok(Room {
         object_bytes: end + toolbox::object_bytes(after),
         name_bytes: name_bytes.next_multiple_of(2),
+        more_tokens,
+        return_bytes: (returns.used > RETURN_BYTES).then_some(returns.used + SPARE_RETURN_BYTES),
         usage: vec![tokens, returns],
     })
 }

@@ -6,9 +6,9 @@ mod toolbox;
 
 use crate::threaded::{Body, Definition, Step, Threaded, Word};
 use itertools::Itertools;
-use page::{Page, WIDTH, comment, quoted};
+use page::{Page, WIDTH, comment, comments, quoted};
 use terzet_backend::{BuildError, SourceLines, Usage};
-use terzet_ir::Type;
+use terzet_ir::{Span, Type};
 
 const SCREEN_LINES: usize = 16;
 /// What a window's title bar, and a line of source, have room for.
@@ -31,12 +31,26 @@ pub fn write(
     let start = &threaded.words[threaded.start].name;
     let has_window =
         toolbox::paragraphs(borrowed_names(threaded)).iter().any(|it| it.contains(toolbox::WINDOW));
-    let launch = if has_window { toolbox::launch_in_window(&title, start) } else { start.clone() };
+    let mut launch =
+        if has_window { toolbox::launch_in_window(&title, start) } else { start.clone() };
     let borrowed =
         toolbox::paragraphs(borrowed_names(threaded).chain(launch.split_whitespace())).join("\n\n");
-    let making_room = toolbox::paragraphs([toolbox::ROOM]).concat();
+    // Room is counted for every word that the program may turn out to need.
+    let for_room = [toolbox::ROOM, toolbox::MORE_TOKENS, toolbox::MORE_RETURNS, toolbox::DEEPLY];
+    let before = format!("{} {borrowed}", toolbox::paragraphs(for_room).join(" "));
     let held_bytes = if has_window { limits::HANDLER_BYTES } else { limits::LOADING_BYTES };
-    let room = limits::check(threaded, &format!("{making_room} {borrowed}"), &launch, held_bytes)?;
+    let room = limits::check(threaded, &before, &launch, held_bytes)?;
+    let making_room = toolbox::paragraphs([toolbox::ROOM]).concat();
+    let more_tokens =
+        room.more_tokens.map(|(_, bytes)| format!("{bytes} {}", toolbox::MORE_TOKENS));
+    let more_returns = room.return_bytes.map(|bytes| format!("{bytes} {}", toolbox::MORE_RETURNS));
+    // An activate event moves to the new return stack by itself.
+    if more_returns.is_some() && !has_window {
+        launch = format!("FIND {start} {}", toolbox::DEEPLY);
+    }
+    let commands = more_tokens.iter().chain(&more_returns).chain([&launch]);
+    let wanted = borrowed_names(threaded).chain(commands.flat_map(|it| it.split_whitespace()));
+    let borrowed = toolbox::paragraphs(wanted).join("\n\n");
 
     let mut page = Page::default();
     page.phrase(&comment(&format!("{title}, compiled by Terzet")));
@@ -49,31 +63,43 @@ pub fn write(
     ));
     page.paragraph(&borrowed);
     let mut was_brief = false;
-    for definition in threaded.words.values().filter(|it| !matches!(it.body, Body::Intrinsic(_))) {
+    for (word, definition) in &threaded.words {
+        if let Some(command) =
+            more_tokens.as_ref().filter(|_| room.more_tokens.is_some_and(|it| it.0 == word))
+        {
+            page.paragraph(command);
+        }
+        if matches!(definition.body, Body::Intrinsic(_)) {
+            continue;
+        }
         let is_brief = !matches!(definition.body, Body::Colon { .. });
         if !(is_brief && was_brief) {
-            let line = sources.line(definition.span).filter(|_| !is_brief);
-            let place = line.map(|it| {
-                comment(&format!(
-                    "{}:{} {}",
-                    it.file,
-                    it.number,
-                    it.text.trim_end_matches([' ', '{'])
-                ))
-            });
-            page.paragraph(&place.unwrap_or_default());
+            let span = if is_brief { Span::default() } else { definition.span };
+            page.paragraph(&introduction(sources, span));
         }
-        print(&mut page, threaded, definition);
+        print(&mut page, threaded, word);
         was_brief = is_brief;
     }
-    page.paragraph(&launch);
+    page.paragraph(&more_returns.into_iter().chain([launch]).join("\n"));
     let text = page.text.lines().dedup_by(|a, b| a.is_empty() && b.is_empty()).join("\n") + "\n";
     Ok(Source { blocks: blocks(&text), text, usage: room.usage })
 }
 
+/// The comment that stands above a function in its source, and where that is.
+fn introduction(sources: &dyn SourceLines, span: Span) -> String {
+    let Some(own) = sources.line(span) else { return String::new() };
+    let earlier = (0..span.start).rev().map(|start| Span::new(span.file, start, span.end));
+    let above = earlier.filter_map(|span| sources.line(span)).dedup_by(|a, b| a.number == b.number);
+    let above = above.filter(|line| line.number < own.number && !line.text.starts_with('@'));
+    let remarks = above.map_while(|line| line.text.strip_prefix("//")).collect_vec();
+    let place = format!("{}:{}", own.file, own.number);
+    comments(remarks.into_iter().rev().chain([&*place]).flat_map(str::split_whitespace))
+}
+
 /// The names that the program takes from the toolbox.
 fn borrowed_names(threaded: &Threaded) -> impl Iterator<Item = &str> {
-    threaded.words.values().filter_map(|definition| match &definition.body {
+    threaded.words.iter().filter_map(|(word, definition)| match &definition.body {
+        _ if threaded.literals.contains(&word) => Some(toolbox::HOT),
         Body::Intrinsic(_) => Some(definition.name.as_str()),
         Body::Colon { steps, .. } => {
             steps.iter().any(|it| matches!(it.0, Step::Fault(_))).then_some(toolbox::FAULT)
@@ -82,7 +108,8 @@ fn borrowed_names(threaded: &Threaded) -> impl Iterator<Item = &str> {
     })
 }
 
-fn print(page: &mut Page, threaded: &Threaded, Definition { name, effect, body, .. }: &Definition) {
+fn print(page: &mut Page, threaded: &Threaded, word: Word) {
+    let Definition { name, effect, body, .. } = &threaded.words[word];
     let heading = match body {
         Body::Colon { .. } => format!(": {name}"),
         Body::Variable { bytes: 4 } => format!("VARIABLE {name}"),
@@ -109,6 +136,9 @@ fn print(page: &mut Page, threaded: &Threaded, Definition { name, effect, body, 
         Body::Tokens(words) => words
             .iter()
             .for_each(|&word| page.phrase(&format!("FIND {} W,", threaded.words[word].name))),
+    }
+    if threaded.literals.contains(&word) {
+        page.phrase(toolbox::HOT);
     }
 }
 

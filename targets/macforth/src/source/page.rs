@@ -2,13 +2,13 @@
 
 use super::step_text;
 use crate::primitive::Primitive::*;
-use crate::threaded::{Step, Threaded};
+use crate::threaded::{Origin, Step, Threaded};
 use itertools::Itertools;
-use terzet_ir::Span;
 
 /// A screen's last column touches the next line's first, so it stays blank.
 pub const WIDTH: usize = 63;
 const INDENT: usize = 3;
+const COMMENT_WIDTH: usize = WIDTH - INDENT - 4;
 /// Deeper nesting is not shown, so that the longest phrase still fits.
 const DEEPEST: usize = 9;
 
@@ -27,7 +27,16 @@ pub fn quoted(text: &str, width: usize) -> String {
 }
 
 pub fn comment(text: &str) -> String {
-    format!("( {} )", quoted(text, WIDTH - INDENT - 4))
+    format!("( {} )", quoted(text, COMMENT_WIDTH))
+}
+
+/// As many lines of comment as the words need.
+pub fn comments<'a>(words: impl Iterator<Item = &'a str>) -> String {
+    let lines = words.map(String::from).coalesce(|line, word| {
+        let fits = line.len() + word.len() < COMMENT_WIDTH;
+        if fits { Ok(format!("{line} {word}")) } else { Err((line, word)) }
+    });
+    lines.map(|line| comment(&line)).join("\n")
 }
 
 #[derive(Default)]
@@ -35,6 +44,8 @@ pub struct Page {
     pub text: String,
     line: String,
     depth: usize,
+    /// The line starts with the step of a `+LOOP`.
+    has_step: bool,
 }
 
 impl Page {
@@ -73,9 +84,9 @@ impl Page {
     }
 
     /// Prints a colon definition's steps, with a line for each statement and each control word.
-    pub fn steps(&mut self, threaded: &Threaded, steps: &[(Step, Span)]) {
+    pub fn steps(&mut self, threaded: &Threaded, steps: &[(Step, Origin)]) {
         let text =
-            |steps: &[(Step, Span)]| steps.iter().map(|it| step_text(threaded, it.0)).join(" ");
+            |steps: &[(Step, Origin)]| steps.iter().map(|it| step_text(threaded, it.0)).join(" ");
         if steps.len() > WIDTH || self.line.len() + text(steps).len() + 5 > WIDTH {
             self.end_line();
         } else {
@@ -113,10 +124,15 @@ impl Page {
 
     fn step(&mut self, threaded: &Threaded, step: Step, next: Option<Step>) {
         use Step::*;
-        let closes = matches!(
-            step,
-            Else | Then | Until | While | Repeat | Again | Loop | PlusLoop | EndOf | EndCase
-        );
+        // The step of a `+LOOP` shares its line.
+        let is_step = next == Some(PlusLoop)
+            && matches!(step, Literal(_) | Constant(_) | Primitive(OuterIndex));
+        let closes = is_step
+            || (step == PlusLoop && !std::mem::take(&mut self.has_step))
+            || matches!(
+                step,
+                Else | Then | Until | While | Repeat | Again | Loop | EndOf | EndCase
+            );
         let opens = matches!(step, If | Else | Begin | While | Do | Case | Of);
         if closes || step == Begin {
             self.end_line();
@@ -124,18 +140,34 @@ impl Page {
         self.depth -= usize::from(closes);
         self.phrase(&step_text(threaded, step));
         self.depth += usize::from(opens);
-        let stores =
-            matches!(step, Primitive(Store | StoreByte | StoreWord | AddStore | Off | Fill | Move));
+        let stores = matches!(
+            step,
+            Primitive(
+                Store
+                    | StoreByte
+                    | StoreWord
+                    | AddStore
+                    | Off
+                    | Fill
+                    | Erase
+                    | Move
+                    | StoreByteAtIndex
+                    | StoreIndexed
+                    | StoreWordIndexed
+            )
+        );
         let gives_nothing =
             matches!(step, Call(word) if threaded.words[word].effect.ends_with("--"));
-        if opens || closes || ((stores || gives_nothing) && next != Some(Exit)) {
+        self.has_step = is_step;
+        let has_closed = step == PlusLoop || (closes && !is_step);
+        if opens || has_closed || ((stores || gives_nothing) && next != Some(Exit)) {
             self.end_line();
         }
     }
 }
 
 /// The first steps that belong on one line: an address or a number, and the words that take it.
-fn bound(steps: &[(Step, Span)]) -> &[(Step, Span)] {
+fn bound(steps: &[(Step, Origin)]) -> &[(Step, Origin)] {
     use Step::*;
     let count = match *steps {
         [(Address(..), _), (Primitive(Add | AddIndex), _), (Primitive(_), _), ..] => 3,
@@ -146,7 +178,7 @@ fn bound(steps: &[(Step, Span)]) -> &[(Step, Span)] {
 }
 
 /// The control structure at the start of `steps`, if it is short and holds no other.
-fn flat_structure(steps: &[(Step, Span)]) -> Option<&[(Step, Span)]> {
+fn flat_structure(steps: &[(Step, Origin)]) -> Option<&[(Step, Origin)]> {
     use Step::*;
     const LONGEST: usize = 16;
     let is_inside =

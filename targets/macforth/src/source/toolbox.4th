@@ -8,6 +8,26 @@
    OBJECT.HANDLE @ SWAP OVER HANDLE.SIZE + RESIZE.HANDLE
    ERROR" No room for the program" ;
 
+( Takes the top of the empty data stack. The heap's limit, )
+( at 304, moves down to give the stack its room back )
+: mac.take ( bytes -- )
+   16+ NEGATE DUP 304 +!  S0 +!  SP! ;
+
+( The table's last slot and its limit are offsets from A5 )
+: mac.more.tokens ( bytes -- )
+   S0 @ LAST.TOKEN 4+ -  DUP LAST.TOKEN !
+   OVER - LAST.TOKEN 4- !  mac.take ;
+
+( It takes effect when the return stack is next emptied )
+: mac.more.returns ( bytes -- )   S0 @ R0 !  mac.take ;
+
+( Runs a word on a return stack that is not yet in use )
+: mac.deeply ( token -- )
+   RP@ SWAP RP! EXECUTE  R0 @ SWAP R0 ! RP! R0 ! ;
+
+( Makes the latest name compile a literal, which is faster )
+: mac.hot ( -- )   IMMEDIATE DOES> [COMPILE] LITERAL ;
+
 : mac.fault ( number -- )   ." Fault " . ABORT ;
 
 ( 128 by 64 pixels, with margins that swallow what is clipped )
@@ -26,19 +46,18 @@ CREATE mac.changed ( -- addr )   40 ALLOT
    04 +LOOP DROP
    18 W* R@ 16/ 2* + mac.canvas +  16 R> 15 AND - SWAP ;
 
-: mac.flip ( pictures number x y -- )
-   2SWAP 2* OVER + W@ ?DUP 0= IF DROP 2DROP EXIT THEN
+: mac.flip ( number x y pictures -- )
+   04 ROLL 2* OVER + W@ ?DUP 0= IF DROP 2DROP EXIT THEN
    + >R  00 I+W@ 18 W/ 02 I+W@ + 1+  ROT ROT mac.reach
    00 I+W@ +  02 I+W@ 2* I+ 6+  R> 4+ DO ( shift addr )
       OVER I W@ SWAP SCALE OVER @ XOR OVER !  18 +
    02 +LOOP 2DROP ;
 
-: mac.flip.run ( pictures numbers count advance x y -- )
-   SWAP 2SWAP SWAP 5 ROLL DUP ROT + SWAP ( .. y x advance )
-   2DUP = IF 2DROP ELSE DO
-      IC@ IF 04 PICK IC@ 04 PICK 6 PICK mac.flip THEN
-      SWAP OVER + SWAP
-   LOOP THEN 2DROP 2DROP ;
+: mac.flip.run ( numbers count advance x y pictures -- )
+   2SWAP 6 PICK 6 PICK OVER + SWAP
+   2DUP = IF 2DROP ELSE DO ( .. y pictures advance x )
+      IC@ IF IC@ OVER 6 PICK 6 PICK mac.flip THEN  OVER +
+   LOOP THEN 2DROP 2DROP 2DROP ;
 
 : mac.flip.stripe ( bits height x y -- )
    03 PICK >R mac.reach >R SCALE  R> R> 18 W* OVER + SWAP

@@ -7,13 +7,17 @@ const TOOLBOX: &str = include_str!("toolbox.4th");
 const DEFINERS: [&str; 6] = [":", "CREATE", "VARIABLE", "NEW.WINDOW", "MT", "W>MT"];
 
 pub const ROOM: &str = "mac.room";
+pub const MORE_TOKENS: &str = "mac.more.tokens";
+pub const MORE_RETURNS: &str = "mac.more.returns";
+pub const DEEPLY: &str = "mac.deeply";
+pub const HOT: &str = "mac.hot";
 pub const FAULT: &str = "mac.fault";
 pub const WINDOW: &str = "mac.window";
 
 /// The names that some Forth text defines.
 pub fn defined(text: &str) -> impl Iterator<Item = &str> {
     let pairs = text.split_whitespace().zip(text.split_whitespace().skip(1));
-    pairs.filter(|(word, _)| DEFINERS.contains(word)).map(|(_, name)| name)
+    pairs.filter(|(word, name)| DEFINERS.contains(word) && name.starts_with("mac.")).map(|it| it.1)
 }
 
 /// The paragraphs that define these names, and those that they use in turn.

@@ -8,7 +8,9 @@ use terzet_ir::Program;
 const DECLARATIONS: &str = "ram bytes: i8[8]\nram n: i32[1]\nram m: i32[1]\n";
 
 fn parse(functions: &str) -> Program {
-    let text = format!("{DECLARATIONS}{functions}\nfn entry main {{\nb0:\nreturn\n}}");
+    let text = format!(
+        "{DECLARATIONS}{functions}\nfn entry main {{\nb0:\nstore bytes[0], 255:i8\nreturn\n}}"
+    );
     terzet_ir::text::parse(&text.replace("; ", "\n")).unwrap()
 }
 
@@ -37,7 +39,7 @@ fn a_counted_loop_is_do_loop() {
         b1(v0: i8, v1: i8):; v2: bool = lt_u v0, 8:i8; branch v2, b2, b3
         b2:; v3: i8 = load bytes[v0]; v4: i8 = add v1, v3; v5: i8 = add v0, 1:i8; jump b1(v5, v4)
         b3:; return v1";
-    assert_eq!(forth("-> i8", body), ": f ( -- n ) 0 8 0 DO bytes I+ C@ + LOOP 255 AND ;");
+    assert_eq!(forth("-> i8", body), ": f ( -- n ) 00 bytes 8+ bytes DO IC@ + LOOP 255 AND ;");
 }
 
 #[test]
@@ -46,7 +48,7 @@ fn a_loop_over_every_byte_is_do_loop() {
         b1(v0: i8, v1: i8):; v2: i8 = xor v1, v0; v3: i8 = add v0, 1:i8; v4: bool = ne v3, 0:i8
         branch v4, b1(v3, v2), b2
         b2:; return v2";
-    assert_eq!(forth("-> i8", body), ": f ( -- n ) 0 256 0 DO I XOR LOOP 255 AND ;");
+    assert_eq!(forth("-> i8", body), ": f ( -- n ) 00 256 00 DO I XOR LOOP 255 AND ;");
 }
 
 #[test]
@@ -59,7 +61,7 @@ fn a_return_from_a_loop_drops_its_cells() {
         b3:; return 99:i8";
     assert_eq!(
         forth("-> i8", body),
-        ": f ( -- n ) 8 0 DO bytes I+ C@ 0= IF I R>DROP R>DROP EXIT THEN LOOP 99 ;"
+        ": f ( -- n ) 8 00 DO bytes I+ C@ 0= IF I R>DROP R>DROP EXIT THEN LOOP 99 ;"
     );
 }
 
@@ -72,9 +74,38 @@ fn a_loop_with_a_break_becomes_a_word() {
         b3:; store n[0], 9:i32; return";
     assert_eq!(
         forth("", body),
-        ": f-loop ( -- ) 8 0 DO bytes I+ C@ 0= IF R>DROP R>DROP EXIT THEN 7 bytes I+ C! LOOP ; \
-        : f ( -- ) f-loop 9 n ! ;"
+        ": f-loop ( limit start -- ) DO IC@ 0= IF R>DROP R>DROP EXIT THEN 7 IC! LOOP ; \
+        : f ( -- ) bytes 8+ bytes f-loop 9 n ! ;"
     );
+}
+
+#[test]
+fn a_loop_that_counts_down_is_do_loop() {
+    let counting = |body: &str| {
+        let head =
+            "b0(v0: i8):; jump b1(v0); b1(v1: i8):; v2: bool = ne v1, 0:i8; branch v2, b2, b3";
+        forth(
+            "",
+            &format!("{head}; b2:; {body}; v3: i8 = add v1, 255:i8; jump b1(v3); b3:; return"),
+        )
+    };
+    assert_eq!(
+        counting("v4: i32 = zext v1; store n[0], v4"),
+        ": f ( n -- ) 01 SWAP 2DUP > IF 2DROP ELSE DO I n ! -01 +LOOP THEN ;"
+    );
+    assert_eq!(
+        counting("v4: i32 = load n[0]; v5: i32 = shl v4, 1:i8; store n[0], v5"),
+        ": f ( n -- ) 00 2DUP > IF DO n @ 2* n ! LOOP ELSE 2DROP THEN ;"
+    );
+}
+
+#[test]
+fn a_loop_that_fills_is_erase() {
+    let body = "b0:; jump b1(2:i8)
+        b1(v0: i8):; v1: bool = lt_u v0, 8:i8; branch v1, b2, b3
+        b2:; store bytes[v0], 0:i8; v2: i8 = add v0, 1:i8; jump b1(v2)
+        b3:; return";
+    assert_eq!(forth("", body), ": f ( -- ) bytes 2+ 6 ERASE ;");
 }
 
 #[test]
@@ -86,7 +117,7 @@ fn a_chain_of_tests_leaves_one_flag() {
         b4:; store bytes[0], 80:i8; return";
     assert_eq!(
         forth("", body),
-        ": f ( -- ) n @ 9 < IF m @ 7 < ELSE 0 THEN IF 40 n ! 50 m ! ELSE 60 m ! 70 n ! THEN \
+        ": f ( -- ) n @ 9 < IF m @ 7 < ELSE 00 THEN IF 40 n ! 50 m ! ELSE 60 m ! 70 n ! THEN \
         80 bytes C! ;"
     );
 }
@@ -110,26 +141,39 @@ fn names_keep_clear_of_forth_and_of_each_other() {
     assert_eq!(defined.into_iter().join(" "), expected);
 }
 
+fn chain_of_calls(length: u32) -> Program {
+    let link = |n: u32| format!("fn f{n} {{\nb0:\ncall f{}()\nreturn\n}}\n", n + 1);
+    let links: String = (0..length).map(link).collect();
+    let last = format!("fn f{length} {{\nb0:\nstore n[0], 1:i32\nreturn\n}}");
+    let main = "fn entry main {\nb0:\ncall f0()\nreturn\n}";
+    terzet_ir::text::parse(&format!("{DECLARATIONS}{links}{last}\n{main}")).unwrap()
+}
+
+fn exports(count: u32) -> Program {
+    parse(&(0..count).map(|n| format!("fn export f{n} {{\nb0:\nreturn\n}}\n")).collect::<String>())
+}
+
+#[test]
+fn macforths_limits_are_raised_only_for_a_program_that_would_pass_them() {
+    let mentions = |program, text| source(&*build(&program).unwrap()).contains(text);
+    assert!(!mentions(chain_of_calls(46), "mac.more.returns"));
+    assert!(mentions(chain_of_calls(47), "\n516 mac.more.returns\nFIND mac.start mac.deeply"));
+    assert!(!mentions(exports(900), "mac.more.tokens"));
+    assert!(mentions(exports(1400), "mac.more.tokens"));
+}
+
 #[test]
 fn too_deep_a_chain_of_calls_is_named() {
-    let link = |n: u32| format!("fn f{n} {{\nb0:\ncall f{}()\nreturn\n}}\n", n + 1);
-    let links: String = (0..60).map(link).collect();
-    let text =
-        format!("{links}fn f60 {{\nb0:\nreturn\n}}\nfn entry main {{\nb0:\ncall f0()\nreturn\n}}");
-    let Err(BuildError::OverLimit { usage, culprits, .. }) =
-        build(&terzet_ir::text::parse(&text).unwrap())
-    else {
+    let Err(BuildError::OverLimit { usage, culprits, .. }) = build(&chain_of_calls(240)) else {
         panic!("it should not fit");
     };
-    assert_eq!((usage.resource, usage.used), ("MacForth's return stack", 64 + 62 * 4));
+    assert_eq!((usage.resource, usage.used), ("MacForth's return stack", 64 + 242 * 4));
     assert!(culprits[0].starts_with("mac.start calls main calls f0 calls f1"), "{culprits:?}");
 }
 
 #[test]
 fn too_many_words_for_the_token_table_are_refused() {
-    let functions: String =
-        (0..3000).map(|n| format!("fn export f{n} {{\nb0:\nreturn\n}}\n")).collect();
-    let Err(BuildError::OverLimit { usage, .. }) = build(&parse(&functions)) else {
+    let Err(BuildError::OverLimit { usage, .. }) = build(&exports(3000)) else {
         panic!("it should not fit");
     };
     assert_eq!(usage.resource, "MacForth's token table");

@@ -30,20 +30,14 @@ fn pictures_are_clipped_and_shown_at_four_times_their_size() {
     let rows: Vec<u32> = (1..=16).map(|n| (n * 0x9E37) & 0xFFFF).collect();
     let elements = [&[0, 4, 0, 15], &rows[..]].concat();
     let table = fixture.words.push(definition("PICTURES", Body::Table { ty: Type::I16, elements }));
-    let flip = fixture.intrinsic("flip", &[Param::Reads, BYTE, BYTE, BYTE], None);
+    let flip = fixture.intrinsic("flip", &[BYTE, BYTE, BYTE, Param::Reads], None);
     let [clear, open, show] =
         ["clear", "open_window", "show"].map(|it| fixture.intrinsic(it, &[], None));
     let mut steps = vec![clear, open];
     let mut canvas = [[0; 128 + 16]; 64 + 16];
     for (x, y) in [(0, 0), (7, 9), (47, 30), (127, 63), (120, 20), (60, 55)] {
-        steps.extend([
-            Address(table, 0),
-            Literal(1),
-            Literal(x as i32),
-            Literal(y as i32),
-            flip,
-            show,
-        ]);
+        steps.extend([1, x as i32, y as i32].map(Literal));
+        steps.extend([Address(table, 0), flip, show]);
         for n in 0..256 {
             canvas[y + n / 16][x + n % 16] ^= (rows[n / 16] >> (15 - n % 16) & 1) as u8 * 255;
         }

@@ -5,7 +5,6 @@ macro_rules! steps {
 }
 
 mod devices;
-mod model;
 mod random;
 
 use super::Application;
@@ -13,7 +12,7 @@ use crate::emulator::Macintosh;
 use crate::formats::{File, disk};
 use crate::primitive::Primitive::*;
 use crate::threaded::Step::{self, *};
-use crate::threaded::{Body, Definition, Threaded, Word};
+use crate::threaded::{Body, Definition, Origin, Threaded, Word};
 use cranelift_entity::PrimaryMap;
 use terzet_backend::{BuildError, Machine, SectionKind, Stop};
 use terzet_ir::{Field, Program, Span, Storage, Type};
@@ -23,6 +22,7 @@ struct Fixture {
     words: PrimaryMap<Word, Definition>,
     memory: Word,
     field: Field,
+    runs: f32,
 }
 
 impl Fixture {
@@ -33,11 +33,14 @@ impl Fixture {
         let field = program.add_field(object, "memory", Type::I8, bytes);
         let mut words = PrimaryMap::new();
         let memory = words.push(definition("MEMORY", Body::Variable { bytes }));
-        Fixture { program, words, memory, field }
+        Fixture { program, words, memory, field, runs: 0.0 }
     }
 
     fn colon(&mut self, steps: &[Step]) -> Word {
-        let steps = steps.iter().map(|&step| (step, Span::default())).collect();
+        let steps = steps
+            .iter()
+            .map(|&step| (step, Origin { runs: self.runs, ..Origin::default() }))
+            .collect();
         self.words.push(definition("COLON", Body::Colon { func: None, steps }))
     }
 
@@ -50,6 +53,7 @@ impl Fixture {
                 words: self.words,
                 start,
                 fields,
+                literals: [].into(),
                 data_bytes: 64,
                 data_chain: String::new(),
             },
@@ -92,7 +96,8 @@ fn finish(mac: &mut Macintosh<'_>, application: &Application) -> Stop {
             return stop;
         }
         let Ok(index) = lines.binary_search_by_key(&address, |line| line.address) else { continue };
-        let varies = ["IF", "OF", "LOOP", "UNTIL", "WHILE", "*", "/", "MOD", "0MAX", "=", "<", ">"];
+        let varies =
+            ["IF", "OF", "LOOP", "UNTIL", "WHILE", "*", "/", "MOD", "0MAX", "?DUP", "=", "<", ">"];
         let line = lines[index];
         if let Some(cycles) =
             line.cycles.filter(|_| !varies.iter().any(|it| line.text.contains(it)))

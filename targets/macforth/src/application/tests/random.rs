@@ -1,7 +1,7 @@
 //! Random words, run on the kernel and on the model, so that every way of joining them is tried.
 
-use super::model::{MEMORY_BYTES, Model};
 use super::{Fixture, finish};
+use crate::model::Model;
 use crate::primitive::Primitive::{self, *};
 use crate::threaded::Step;
 use fastrand::Rng;
@@ -15,9 +15,12 @@ const PRIMITIVES: &[Primitive] = &[
     Move, Fill, Add, Subtract, Negate, And, Or, Xor, Plus(2), Plus(16), Minus(8), Minus(10),
     ShiftLeft(1), ShiftLeft(4), ShiftRight(1), Scale, AtLeastZero,
     MultiplyWords, DivideWord, ModWord, Multiply, Divide, Mod,
+    CopyIfTrue, SubtractIndex, FetchByteAtIndex, StoreByteAtIndex, FetchIndexed, StoreIndexed,
+    FetchWordIndexed, StoreWordIndexed, Erase, AddIndex,
     Equal, Less, Greater, IsZero, IsNegative, IsPositive,
     Add, Add, Add, Dup, Dup, Over, Over, Index, Index, Pick, Pick, IsZero, ShiftLeft(1),
 ];
+const MEMORY_BYTES: usize = 32;
 const LENGTH: usize = 400;
 const DEEPEST: usize = 12;
 
@@ -63,7 +66,7 @@ fn fold_top(sum: &mut i32, top: i32) -> [Step; 3] {
 fn the_kernel_agrees_with_the_model() {
     for seed in 0..400 {
         let random = &mut Rng::with_seed(seed);
-        let (mut model, mut sum) = (Model::default(), 0);
+        let (mut model, mut sum) = (Model::with_memory(MEMORY_BYTES), 0);
         let mut steps = [0, MEMORY_BYTES as i32 + 4, 0].map(Step::Literal).to_vec();
         steps.push(Fill.into());
         while steps.len() < LENGTH {
@@ -82,7 +85,9 @@ fn the_kernel_agrees_with_the_model() {
             expected.extend(cell.to_be_bytes());
         }
 
-        let fixture = Fixture::with_memory(expected.len() as u32);
+        let mut fixture = Fixture::with_memory(expected.len() as u32);
+        // Hot tokens are joined into runs.
+        fixture.runs = (seed % 2) as f32 * 1e6;
         let field = fixture.field;
         let application = fixture.build(&steps).unwrap();
         let mut mac = super::boot(&application, 0);

@@ -1,19 +1,24 @@
-//! What the primitives mean, written plainly, for the kernel to be compared with.
+//! What the primitives mean, written plainly.
 
 use crate::primitive::Primitive::{self, *};
 
-pub const MEMORY_BYTES: usize = 32;
-
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Model {
     pub stack: Vec<i32>,
     pub returns: Vec<i32>,
-    pub memory: [u8; MEMORY_BYTES],
+    pub memory: Vec<u8>,
 }
 
 impl Model {
+    pub fn with_memory(bytes: usize) -> Model {
+        Model { stack: Vec::new(), returns: Vec::new(), memory: vec![0; bytes] }
+    }
+
     /// `None` means that the primitive is not defined here.
     pub fn run(&mut self, primitive: Primitive) -> Option<()> {
+        if let Some(parts) = primitive.parts() {
+            return parts.into_iter().try_for_each(|part| self.run(part));
+        }
         let (inputs, outputs) = primitive.effect().split_once("--")?;
         let inputs: Vec<&str> = inputs.split_whitespace().collect();
         let cells = self.stack.split_off(self.stack.len().checked_sub(inputs.len())?);
@@ -28,6 +33,7 @@ impl Model {
                 let cell = if primitive == Pick { self.stack[at] } else { self.stack.remove(at) };
                 self.stack.push(cell);
             }
+            (CopyIfTrue, &[a]) => self.stack.extend([a].repeat(1 + usize::from(a != 0))),
             (ToReturn, &[a]) => self.returns.push(a),
             (CopyToReturn, &[a]) => {
                 self.returns.push(a);
@@ -39,10 +45,14 @@ impl Model {
             (StoreByte, &[n, at]) => self.store(at, 1, n)?,
             (Off, &[at]) => self.store(at, 4, 0)?,
             (AddStore, &[n, at]) => self.store(at, 4, self.fetch(at, 4)?.wrapping_add(n))?,
-            (Fill, &[at, count @ (1..), byte]) => {
+            (Erase, &[at, count]) => {
+                self.stack.extend([at, count, 0]);
+                self.run(Fill)?;
+            }
+            (Fill, &[at, count @ -0x10000..0x8000, byte]) => {
                 (0..count).try_for_each(|n| self.store(at.checked_add(n)?, 1, byte))?;
             }
-            (Move, &[from, to, count @ (1..)]) => (0..count).try_for_each(|n| {
+            (Move, &[from, to, count @ -0x10000..0x8000]) => (0..count).try_for_each(|n| {
                 self.store(to.checked_add(n)?, 1, self.fetch(from.checked_add(n)?, 1)?)
             })?,
             _ => {
@@ -60,7 +70,6 @@ impl Model {
             (FromReturn, _) => self.returns.pop()?,
             (FetchReturn | Index, _) => *self.returns.last()?,
             (OuterIndex, _) => *self.returns.iter().nth_back(2)?,
-            (AddIndex, &[a]) => a.wrapping_add(*self.returns.last()?),
             (Fetch, &[at]) => self.fetch(at, 4)?,
             (FetchWord, &[at]) => self.fetch(at, 2)?,
             (FetchSignedWord, &[at]) => low(self.fetch(at, 2)?),
