@@ -3,6 +3,7 @@
 mod corpus;
 mod examples;
 pub mod fuzz;
+pub mod hack;
 pub mod kernels;
 pub mod macforth;
 pub mod rainbow;
