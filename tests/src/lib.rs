@@ -2,6 +2,7 @@
 
 mod corpus;
 mod examples;
+pub mod float;
 pub mod fuzz;
 pub mod hack;
 pub mod kernels;

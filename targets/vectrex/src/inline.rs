@@ -5,7 +5,7 @@ use crate::assembler::{self, error};
 use crate::isa::{Expr, Instruction, Mnemonic, Operand, Register, RegisterList, Symbol};
 use crate::memory_map::{VIA, VIA_REGISTERS};
 use crate::stack;
-use crate::unit::{Area, Item, Section, Statement, Unit};
+use crate::unit::{Area, Item, RESERVED_PREFIX, Section, Statement, Unit};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use terzet_backend::BuildError;
@@ -149,7 +149,10 @@ impl Routine {
         let code = &self.unit.sections[0];
         let is_shared = |name: &Symbol| {
             let is_slot = *name != self.name && self.unit.exports.contains(name);
-            is_slot || exports.contains(name) || code.labels().any(|(label, _)| label == name)
+            is_slot
+                || name.starts_with(RESERVED_PREFIX)
+                || exports.contains(name)
+                || code.labels().any(|(label, _)| label == name)
         };
         let exits = code.instructions().filter(|it| matches!(it.mnemonic, Jmp | Puls | Rti | Rts));
         let has_tables = code.items.iter().any(|it| matches!(it.statement, Statement::Words(_)));

@@ -153,7 +153,7 @@ impl<'a> Body<'_, 'a> {
         arguments: Vec<Argument<'a>>,
         span: Span,
     ) -> Checked<Operand> {
-        self.calls += 1;
+        self.effects += 1;
         let (declared, name) = (self.cx.declared_function(item), &self.cx.modules.item(item).name);
         self.must_take(&name.text, declared.params.len(), &arguments, span)?;
         // A parameter's type may depend on those before it.
@@ -360,7 +360,7 @@ impl<'a> Body<'_, 'a> {
     ) -> Checked<Operand> {
         let name = Type::Function(Rc::new(signature.clone())).to_string();
         self.must_take(&name, signature.params.len(), &arguments, span)?;
-        self.calls += 1;
+        self.effects += 1;
         let mut passed = Passed::default();
         for ((ty, by_reference), argument) in signature.params.iter().zip(arguments) {
             let span = argument.span();

@@ -129,6 +129,9 @@ impl<'a> Body<'_, 'a> {
         ty: &'a ast::Type,
         span: Span,
     ) -> Checked<Operand> {
+        if let Some(whole) = self.cast_floor(expr, ty, span) {
+            return whole;
+        }
         let (value, to) = (self.scalar(expr), self.cx.resolve(&self.scope, ty));
         let (value, to) = (value?, to?);
         if value.is_float() || to.float().is_some() {

@@ -53,8 +53,8 @@ pub struct Body<'c, 'a> {
     debugged: Option<usize>,
     /// The last local in scope that a debugger can read.
     innermost: Option<usize>,
-    /// How many calls there have been. Any of them may use the float accumulator.
-    calls: usize,
+    /// Counts calls and assignments, which may change the float accumulator or an operand.
+    effects: usize,
     /// An error has been reported, and lowering has gone on only to find more.
     pub failed: bool,
 }
@@ -72,7 +72,7 @@ impl<'c, 'a> Body<'c, 'a> {
             specialised: false,
             debugged: None,
             innermost: None,
-            calls: 0,
+            effects: 0,
             failed: false,
         }
     }

@@ -221,6 +221,7 @@ impl<'a> Body<'_, 'a> {
             }
             None => (self.value(expr, Some(&ty))?, expr.span),
         };
+        self.effects += 1;
         match (local, old) {
             (Some(Binding::Variable(slot, _)), _) => {
                 let bits = self.bits(value, &ty, span)?;

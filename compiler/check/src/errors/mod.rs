@@ -94,6 +94,7 @@ pub enum Rule {
     BlankSymbol,
     EmptyGrid,
     EmptyArray,
+    FloatInInterrupt,
     VarNeedsType,
     GlobalLet,
     NeedsLength,

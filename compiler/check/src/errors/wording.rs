@@ -255,6 +255,10 @@ fn rule(rule: Rule) -> (&'static str, &'static str) {
         Rule::BlankSymbol => ("`.` and space stand for the blank", "choose another symbol"),
         Rule::EmptyGrid => ("this has no cells", "give it a string for each row"),
         Rule::EmptyArray => ("an array must hold something", "give it at least one element"),
+        Rule::FloatInInterrupt => (
+            "an interrupt cannot compute with `f40`",
+            "work it out in the game, and hand the result over in a `@volatile` variable",
+        ),
         Rule::VarNeedsType => {
             ("a `var` names its type", "write `var name: u8 = ...`, or `let` if it never changes")
         }

@@ -103,9 +103,10 @@ impl Modules {
         self.function(Modules::ROOT, "main").is_some()
     }
 
-    /// The files that `link` items name.
-    pub fn assembly(&self) -> Vec<u32> {
-        self.links.iter().map(|&(file, _)| file).collect()
+    /// The files that `link` items name. The float kernels are long, and few programs need them.
+    pub fn assembly(&self, with_floats: bool) -> Vec<u32> {
+        let links = self.links.iter().filter(|link| with_floats || !self.is_float_library(link.1));
+        links.map(|&(file, _)| file).collect()
     }
 
     pub(crate) fn items(&self) -> impl Iterator<Item = ItemId> + use<> {

@@ -1,11 +1,11 @@
 //! Where the compiler finds `f40` in the library.
 
 use super::Context;
-use crate::errors::{Checked, Problem};
+use crate::errors::{Checked, Problem, Rule};
 use crate::modules::{ItemId, Meaning, ModuleId, Modules};
 use crate::operand::{Operand, Scope, Wide, WideBits};
 use crate::types::{FloatKind, Type};
-use terzet_ir::{Func, Span};
+use terzet_ir::{Foreign, Func, Linkage, Op, Span};
 
 impl Modules {
     pub(crate) fn is_float_library(&self, module: ModuleId) -> bool {
@@ -18,11 +18,8 @@ impl Modules {
         self.is_float_library(module) && self.module_name(module) != "float_random"
     }
 
-    /// The layer's replacement for a routine of the accumulator.
-    pub(crate) fn float_kernel(&self, item: ItemId) -> Option<ItemId> {
-        let kernels = self.library_module("float_kernels")?;
-        let kernel = self.function(kernels, &self.item(item).name.text);
-        kernel.filter(|_| self.module_name(self.home(item)) == "float_accumulator")
+    pub(crate) fn float_kernel(&self, name: &str) -> Option<ItemId> {
+        self.function(self.library_module("float_kernels")?, name)
     }
 
     pub(crate) fn float_kind(&self, item: ItemId) -> Option<FloatKind> {
@@ -86,5 +83,26 @@ impl Context<'_> {
     pub(super) fn only_computes_floats(&self, func: Func) -> bool {
         let instance = self.instances.records.get(&func);
         instance.is_some_and(|instance| self.modules.is_float_arithmetic(instance.item))
+    }
+
+    pub(super) fn serves_floats(&self, foreign: Foreign) -> bool {
+        let entry = self.instances.foreigns.get_index(foreign.as_u32() as usize);
+        entry.is_some_and(|(&item, _)| self.modules.is_float_arithmetic(item))
+    }
+
+    /// An interrupt would spoil the accumulator under the game's feet.
+    pub(super) fn must_not_interrupt_floats(&mut self, roots: &[Func]) -> Checked<()> {
+        let is_handler =
+            |root: &&Func| self.program.functions[**root].linkage == Linkage::Interrupt;
+        let handlers: Vec<_> = roots.iter().filter(is_handler).copied().collect();
+        if !self.modules.has_floats || handlers.is_empty() {
+            return Ok(());
+        }
+        let reached = self.reach(&handlers, Span::default())?;
+        let insts = reached.iter().flat_map(|&func| self.program.functions[func].insts());
+        let first = { insts }.find(
+            |inst| matches!(inst.op, Op::Call(callee, _) if self.only_computes_floats(callee)),
+        );
+        first.map(|inst| inst.span).map_or(Ok(()), |span| self.fail(span, Rule::FloatInInterrupt))
     }
 }

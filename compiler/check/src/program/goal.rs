@@ -62,6 +62,7 @@ pub struct Lowered {
     pub packing: Packing,
     /// The assembly of the art that it was given.
     pub art_assembly: String,
+    pub has_float_kernels: bool,
     /// The pictures and strings that the goal needs, if they are not those that it was given.
     pub fitted: Option<Material>,
 }
@@ -159,6 +160,7 @@ impl<'a> Context<'a> {
             self.add_outside_roots(true, &mut roots, &mut kept)?;
         }
         let reached = self.reach(&roots, Span::default())?;
+        self.must_not_interrupt_floats(&roots)?;
         let plan = self.plan_packing(&reached)?;
         roots.extend(plan.accessors());
         let (reached, support) = self.reach_with_support(roots, !plan.is_empty())?;
@@ -172,6 +174,11 @@ impl<'a> Context<'a> {
             result: result.map(|field| extractor.field(field)),
             probes: extractor.probes(),
             packing: extractor.pack(&plan),
+            has_float_kernels: self
+                .instances
+                .foreigns
+                .keys()
+                .any(|&it| self.modules.is_float_arithmetic(it)),
             program: extractor.program,
             warnings: Vec::new(),
             fitted: self.material.fitted(&self.wanted, texts, idle),

@@ -94,6 +94,7 @@ impl Context<'_> {
         let declared = |op: &&Op| if let Op::Declare(object) = op { Some(*object) } else { None };
         let own: FxHashSet<_> = ops.iter().filter_map(declared).collect();
         let effect = ops.iter().find_map(|op| match op {
+            Op::Foreign(foreign, _) if self.serves_floats(*foreign) => None,
             Op::Foreign(..) => Some("uses a device".to_string()),
             Op::Store(place, _) => {
                 let object = program.fields[place.field].object;

@@ -2,7 +2,7 @@
 
 use super::compare::Tests;
 use super::*;
-use terzet_ir::{Arg, Foreign, ForeignKind, Param};
+use terzet_ir::{Arg, Foreign, ForeignKind, Param, Place};
 
 const BYTE: Param = Param::Value(Type::I8);
 
@@ -30,7 +30,16 @@ const INTRINSICS: [(&str, Opcode, &[Param], Option<Type>); 20] = [
     ("buzz", Opcode::SetBuzzer, &[BYTE], None),
 ];
 
+/// Loads that the optimiser cannot see through, so that what they read stays in memory.
+const FETCHES: [(&str, Type); 2] = [("fetch_exponent", Type::I8), ("fetch_mantissa", Type::I32)];
+
 impl Selector<'_> {
+    pub(super) fn fetched<'p>(&self, foreign: Foreign, args: &'p [Arg]) -> Option<&'p Place> {
+        let (program, [Arg::Place(place)]) = (self.survey.program, args) else { return None };
+        let (data, ty) = (&program.foreigns[foreign], program.fields[place.field].ty);
+        (FETCHES.contains(&(&data.name, ty)) && data.result == Some(ty)).then_some(place)
+    }
+
     pub(super) fn intrinsic(
         &mut self,
         foreign: Foreign,

@@ -199,6 +199,9 @@ impl<'a> Selector<'a> {
             Op::Dispatch(table, number, args) => {
                 result = self.dispatch(*table, *number, args, site)
             }
+            Op::Foreign(foreign, args) if let Some(place) = self.fetched(*foreign, args) => {
+                result = self.load(place)
+            }
             Op::Foreign(foreign, args) => result.extend(self.intrinsic(*foreign, args)?),
             Op::Check(fault, passes) => self.check(*fault, *passes),
         }

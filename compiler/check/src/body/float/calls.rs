@@ -1,6 +1,6 @@
 //! Calls of the library's float functions.
 
-use super::FAULTS;
+use super::{ACCUMULATOR, FAULTS};
 use crate::body::{Argument, Body};
 use crate::errors::Checked;
 use crate::modules::ItemId;
@@ -11,8 +11,8 @@ use terzet_ir::Span;
 use terzet_syntax::ast::TypeKind;
 
 impl<'a> Body<'_, 'a> {
-    /// Calls a function of the float library, or the layer's kernel for it. Constants never use
-    /// kernels, and a call from outside the library is folded if its arguments are constant.
+    /// Calls a function of the float library, or the layer's kernel for it. A call with constant
+    /// arguments is folded.
     pub fn call_float_library(
         &mut self,
         item: ItemId,
@@ -20,7 +20,8 @@ impl<'a> Body<'_, 'a> {
         span: Span,
     ) -> Checked<Operand> {
         let modules = self.cx.modules;
-        let kernel = modules.float_kernel(item).filter(|_| self.checks != Checks::Constant);
+        let is_replaceable = modules.module_name(modules.home(item)) == ACCUMULATOR;
+        let kernel = self.kernel(&modules.item(item).name.text).filter(|_| is_replaceable);
         if !self.takes_accumulator(item, arguments.len())? {
             return self.call_as_declared(kernel.unwrap_or(item), arguments, span);
         }
@@ -49,6 +50,11 @@ impl<'a> Body<'_, 'a> {
         }
         let bits = self.fold(span, |body| lower(body).map(drop))?;
         self.wide(Some(bits), span)
+    }
+
+    /// The layer's routine of this name. The compiler's own runs never use one.
+    pub(super) fn kernel(&self, name: &str) -> Option<ItemId> {
+        self.cx.modules.float_kernel(name).filter(|_| self.checks != Checks::Constant)
     }
 
     fn takes_accumulator(&mut self, item: ItemId, arguments: usize) -> Checked<bool> {

@@ -3,21 +3,20 @@
 //! One `f40` anywhere in a formula makes all of it float arithmetic, as it is in BASIC. So a step
 //! between integers waits, unless both kinds of arithmetic give it the same value.
 
-use super::{Float, Packed, SIGN};
+use super::Float;
+use super::operation::SAFE_FACTOR_BITS;
 use crate::body::Body;
 use crate::builder::Position;
-use crate::errors::{Checked, Problem, Warning};
+use crate::errors::{Checked, Warning};
 use crate::exact::{Integer, Range};
-use crate::operand::{Operand, WideBits};
+use crate::modules::Meaning;
+use crate::operand::Operand;
 use crate::types::Type;
 use std::ops::ControlFlow::{self, Break, Continue};
-use terzet_ir::{BinaryOp as Machine, Fault, Op, Span, Type as Width, Value};
+use terzet_ir::Span;
 use terzet_syntax::ast::{BinaryOp, Comparison, Expr, ExprKind, UnaryOp};
 
-/// BASIC multiplies correctly by any integer of up to this many bits.
-const SAFE_FACTOR_BITS: u32 = 24;
-
-pub(super) struct Term {
+struct Term {
     kind: Kind,
     span: Span,
 }
@@ -34,7 +33,7 @@ enum Kind {
 struct Held {
     term: Term,
     at: Position,
-    calls: usize,
+    effects: usize,
 }
 
 impl Term {
@@ -68,24 +67,6 @@ fn is_arithmetic(op: BinaryOp) -> bool {
 fn is_exact(op: BinaryOp, left: Range, right: Range) -> bool {
     let fits = [left, right, Range::of(op, left, right)].iter().all(|range| range.bits() <= 32);
     fits && op != BinaryOp::Div && (op != BinaryOp::Mul || right.bits() <= SAFE_FACTOR_BITS)
-}
-
-impl Float {
-    /// Whether it is rounded, and multiplies correctly as a right operand. Two such values commute.
-    fn is_safe_factor(&self) -> bool {
-        match self {
-            Float::Known(WideBits { mantissa, low, .. }) => {
-                *low == 0 && (mantissa & 0x00FF_FF00 != 0 || mantissa & 0xFF == 0)
-            }
-            Float::Whole(integer) => integer.range.bits() <= SAFE_FACTOR_BITS,
-            _ => false,
-        }
-    }
-
-    /// Whether it can be passed as it is, without the accumulator.
-    fn is_packed(&self) -> bool {
-        matches!(self, Float::Stored(_) | Float::Known(WideBits { low: 0, .. }))
-    }
 }
 
 impl<'a> Body<'_, 'a> {
@@ -143,6 +124,14 @@ impl<'a> Body<'_, 'a> {
         }
         self.cx.descend(expr.span)?;
         let term = match &expr.kind {
+            // `x - floor(x)` is how BASIC spells a fraction.
+            ExprKind::Binary(BinaryOp::Sub, left, right)
+                if self.argument_of_floor(right).is_some_and(|it| are_same(it, left)) =>
+            {
+                let whole = self.term(left, None).and_then(|term| self.term_as_float(term));
+                let fraction = whole.and_then(|whole| self.fraction(whole, expr.span));
+                fraction.map(|float| Term { kind: Kind::Float(float), span: expr.span })
+            }
             ExprKind::Binary(op, left, right) => {
                 let left = self.term(left, None);
                 let sides = self.sides(left, right);
@@ -157,6 +146,17 @@ impl<'a> Body<'_, 'a> {
         term
     }
 
+    /// The `x` of `floor(x)`, if that is the library's `floor`.
+    pub(super) fn argument_of_floor(&self, call: &'a Expr) -> Option<&'a Expr> {
+        let ExprKind::Call(callee, args) = &call.kind else { return None };
+        let modules = self.cx.modules;
+        let is_floor = callee.as_name() == Some("floor")
+            && self.scope.local("floor").is_none()
+            && matches!(modules.lookup(self.scope.module, "floor"),
+                Some(Meaning::Item(item)) if modules.is_float_arithmetic(item));
+        args.first().filter(|_| is_floor && args.len() == 1)
+    }
+
     fn leaf(&mut self, value: Operand, span: Span) -> Checked<Term> {
         let kind = match value.is_float() {
             true => Kind::Float(self.float(value, span)?),
@@ -167,11 +167,11 @@ impl<'a> Body<'_, 'a> {
 
     /// The right side is evaluated even after an error, to report its own.
     fn sides(&mut self, left: Checked<Term>, right: &'a Expr) -> Checked<(Held, Term)> {
-        let (at, calls) = (self.builder.mark(), self.calls);
+        let (at, effects) = (self.builder.mark(), self.effects);
         let is_float = left.as_ref().is_ok_and(Term::is_float);
         let hint = is_float.then(|| self.cx.float_type(right.span)).transpose()?;
         let right = self.term(right, hint.as_ref());
-        Ok((Held { term: left?, at, calls }, right?))
+        Ok((Held { term: left?, at, effects }, right?))
     }
 
     fn finish_term(&mut self, Term { kind, span }: Term) -> Checked<Operand> {
@@ -226,7 +226,7 @@ impl<'a> Body<'_, 'a> {
             }
             _ => {
                 let zero = self.leaf(Operand::Integer(Integer::bare(0, span)), span)?;
-                let zero = Held { term: zero, at: self.builder.mark(), calls: self.calls };
+                let zero = Held { term: zero, at: self.builder.mark(), effects: self.effects };
                 return self.step(BinaryOp::Sub, zero, term, span);
             }
         };
@@ -237,88 +237,13 @@ impl<'a> Body<'_, 'a> {
     /// the left one is put aside by code that goes in before the right side's.
     fn operands(&mut self, left: Held, right: Term) -> Checked<(Float, Float)> {
         let (right, span) = (self.term_as_float(right)?, left.term.span);
-        if self.calls == left.calls && !matches!(right, Float::Accumulator) {
+        if self.effects == left.effects && !matches!(right, Float::Accumulator) {
             return Ok((self.term_as_float(left.term)?, right));
         }
         let present = self.builder.rewind(left.at);
         let left = self.term_as_float(left.term).and_then(|left| self.put_aside(left, span));
         self.builder.resume(present);
         Ok((left?, right))
-    }
-
-    fn put_aside(&mut self, left: Float, span: Span) -> Checked<Float> {
-        match left {
-            Float::Known(_) => Ok(left),
-            _ => self.rounded(left, span).map(Float::Stored),
-        }
-    }
-
-    fn operate(&mut self, op: BinaryOp, left: Float, right: Float, span: Span) -> Checked<Float> {
-        if op == BinaryOp::Div && matches!(right, Float::Known(WideBits { exponent: 0, .. })) {
-            return self.cx.fail(span, Problem::Fault(Fault::DivisionByZero));
-        }
-        let are_known = matches!((&left, &right), (Float::Known(_), Float::Known(_)));
-        let lower = |this: &mut Body<'_, 'a>| {
-            match op {
-                BinaryOp::Mul => this.multiply(left, right, span)?,
-                BinaryOp::Div => {
-                    let left = this.arrange(left, right, span)?;
-                    this.perform("divide", &left, span)?;
-                    return this.check_float(&[Fault::DivisionByZero, Fault::Overflow], span);
-                }
-                _ => this.add(left, right, op == BinaryOp::Sub, span)?,
-            }
-            this.check_float(&[Fault::Overflow], span)
-        };
-        match are_known {
-            true => self.fold(span, lower).map(Float::Known),
-            false => lower(self).map(|()| Float::Accumulator),
-        }
-    }
-
-    /// Returns the left operand, with the right one in the accumulator.
-    fn arrange(&mut self, left: Float, right: Float, span: Span) -> Checked<Packed> {
-        let left = self.rounded(left, span)?;
-        self.load_float(right, span)?;
-        Ok(left)
-    }
-
-    /// Rounded values add up the same in either order, so the left one can stay where it is.
-    fn add(&mut self, left: Float, right: Float, subtracts: bool, span: Span) -> Checked<()> {
-        if !right.is_packed() || matches!(left, Float::Known(_) | Float::Stored(_)) {
-            let left = self.arrange(left, right, span)?;
-            if subtracts {
-                self.perform("negate", &[], span)?;
-            }
-            return self.perform("add", &left, span);
-        }
-        let is_exact = matches!(left, Float::Whole(_));
-        self.load_float(left, span)?;
-        if !is_exact {
-            self.perform("round", &[], span)?;
-        }
-        let [exponent, mut mantissa] = self.rounded(right, span)?;
-        if subtracts {
-            let flip = Op::Binary(Machine::Xor, mantissa, Value::int(Width::I32, SIGN));
-            mantissa = self.builder.compute(Width::I32, flip, span);
-        }
-        self.perform("add", &[exponent, mantissa], span)
-    }
-
-    /// A product takes time for each byte of the accumulator that is not zero, so an integer does
-    /// best there.
-    fn multiply(&mut self, left: Float, right: Float, span: Span) -> Checked<()> {
-        let is_short = matches!(left, Float::Whole(_)) && left.is_safe_factor();
-        if is_short && right.is_packed() && right.is_safe_factor() {
-            return self.multiply(right, left, span);
-        }
-        if right.is_packed() && !matches!(left, Float::Known(_) | Float::Stored(_)) {
-            self.load_float(left, span)?;
-            let right = self.rounded(right, span)?;
-            return self.perform("multiply_by", &right, span);
-        }
-        let left = self.arrange(left, right, span)?;
-        self.perform("multiply", &left, span)
     }
 
     /// The outcome, or else the two sides if they are scalars.
@@ -343,13 +268,22 @@ impl<'a> Body<'_, 'a> {
             return Ok(Continue([left?, right?]));
         }
         let (left, right) = self.operands(left, right)?;
-        let are_known = matches!((&left, &right), (Float::Known(_), Float::Known(_)));
-        let lower = |this: &mut Body<'_, 'a>| {
-            let left = this.arrange(left, right, span)?;
-            let order = this.call_accumulator("compare", &left, span)?;
-            let order = this.as_integer(order, span)?;
-            this.compare_integers(how, &order, &Integer::bare(0, span), span)
-        };
-        if are_known { self.fold_scalar(&Type::Bool, span, lower) } else { lower(self) }.map(Break)
+        self.compare_floats(how, left, right, span).map(Break)
+    }
+}
+
+/// Whether two expressions are spelt alike, and change nothing.
+fn are_same(a: &Expr, b: &Expr) -> bool {
+    use ExprKind::{Binary, Float, Index, Integer, Member, Name, Unary};
+    match (&a.kind, &b.kind) {
+        (Integer(a), Integer(b)) => a == b,
+        (Float(a), Float(b)) | (Name(a), Name(b)) => a == b,
+        (Member(a, x), Member(b, y)) => x.text == y.text && are_same(a, b),
+        (Index(a, x), Index(b, y)) => are_same(a, b) && are_same(x, y),
+        (Unary(first, a), Unary(second, b)) => first == second && are_same(a, b),
+        (Binary(first, a, x), Binary(second, b, y)) => {
+            first == second && are_same(a, b) && are_same(x, y)
+        }
+        _ => false,
     }
 }

@@ -7,14 +7,17 @@
 mod calls;
 mod constant;
 mod formula;
+mod memory;
+mod operation;
 
 use super::{Argument, Body};
 use crate::errors::{Checked, Problem};
 use crate::exact::{Integer, Range};
-use crate::operand::{Access, Bundle, Operand, Wide, WideBits};
+use crate::operand::{Access, Bundle, Location, Operand, Wide, WideBits};
 use crate::program::Checks;
 use crate::types::{FloatKind, IntType, Type};
 use terzet_ir::{Condition, Fault, Op, Span, Type as Width, Value};
+use terzet_syntax::ast::{self, Expr};
 
 const ACCUMULATOR: &str = "float_accumulator";
 const SIGN: u32 = 1 << 31;
@@ -28,6 +31,8 @@ enum Float {
     Known(WideBits),
     Accumulator,
     Stored(Packed),
+    /// Stored, and left there until a routine wants it.
+    InMemory(Location),
     /// The three scalars of the library's `Wide`.
     Spilled([Value; 3]),
     Whole(Integer),
@@ -49,7 +54,7 @@ impl WideBits {
     }
 }
 
-impl Body<'_, '_> {
+impl<'a> Body<'_, 'a> {
     /// Reads a float or an integer now.
     fn float(&mut self, operand: Operand, span: Span) -> Checked<Float> {
         let is_constant = match &operand {
@@ -65,6 +70,9 @@ impl Body<'_, '_> {
                     Some(value) => self.whole_constant(value, span).map(Float::Known),
                     None => Ok(Float::Whole(integer)),
                 };
+            }
+            Operand::Place(location) if Self::leaves_in_memory(&location) => {
+                return Ok(Float::InMemory(location));
             }
             _ if let Some(ty) = operand.ty().filter(|ty| ty.float().is_some()) => ty,
             other => return self.cx.mismatch(span, "`f40` or an integer", &other),
@@ -104,9 +112,11 @@ impl Body<'_, '_> {
     fn load_float(&mut self, float: Float, span: Span) -> Checked<()> {
         match float {
             Float::Accumulator => Ok(()),
-            Float::Known(bits) if bits.low == 0 => self.perform("load", &bits.values()[..2], span),
-            Float::Known(bits) => self.perform("load_wide", &bits.values(), span),
-            Float::Stored(packed) => self.perform("load", &packed, span),
+            Float::Known(bits) if bits.low != 0 => self.perform("load_wide", &bits.values(), span),
+            Float::Known(_) | Float::Stored(_) | Float::InMemory(_) => {
+                let packed = self.argument(float, span)?;
+                self.perform("load", &packed, span)
+            }
             Float::Spilled(values) => self.perform("load_wide", &values, span),
             Float::Whole(integer) => {
                 self.fits(integer.must_fit())?;
@@ -123,6 +133,7 @@ impl Body<'_, '_> {
     fn rounded(&mut self, float: Float, span: Span) -> Checked<Packed> {
         match float {
             Float::Stored(packed) => Ok(packed),
+            Float::InMemory(location) => self.fetch(&location, span),
             Float::Known(bits) => {
                 let [exponent, mantissa, _] = self.round_constant(bits, span)?.values();
                 Ok([exponent, mantissa])
@@ -141,7 +152,10 @@ impl Body<'_, '_> {
     fn spilled(&mut self, float: Float, span: Span) -> Checked<[Value; 3]> {
         Ok(match float {
             Float::Known(bits) => bits.values(),
-            Float::Stored([exponent, mantissa]) => [exponent, mantissa, Value::int(Width::I8, 0)],
+            Float::Stored(_) | Float::InMemory(_) => {
+                let [exponent, mantissa] = self.rounded(float, span)?;
+                [exponent, mantissa, Value::int(Width::I8, 0)]
+            }
             Float::Spilled(values) => values,
             other => {
                 self.load_float(other, span)?;
@@ -166,8 +180,7 @@ impl Body<'_, '_> {
             Some(FloatKind::Wide) => self.spilled(float, span)?.to_vec(),
             _ => self.rounded(float, span)?.to_vec(),
         };
-        let columns = values.into_iter().map(|value| vec![value]).collect();
-        Ok(Operand::Bundle(Bundle { ty: ty.clone(), columns }))
+        Ok(Operand::Bundle(Bundle::of_scalars(ty.clone(), &values)))
     }
 
     /// `as`, where the value or the type is a float.
@@ -175,7 +188,7 @@ impl Body<'_, '_> {
         match to {
             Type::Int(to) => {
                 let float = self.float(value, span)?;
-                self.whole_part(float, *to, span)
+                self.whole_part(float, *to, true, span)
             }
             _ if to.float().is_some() && value.is_float() => self.convert(value, to, span),
             _ if matches!(value, Operand::Integer(_)) => {
@@ -188,12 +201,39 @@ impl Body<'_, '_> {
         }
     }
 
-    /// BASIC's store into an integer variable.
-    fn whole_part(&mut self, float: Float, to: IntType, span: Span) -> Checked<Operand> {
+    /// `floor(x) as T`, which needs no float floor unless its range is to be checked.
+    pub(super) fn cast_floor(
+        &mut self,
+        expr: &'a Expr,
+        ty: &'a ast::Type,
+        span: Span,
+    ) -> Option<Checked<Operand>> {
+        let argument = self.argument_of_floor(expr).filter(|_| !self.is_checked())?;
+        let Ok(Type::Int(to)) = self.cx.resolve(&self.scope, ty) else { return None };
+        // From 2^31 on, a floor keeps its rounding byte.
+        (to.width <= Width::I16).then(|| {
+            let value = self.float_formula(argument)?;
+            let float = self.float(value, span)?;
+            self.whole_part(float, to, false, span)
+        })
+    }
+
+    /// If it `rounds` first, this is BASIC's store into an integer variable.
+    fn whole_part(
+        &mut self,
+        float: Float,
+        to: IntType,
+        rounds: bool,
+        span: Span,
+    ) -> Checked<Operand> {
         let is_known = matches!(float, Float::Known(_));
         let lower = |this: &mut Body<'_, '_>| {
             this.load_float(float, span)?;
-            this.perform("round_leaving_rest", &[], span)?;
+            if rounds {
+                this.perform("round_leaving_rest", &[], span)?;
+            } else if this.is_checked() {
+                this.perform("floor", &[], span)?;
+            }
             if this.is_checked() {
                 let bits = Value::int(Width::I8, to.width.max(Width::I16).bits());
                 let is_signed = to.signed || to.width == Width::I8;
@@ -229,7 +269,8 @@ impl Body<'_, '_> {
     }
 
     fn call_accumulator(&mut self, routine: &str, args: &[Value], span: Span) -> Checked<Operand> {
-        let item = self.cx.float_routine(ACCUMULATOR, routine, span)?;
+        let item = self.kernel(routine);
+        let item = item.map_or_else(|| self.cx.float_routine(ACCUMULATOR, routine, span), Ok)?;
         let arguments = args.iter().map(|&value| {
             let ty = match self.builder.width_of(value) {
                 Width::Bool => Type::Bool,
