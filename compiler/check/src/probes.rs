@@ -59,7 +59,7 @@ pub enum View {
 pub enum Layout {
     Scalar(Column),
     /// An `f40`'s exponent and mantissa.
-    Float([Column; 2]),
+    Float(Box<[Column; 2]>),
     Array(Box<Layout>, u32),
     Struct(Vec<(String, Layout)>),
     /// An enum with state: its tag, and the members of each variant.

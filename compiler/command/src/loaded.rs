@@ -118,7 +118,11 @@ impl Loaded {
     }
 
     pub fn assemble(&self, lowered: Lowered) -> Result<Built, Report> {
-        let linked = self.modules.assembly(lowered.has_float_kernels).into_iter().map(|file| self.assembly_file(file));
+        let linked = self
+            .modules
+            .assembly(lowered.has_float_kernels)
+            .into_iter()
+            .map(|file| self.assembly_file(file));
         let art = Some(&*lowered.art_assembly).filter(|text| !text.is_empty());
         let assembly: Vec<_> =
             linked.chain(art.map(|text| AssemblyFile::built_in("art.s", text))).collect();

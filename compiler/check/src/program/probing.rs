@@ -152,9 +152,9 @@ impl Extractor<'_, '_> {
         };
         match ty {
             Type::Array(element, len) => Layout::Array(self.layout(element, fields).into(), *len),
-            Type::Record(record) if record.float.is_some() => {
-                Layout::Float([0, 1].map(|at| self.column(fields[at], &record.columns[at].ty)))
-            }
+            Type::Record(record) if record.float.is_some() => Layout::Float(
+                [0, 1].map(|at| self.column(fields[at], &record.columns[at].ty)).into(),
+            ),
             Type::Record(record) if let Some(tag) = &record.tag => {
                 let variants = self.cx.variants(tag).map(|variant| {
                     let state = variant.state.iter().filter_map(|it| record.member(&it.name.text));

@@ -35,7 +35,10 @@ pub fn groups(survey: &Survey, fields: &BTreeMap<Field, bool>) -> Vec<Vec<Field>
     let (program, families) = (survey.program, families(survey));
     let kin_of = |(&field, &is_exposed): (&Field, &bool)| {
         let FieldData { object, len, ref init, .. } = program.fields[field];
-        let kin = if len == 1 && program.storage(field) == Storage::Ram {
+        // A struct that must stay in memory, such as a float, is moved whole and keeps its order.
+        let is_pinned = is_exposed || program.is_volatile(field);
+        let is_whole = is_pinned && program.objects[object].fields.len() > 1;
+        let kin = if len == 1 && program.storage(field) == Storage::Ram && !is_whole {
             Kin::GlobalScalars { zeroed: init.iter().all(|&bits| bits == 0) }
         } else if len == 1 || !is_exposed {
             Kin::Members { family: families.get(&object).copied().unwrap_or(object), len }
