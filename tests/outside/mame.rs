@@ -4,13 +4,16 @@ use itertools::Itertools;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 use tempfile::TempDir;
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, Project};
-use terzet_backend::{Key, Screen, Stop};
+use terzet_backend::{Key, Keys, Screen, Stop};
 use terzet_tests::{Example, checkout, examples_for};
 use terzet_vectrex::Vectrex;
 
 const SNAPSHOTS: u64 = 6;
+/// MAME plays only so much of a replay, to keep the check quick.
+const LONGEST_PLAY: Duration = Duration::from_secs(90);
 /// Dimmer pixels are glow.
 const LIT: u8 = 48;
 /// In the screen's pixels, of which a canvas pixel is about 3 by 5.
@@ -91,12 +94,22 @@ fn strays(ours: &Screen, theirs: &Screen) -> usize {
     pixels.filter(|&pixel| is_stray(ours, theirs, pixel) || is_stray(theirs, ours, pixel)).count()
 }
 
-/// Our screen at some ticks, which include the last.
-fn our_screens(example: &Example, built: &Built) -> Vec<(u64, Screen)> {
-    let (mut play, ticks) = (built.play(DEFAULT_SEED), example.replay.ticks());
-    let mut screens = Vec::new();
-    for keys in example.replay.keys() {
+/// The keys for as much of the replay as MAME plays.
+fn keys_to_play(example: &Example, built: &Built) -> Vec<Keys> {
+    let mut play = built.play(DEFAULT_SEED);
+    let is_in_time = |&keys: &Keys| {
         assert!(play.tick(keys).unwrap(), "the replay outlasts the game");
+        play.machine.elapsed() < LONGEST_PLAY
+    };
+    example.replay.keys().take_while(is_in_time).collect()
+}
+
+/// Our screen at some ticks, which include the last.
+fn our_screens(keys: &[Keys], built: &Built) -> Vec<(u64, Screen)> {
+    let (mut play, ticks) = (built.play(DEFAULT_SEED), keys.len() as u64);
+    let mut screens = Vec::new();
+    for &keys in keys {
+        play.tick(keys).unwrap();
         if (ticks - play.ticks) % ticks.div_ceil(SNAPSHOTS) == 0 {
             screens.push((play.ticks, play.machine.screen()));
         }
@@ -108,8 +121,9 @@ fn our_screens(example: &Example, built: &Built) -> Vec<(u64, Screen)> {
 fn every_example_shows_the_same_game() {
     for example in examples_for(&Vectrex) {
         let built = example.build(&Vectrex);
-        let ours = our_screens(&example, &built);
-        let keys = example.replay.keys().map(|keys| {
+        let keys = keys_to_play(&example, &built);
+        let ours = our_screens(&keys, &built);
+        let keys = keys.iter().map(|keys| {
             let held = Key::ALL.into_iter().filter(|&key| keys.holds(key));
             format!("{{ {} }}", held.map(|key| format!("{} = true", key.name())).join(", "))
         });

@@ -38,7 +38,7 @@ MODE            equ     100
 TABLE_MODES     equ     3
 ENTRY_STEP      equ     -1              ; in a shape's header
 
-LIGHTS          equ     $01             ; what a step does, as clip.terz reads it
+LIGHTS          equ     $01             ; what a step does, as clip.s reads it
 DARKENS         equ     $02
 TWICE           equ     $04
 RESTARTS        equ     $08

@@ -6,7 +6,7 @@ use crate::elf::ObjectFile;
 use crate::emulator::{Console, DisplayMarks, Landmarks, Traced};
 use crate::link::{LIST_END, Layout, LinkError, VARIABLES_END};
 use crate::memory_map::{RAM, RAM_BYTES};
-use crate::print::Printer;
+use crate::print::{LIST_NAME, Printer};
 use crate::unit::{INTERRUPT, Unit, fault_label};
 use crate::{codegen, header, inline, stack};
 use terzet_backend::{
@@ -53,7 +53,7 @@ impl Cartridge {
         let usage = usage.map_err(|error| match &error {
             // Past the address space, there are no addresses to list.
             BuildError::OverLimit { usage, .. } if usage.used > u16::MAX.into() => error,
-            _ => error.listed(|| Printer::new(&units, &layout).listing()),
+            _ => error.listed(|| Printer::new(&units, &layout).listing(list)),
         })?;
         let [.., stack] = &usage;
         let spare = stack.limit - stack.used;
@@ -67,7 +67,7 @@ impl Cartridge {
             OutputFile { extension: "bin", bytes: rom },
         ];
         let landmarks = outline.landmarks(&layout, &generated);
-        Ok(Cartridge { files, usage: usage.into(), listing: printer.listing(), landmarks })
+        Ok(Cartridge { files, usage: usage.into(), listing: printer.listing(list), landmarks })
     }
 
     pub fn console(&self, seed: u16) -> Console<'_> {
@@ -187,9 +187,7 @@ fn usage(
     layout.direct_page_usage()?;
     let variables = layout.bound(VARIABLES_END) - u32::from(RAM.start) + list_bytes;
     let largest_variables = || {
-        let list = (list_bytes > 0).then(|| {
-            format!("the display list, which the option SCENE_BYTES sets: {list_bytes} bytes")
-        });
+        let list = (list_bytes > 0).then(|| format!("{LIST_NAME}: {list_bytes} bytes"));
         list.into_iter().chain(layout.largest(|section| section.area.is_ram())).collect::<Vec<_>>()
     };
     let ram = Usage { resource: "RAM", used: variables, limit: RAM_BYTES, unit: "bytes" }

@@ -39,6 +39,8 @@ const FOREIGN_WORDS: [&str; 19] = [
     "isPrototypeOf",
 ];
 
+/// It names the way to make the list shorter.
+pub const LIST_NAME: &str = "display list (option SCENE_BYTES)";
 const RAM_PAGE: u32 = RAM.start as u32 >> 8;
 
 pub struct Printer<'a> {
@@ -102,7 +104,7 @@ impl<'a> Printer<'a> {
     }
 
     /// Initial values are listed at their place in ROM.
-    pub fn listing(&self) -> Listing {
+    pub fn listing(&self, list_bytes: Option<u32>) -> Listing {
         let image = self.layout.bound(link::INITIAL_VALUES);
         let initialised = self.layout.bound(link::INITIALISED);
         let in_rom =
@@ -123,7 +125,9 @@ impl<'a> Printer<'a> {
                 let (section, start) = (self.section(id), self.layout.start(id));
                 Part::new(&section.name, PartKind::Variable, Some(start), section.bytes())
             });
-        Listing::of_rom_and_ram(sections.collect(), ram.collect())
+        let list_start = Some(self.layout.bound(link::VARIABLES_END));
+        let list = list_bytes.map(|it| Part::new(LIST_NAME, PartKind::System, list_start, it));
+        Listing::of_rom_and_ram(sections.collect(), ram.chain(list).collect())
     }
 
     /// Linked assembly keeps several routines in a section, so it is cut at each exported label.

@@ -31,6 +31,7 @@ fn frames(built: &Built, count: usize) -> Vec<(u64, u64)> {
 /// Other seeds give other rooms and foes, which the same keys then wander through.
 #[test]
 fn every_example_holds_50_hz_at_its_tick_rate() {
+    let mut warnings = Vec::new();
     for example in examples_for(&Vectrex) {
         let built = example.build(&Vectrex);
         for seed in [DEFAULT_SEED, 0x5EED] {
@@ -38,9 +39,11 @@ fn every_example_holds_50_hz_at_its_tick_rate() {
             for keys in example.replay.keys() {
                 play.tick(keys).unwrap();
             }
-            assert_eq!(play.machine.warning(), None, "{}, seed {seed}", example.name);
+            let name = &example.name;
+            warnings.extend(play.machine.warning().map(|it| format!("{name}, seed {seed}: {it}")));
         }
     }
+    assert!(warnings.is_empty(), "{}", warnings.join("\n"));
 }
 
 /// No one replay reaches every layout, so another `main` shows them all.

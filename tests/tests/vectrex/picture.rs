@@ -2,7 +2,8 @@
 
 use crate::{BLOCK, assert_alike, game, game_with_list, is_lit, last_screen};
 use terzet::{Checks, DEFAULT_SEED, Goal, Project};
-use terzet_backend::Screen;
+use terzet_backend::{Keys, Screen};
+use terzet_tests::checkout;
 
 /// The box around what is lit, in the canvas's pixels: left, top, right and bottom.
 fn extent(screen: &Screen) -> [f32; 4] {
@@ -82,6 +83,22 @@ fn a_changed_scene_looks_as_it_would_if_listed_afresh() {
     // The shorter lists have no room to stage some of the changes.
     for list in [300, 130, 100] {
         assert!(last_screen(list, "tick();") == last_screen(300, ""), "{list}");
+    }
+}
+
+#[test]
+fn random_changes_look_the_same_in_a_list_of_any_length() {
+    let changes = std::fs::read_to_string(checkout().join("tests/vectrex/changes.terz")).unwrap();
+    let source = format!("{changes} fn main() {{ keep_padding(); play(); }}");
+    // The shorter lists are now staged, now rewritten in place, and now outgrown.
+    let builds = [450, 200, 140, 1].map(|list| game_with_list(list, &source));
+    let mut plays = builds.each_ref().map(|built| built.play(DEFAULT_SEED));
+    for tick in 0..150 {
+        plays.iter_mut().for_each(|play| assert!(play.tick(Keys::default()).unwrap()));
+        if tick % 5 == 0 {
+            let [roomy, others @ ..] = plays.each_ref().map(|play| play.machine.screen());
+            others.iter().for_each(|other| assert_alike(&roomy, other));
+        }
     }
 }
 
@@ -272,26 +289,57 @@ fn a_camera_shows_its_part_of_the_board() {
 
 #[test]
 fn a_clipped_picture_is_the_whole_one_up_to_the_edge() {
+    const PLACES: [[u8; 2]; 6] = [[0, 0], [120, 30], [60, 55], [117, 58], [113, 49], [127, 63]];
     let mut random = fastrand::Rng::with_seed(2);
-    for (x, y) in [(120, 30), (60, 55), (117, 58), (127, 63)] {
-        let rows = random_art(&mut random, 5);
-        let shown = |x: u8, y: u8| {
-            last_screen(&format!(
-                "const SCENE_BYTES = 700; art IT {{ {rows} }} var it: Actor; fn main() {{ it.show(IT, {x}, {y}); }}"
-            ))
-        };
-        let (whole, clipped) = (shown(0, 0), shown(x, y));
-        let [.., right, bottom] = extent(&clipped);
-        assert!(right < 128.5 && bottom < 64.5, "{right}, {bottom}");
-        for (dx, dy) in itertools::iproduct!(0..16.min(127 - x), 0..16.min(63 - y)) {
-            let at = |screen, x: u8, y: u8| is_lit(screen, f32::from(x) + 0.5, f32::from(y) + 0.5);
-            let is_ink =
-                rows.split(' ').nth(dy.into()).unwrap().as_bytes()[1 + usize::from(dx)] == b'#';
-            if is_ink && at(&whole, dx, dy) {
-                assert!(at(&clipped, x + dx, y + dy), "{dx}, {dy} of {rows}");
+    // The shortest list takes a clipped copy only in pieces.
+    for (sparseness, list) in [(2, 400), (5, 400), (12, 400), (3, 1)] {
+        let rows = random_art(&mut random, sparseness);
+        let built = game_with_list(
+            list,
+            &format!(
+                "art IT {{ {rows} }} var it: Actor; var filler: Label(0, 20);
+                fn main() {{
+                    keep_padding();
+                    if {list} == 1 {{ filler.show(\"A B C D E F G H I J K L M\"); }}
+                    for at in {PLACES:?} {{ it.show(IT, at[0], at[1]); tick(); }}
+                }}"
+            ),
+        );
+        let mut play = built.play(DEFAULT_SEED);
+        let [whole, clipped @ ..] = PLACES.map(|_| {
+            play.tick(Keys::default()).unwrap();
+            play.machine.screen()
+        });
+        for (clipped, [x, y]) in clipped.iter().zip(&PLACES[1..]) {
+            let [.., right, bottom] = extent(clipped);
+            assert!(right < 128.5 && bottom < 64.5, "{right}, {bottom}");
+            for (dx, dy) in itertools::iproduct!(0..16.min(127 - x), 0..16.min(63 - y)) {
+                let at = |screen, x, y| is_lit(screen, f32::from(x) + 0.5, f32::from(y) + 0.5);
+                let ink = |dx: u8, dy: u8| {
+                    rows.split(' ')
+                        .nth(dy.into())
+                        .and_then(|row| row.as_bytes().get(1 + usize::from(dx)))
+                        == Some(&b'#')
+                };
+                let mut around =
+                    itertools::iproduct!(dx.max(1) - 1..=dx + 1, dy.max(1) - 1..=dy + 1);
+                let is_shown = at(clipped, x + dx, y + dy);
+                assert!(is_shown || !ink(dx, dy) || !at(&whole, dx, dy), "{dx}, {dy} of {rows}");
+                assert!(!is_shown || around.any(|(dx, dy)| ink(dx, dy)), "{dx}, {dy} of {rows}");
             }
         }
     }
+}
+
+#[test]
+fn a_picture_overhangs_the_edge_if_there_is_no_room_to_clip_it() {
+    let source = format!(
+        "{BLOCK} var it: Actor; fn main() {{ keep_padding(); it.show(BLOCK, 126, 20); tick(); }}"
+    );
+    let built = game_with_list(1, &source);
+    let play = built.run_to_end(DEFAULT_SEED).unwrap();
+    assert_extent(&play.machine.screen(), [126.5, 20.5, 129.5, 23.5]);
+    assert_eq!(play.machine.warning(), None);
 }
 
 #[test]

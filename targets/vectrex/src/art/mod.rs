@@ -84,7 +84,10 @@ fn add_pictures(tiles: &[Tile<'_>], constants: &mut Vec<Constant>) -> Table<'sta
     let shapes = tiles.iter().map(|tile| (tile.name.into(), strokes::picture(&tile.drawing)));
     let shapes = [Default::default()].into_iter().chain(shapes).collect_vec();
     let undrawn = tiles.iter().filter(|tile| tile.drawing.is_empty()).count();
+    let largest = |axis: usize| shapes.iter().map(|(_, it)| it.reach[axis] + 1).max().unwrap_or(1);
     constants.extend([
+        Constant::number("WIDEST", largest(0).into()),
+        Constant::number("TALLEST", largest(1).into()),
         Constant::number("PICTURES", shapes.len() as i64),
         Constant::number("FIRST_DRAWN", undrawn as i64 + 1),
         Constant::bytes("PICTURE_COSTS", shapes.iter().map(|(_, shape)| cost_alone(shape))),

@@ -19,7 +19,7 @@ const LARGE_HOP_CYCLES: u32 = 24;
 pub const PLACING_CYCLES: u32 = 220;
 /// What a shape costs of a run is counted in units of this many cycles.
 const CYCLES_IN_A_COST: u32 = 5;
-/// All that `shape.terz` allows a run.
+/// All that `runs.s` allows a run.
 const STANDS_ALONE: u8 = 220;
 const STEP_BYTES: usize = 4;
 
@@ -37,9 +37,11 @@ pub struct Step {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Shape {
-    /// The bytes before its steps, which `shape.terz` names. A glyph has none.
+    /// The bytes before its steps, which the layer names. A glyph has none.
     pub header: Vec<u8>,
     pub steps: Vec<Step>,
+    /// The last column and row that its lines touch.
+    pub reach: [u8; 2],
     /// What drawing it takes, once the beam is there.
     pub cycles: u32,
     /// What it takes of a run, with the hop that follows.
@@ -70,7 +72,7 @@ pub fn picture(paths: &[Path]) -> Shape {
     let [right, bottom] = extent.map(|pixels| pixels.round() as u8);
     let header = vec![cost, right, bottom, placing[1] as u8, placing[0] as u8, entry_bytes as u8];
     let cycles = pen.cycles + pen.restarts * (PART_CYCLES + PLACING_CYCLES);
-    Shape { header, steps: pen.steps, cycles, cost }
+    Shape { header, steps: pen.steps, reach: [right, bottom], cycles, cost }
 }
 
 /// The steps lead from the glyph's bottom left to that of the next.
@@ -84,7 +86,7 @@ pub fn glyph(paths: &[Path]) -> Shape {
     let rates = [0, 1].map(|axis| next[axis] - pen.position[axis]);
     pen.steps.push(Step { rates, routine: "via_next_glyph" });
     let cost = cost(pen.cycles + GLYPH_HOP_CYCLES);
-    Shape { header: Vec::new(), steps: pen.steps, cycles: pen.cycles, cost }
+    Shape { steps: pen.steps, cycles: pen.cycles, cost, ..Shape::default() }
 }
 
 /// What a glyph takes of a run at twice the size.

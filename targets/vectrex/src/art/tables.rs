@@ -44,7 +44,7 @@ impl Table<'_> {
         );
     }
 
-    /// The table that `letters.s` reads, after the advance and the first character.
+    /// The table that `runs.s` reads, after the advance and the first character.
     pub fn write_costs(
         &self,
         kind: &str,

@@ -107,7 +107,7 @@ impl Pace {
             Some(format!(
                 "the picture fell below 50 Hz: in tick {delayed_tick} a frame was held back for \
                 {delay} cycles, by `via.claim()` or because the display list had no room for the \
-                old scene beside the new; the longest frame took {worst_frame}"
+                old scene beside the new (leave it more RAM, or `wipe(); tick();` first); the longest frame took {worst_frame}"
             ))
         } else {
             (*late_ticks > 0).then(|| {
