@@ -1,7 +1,6 @@
 //! Programs that must compile and run.
 
-use crate::harness::{Game, call, files_in, with_deep_stack, workspace};
-use std::fs;
+use crate::harness::{Game, call, files_in, with_deep_stack};
 use terzet_check::Goal;
 use terzet_ir::{Op, Style};
 
