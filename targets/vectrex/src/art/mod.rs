@@ -28,6 +28,8 @@ type Path = Vec<Point>;
 const COST_CYCLES: u32 = 32;
 /// A run's numbers have seven bits. Any further walls with patterns are drawn as plain pictures.
 const MOST_PATTERNS: usize = 128;
+/// Routing takes quadratic time, and a game may give any number of strokes.
+const MOST_ROUTED: usize = 256;
 
 struct Tile<'a> {
     /// Its place in the artwork.
@@ -147,13 +149,24 @@ fn cost_alone(shape: &Shape) -> u8 {
     cycles.div_ceil(COST_CYCLES).min(255) as u8
 }
 
-/// The game's own strokes, or else those that follow the bitmap.
+/// The game's own strokes, in their own order unless another is quicker; or else those that follow
+/// the bitmap.
 fn drawing(picture: &Picture) -> Vec<Path> {
+    let Some(given) = &picture.strokes else {
+        return route::paths(&straighten::segments(&trace::segments(picture)), 1);
+    };
     let point = |point: &[u8; 2]| point.map(|n| f32::from(n) / f32::from(STROKE_STEPS));
-    match &picture.strokes {
-        Some(paths) => paths.iter().map(|path| path.iter().map(point).collect()).collect(),
-        None => route::paths(&straighten::segments(&trace::segments(picture))),
+    let as_given = given.iter().map(|path| path.iter().map(point).collect()).collect_vec();
+    let segments = given.iter().flat_map(|path| {
+        let ends = path.iter().chain(path.iter().filter(|_| path.len() == 1));
+        ends.map(|end| end.map(i32::from)).tuple_windows().map(|(from, to)| [from, to])
+    });
+    let segments = segments.collect_vec();
+    if segments.len() > MOST_ROUTED {
+        return as_given;
     }
+    let routed = route::paths(&segments, STROKE_STEPS);
+    std::cmp::min_by_key(as_given, routed, |paths| strokes::picture(paths).cycles)
 }
 
 #[cfg(test)]
@@ -182,6 +195,13 @@ mod tests {
         assert_eq!(counts("..#.. ..#.. ##### ..#.. ..#.."), (2, 2), "a cross");
         assert_eq!(counts("#.#"), (2, 0), "two dots");
         assert_eq!(counts("... ..."), (0, 0));
+    }
+
+    #[test]
+    fn a_games_own_strokes_are_joined_up() {
+        let strokes = vec![vec![[0, 0], [32, 0]], vec![[0, 0], [0, 32]], vec![[32, 32]]];
+        let paths = drawing(&Picture { strokes: Some(strokes), ..picture("### ### ###") });
+        assert_eq!(paths.iter().map(Vec::len).sorted().collect_vec(), [1, 3]);
     }
 
     #[test]

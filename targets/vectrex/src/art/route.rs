@@ -1,21 +1,21 @@
 //! Orders a picture's lines so that the beam seldom moves in the dark.
 
-use super::Path;
-use super::straighten::point;
 use super::trace::{Pixel, Segment};
+use super::{Path, strokes};
 use itertools::Itertools;
 
 /// How many of the ends nearest the picture's origin are tried as the start.
 const STARTS: usize = 8;
 
-pub fn paths(segments: &[Segment]) -> Vec<Path> {
+/// The segments' ends count `steps` to a pixel.
+pub fn paths(segments: &[Segment], steps: u8) -> Vec<Path> {
     let ends = segments.iter().flatten().copied().sorted_by_key(|&end| (reach([0, 0], end), end));
+    let point = |end: Pixel| end.map(|n| n as f32 / f32::from(steps));
     let routes = ends.dedup().take(STARTS).map(|start| {
-        chains(segments, start).into_iter().map(|it| it.into_iter().map(point).collect()).collect()
+        let chains = chains(segments, start).into_iter();
+        chains.map(|chain| chain.into_iter().map(point).collect()).collect_vec()
     });
-    // Starting a path takes about as long as three lines.
-    let cost = |route: &Vec<Path>| route.iter().map(|path| path.len() + 2).sum::<usize>();
-    routes.min_by_key(cost).unwrap_or_default()
+    routes.min_by_key(|route| strokes::picture(route).cycles).unwrap_or_default()
 }
 
 /// Both axes move at once, so the longer decides how long a move takes.

@@ -73,6 +73,6 @@ fn fewest(curve: &[Pixel]) -> Vec<Pixel> {
     kept.map(|n| curve[n]).collect()
 }
 
-pub fn point(pixel: Pixel) -> Point {
+fn point(pixel: Pixel) -> Point {
     pixel.map(|n| n as f32)
 }
