@@ -9,7 +9,7 @@ use terzet_backend::{Job, Key, Machine, NoSources, Section, SectionKind, Stop, W
 use terzet_ir::Field;
 use terzet_schip::{Calculator, Rom, Schip};
 
-const ALL_DOORS: u32 = 0xF0;
+const ALL_DOORS: u32 = 0xF;
 const SIDE: u32 = 5;
 const LAST_X: u32 = 122;
 /// The numbers of the hunter among the hazards, and of the mirror among the lurkers.
@@ -100,9 +100,13 @@ impl Rainbow {
     /// `leave` until `main` runs again.
     fn enter(&self, layout: u32, hazard: u32, lurker: u32) -> (Calculator, Cost) {
         let mut calculator = self.started.clone();
-        for room in 0..SIDE * SIDE {
-            calculator.write(self.field("world.rooms.plan"), room, ALL_DOORS | layout);
-            calculator.write(self.field("world.rooms.life"), room, hazard << 4 | lurker);
+        let mob =
+            |list, number| self.built.program.fields[self.field(list)].initial(number).unsigned();
+        let [hazard, lurker] = [mob("mobs.HAZARDS", hazard), mob("mobs.LURKERS", lurker)];
+        let members =
+            [("layout", layout), ("marks", ALL_DOORS), ("hazard", hazard), ("lurker", lurker)];
+        for ((member, value), room) in iproduct!(members, 0..SIDE * SIDE) {
+            calculator.write(self.field(&format!("world.rooms.{member}")), room, value);
         }
         self.put_hero(&mut calculator, LAST_X, 41);
         self.hold_clock(&mut calculator);

@@ -45,9 +45,10 @@ fn a_random_player_meets_no_fault() {
 const FULLEST_ROOMS: &str = "use art; use hero; use mobs; use score; use world;
 fn main() {
     for layout in 0..len(art.LAYOUTS) {
-        for room in &world.rooms { room.plan = world.ALL_DOORS | layout as u8; }
+        for room in &world.rooms { room = world.Room { layout: layout as u8, marks: world.DOORS }; }
         hero.arrive(0, hero.START_Y);
-        for slot in 0..mobs.SLOTS { mobs.show(slot, art.HUNTER, 30 + 60 * slot, 20); }
+        mobs.hazard_body.show(art.HUNTER, 30, 20);
+        mobs.lurker_body.show(art.HUNTER, 90, 20);
         for n in 0..mobs.TRAIL { mobs.leave_trail(art.STONE, 40 * n, 20 * n); }
         score.figures.show(8888);
         for _ in 0..2 { tick(); }

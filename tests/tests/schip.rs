@@ -102,7 +102,7 @@ fn black_rainbow_keeps_its_figures() {
     at_most("straight", &game.straight(), 31.0, 29_000.0);
     at_most("diagonal", &game.diagonal(), 46.0, 42_000.0);
     at_most("idle", &[game.walking(&[])], 15.0, 11_088.0);
-    assert!(game.entities_of_a_random_room().cycles < 45_000.0);
+    at_most("entities", &[game.entities_of_a_random_room()], f64::MAX, 32_000.0);
     assert_eq!(game.dispatch(), 1.0);
 }
 

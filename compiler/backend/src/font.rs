@@ -36,8 +36,13 @@ pub fn glyph(character: u8) -> [u8; HEIGHT] {
 
 /// The rows of a character whose pixels are squares of `scale`, which is 1 or 2.
 pub fn scaled(character: u8, scale: usize) -> impl Iterator<Item = u8> {
-    let widened = move |row: u8| (0..8).fold(0, |bits, x| bits << 1 | row >> (7 - x / scale) & 1);
-    glyph(character).into_iter().flat_map(move |row| std::iter::repeat_n(widened(row), scale))
+    glyph(character)
+        .into_iter()
+        .flat_map(move |row| std::iter::repeat_n(widened(row, scale), scale))
+}
+
+pub fn widened(row: u8, scale: usize) -> u8 {
+    (0..8).fold(0, |bits, x| bits << 1 | row >> (7 - x / scale) & 1)
 }
 
 #[cfg(test)]

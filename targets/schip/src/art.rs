@@ -7,6 +7,9 @@
 
 use crate::instruction::sprite_cycles;
 use itertools::Itertools;
+use std::cmp::Reverse;
+use std::iter::successors;
+use std::ops::RangeInclusive;
 use terzet_backend::font;
 use terzet_ir::art::{Artwork, Constant, Converted, Picture};
 
@@ -18,16 +21,24 @@ pub fn convert(artwork: &Artwork) -> Converted {
     let heights = artwork.pictures.iter().map(height).collect_vec();
     let (rows, tall_rows) = best_heights(&heights);
     let drawn = |height| [rows, tall_rows].into_iter().find(|&it| height <= it).unwrap_or(LARGE);
-    let by_size = (0..heights.len()).sorted_by_key(|&n| drawn(heights[n])).collect_vec();
-    let (narrow, large) = by_size.split_at(by_size.partition_point(|&n| heights[n] < LARGE));
-    let bitmap =
-        |&n: &usize| (0..drawn(heights[n])).map(|y| row(&artwork.pictures[n], 0, y)).collect();
-    let sprites = Strip::pack(&narrow.iter().map(bitmap).collect_vec(), rows, 256 - large.len());
-    let first_large = sprites.numbers.last().map_or(1, |&last| usize::from(last) + 1);
-    let square = |&n: &usize| {
-        (0..LARGE).flat_map(|y| [0, 8].map(|x| row(&artwork.pictures[n], x, y))).collect()
+    let bitmap = |&n: &usize| -> Vec<u8> {
+        let (picture, rows) = (&artwork.pictures[n], drawn(heights[n]));
+        let lefts: &[usize] = if rows == LARGE { &[0, 8] } else { &[0] };
+        (0..rows).cartesian_product(lefts).map(|(y, &x)| row(picture, x, y)).collect()
     };
-    let squares = Strip::pack_squares(&large.iter().map(square).collect_vec(), 256 - first_large);
+    let mut by_size = (0..heights.len()).sorted_by_key(|&n| drawn(heights[n])).collect_vec();
+    for alike in by_size.chunk_by_mut(|&a, &b| drawn(heights[a]) == drawn(heights[b])) {
+        let width = 1 + usize::from(heights[alike[0]] == LARGE);
+        let order = overlapping_order(&alike.iter().map(bitmap).collect_vec(), width);
+        alike.copy_from_slice(&order.into_iter().map(|n| alike[n]).collect_vec());
+    }
+    let (narrow, large) = by_size.split_at(by_size.partition_point(|&n| heights[n] < LARGE));
+    // Where it tells sizes apart, the layer never draws the blank picture.
+    let blank_rows = if heights.iter().all(|&it| it <= rows) { rows } else { 1 };
+    let sprites =
+        Strip::pack(&narrow.iter().map(bitmap).collect_vec(), blank_rows, 256 - large.len());
+    let first_large = sprites.numbers.last().map_or(1, |&last| usize::from(last) + 1);
+    let squares = Strip::pack_squares(&large.iter().map(bitmap).collect_vec(), 256 - first_large);
     let large_numbers = squares.numbers.iter().map(|number| first_large as u8 + number);
     let mut numbers = vec![0; heights.len()];
     let in_order = sprites.numbers.iter().copied().chain(large_numbers);
@@ -45,16 +56,10 @@ pub fn convert(artwork: &Artwork) -> Converted {
         Constant::number("LARGE_STEP", squares.step as i64),
         Constant::bytes("LARGE_SPRITES", squares.bytes.into_iter().pad_using(1, |_| 0)),
     ];
-    constants.extend(glyphs(artwork, 1, ["GLYPH_AT", "GLYPH_STEP", "GLYPHS"]));
-    constants.extend(glyphs(artwork, 2, ["LARGE_GLYPH_AT", "LARGE_GLYPH_STEP", "LARGE_GLYPHS"]));
-    let doubled = (b'0'..=b'9').map(|digit| font::scaled(digit, 2).collect()).collect_vec();
-    let digits = Strip::overlap(&doubled);
-    constants.extend([
-        Constant::number("FIRST_CHARACTER", inked(artwork).min().unwrap_or(b'!').into()),
-        Constant::bytes("DIGITS", (b'0'..=b'9').flat_map(font::glyph)),
-        Constant::bytes("LARGE_DIGIT_AT", digits.numbers),
-        Constant::bytes("LARGE_DIGITS", digits.bytes),
-    ]);
+    let (first, last) = inked(artwork).minmax().into_option().unwrap_or((b'!', b'!'));
+    constants.push(Constant::number("FIRST_CHARACTER", first.into()));
+    constants.extend(glyphs(inked(artwork), first..=last, ["GLYPH_AT", "GLYPHS", "LARGE_GLYPHS"]));
+    constants.extend(glyphs(b'0'..=b'9', b'0'..=b'9', ["DIGIT_AT", "DIGITS", "LARGE_DIGITS"]));
     Converted { numbers, constants, ..Converted::default() }
 }
 
@@ -87,19 +92,51 @@ fn inked(artwork: &Artwork) -> impl Iterator<Item = u8> {
     artwork.characters.iter().copied().filter(|&character| character != b' ')
 }
 
-/// The number of each character from the first to the last one in use, their step, and the glyphs.
-fn glyphs(artwork: &Artwork, scale: usize, [at, step, strip]: [&'static str; 3]) -> [Constant; 3] {
-    let used = inked(artwork).map(font::drawn_as).sorted().dedup().collect_vec();
-    let bitmaps = used.iter().map(|&character| font::scaled(character, scale).collect());
-    let glyphs = Strip::pack(&bitmaps.collect_vec(), font::HEIGHT * scale, 256);
-    let (first, last) = inked(artwork).minmax().into_option().unwrap_or((b'!', b'!'));
-    let number =
-        |character| used.binary_search(&font::drawn_as(character)).map_or(0, |n| glyphs.numbers[n]);
+/// Where the glyph of each character in a range starts, the glyphs in use, and the same twice as large.
+fn glyphs(
+    used: impl Iterator<Item = u8>,
+    range: RangeInclusive<u8>,
+    [at, small, large]: [&'static str; 3],
+) -> [Constant; 3] {
+    let bitmaps = used.map(|it| font::glyph(it).to_vec()).sorted().dedup().collect_vec();
+    let mut strip = Vec::new();
+    for bitmap in overlapping_order(&bitmaps, 1).into_iter().map(|n| &bitmaps[n]) {
+        strip.extend_from_slice(&bitmap[overlap(&strip, bitmap, 1)..]);
+    }
+    let start = |it| strip.windows(font::HEIGHT).position(|rows| rows == font::glyph(it));
+    let starts =
+        range.map(|it| u8::try_from(start(it).unwrap_or(0)).expect("the font overlaps enough"));
     [
-        Constant::bytes(at, (first..=last).map(number)),
-        Constant::number(step, glyphs.step as i64),
-        Constant::bytes(strip, glyphs.bytes),
+        Constant::bytes(at, starts),
+        Constant::bytes(small, strip.iter().copied().pad_using(1, |_| 0)),
+        Constant::bytes(
+            large,
+            strip.iter().flat_map(|&row| [font::widened(row, 2); 2]).pad_using(1, |_| 0),
+        ),
     ]
+}
+
+/// How many bytes at the end of `earlier` start `later`, in whole rows of `width`.
+fn overlap(earlier: &[u8], later: &[u8], width: usize) -> usize {
+    (0..later.len()).rfind(|&len| len % width == 0 && earlier.ends_with(&later[..len])).unwrap_or(0)
+}
+
+/// An order in which each bitmap's foot is much like the next one's head. The pairs that overlap
+/// most are joined first.
+fn overlapping_order(bitmaps: &[Vec<u8>], width: usize) -> Vec<usize> {
+    let all = 0..bitmaps.len();
+    let pairs = all.clone().cartesian_product(all.clone());
+    let pairs = pairs.map(|(a, b)| (overlap(&bitmaps[a], &bitmaps[b], width), a, b));
+    let (mut next, mut is_follower) = (vec![None; bitmaps.len()], vec![false; bitmaps.len()]);
+    for (_, a, b) in pairs.filter(|it| it.0 > 0).sorted_by_key(|it| Reverse(it.0)) {
+        if next[a].is_none() && !is_follower[b] && !successors(Some(b), |&it| next[it]).contains(&a)
+        {
+            (next[a], is_follower[b]) = (Some(b), true);
+        }
+    }
+    all.filter(|&n| !is_follower[n])
+        .flat_map(|head| successors(Some(head), |&it| next[it]))
+        .collect()
 }
 
 /// Bitmaps in a row, overlapping where they agree.
@@ -129,22 +166,6 @@ impl Strip {
         strip.expect("each has a number of its own")
     }
 
-    /// A few bitmaps, each next one being that which overlaps the last most.
-    fn overlap(bitmaps: &[Vec<u8>]) -> Strip {
-        let mut strip = Strip { bytes: Vec::new(), step: 1, numbers: vec![0; bitmaps.len()] };
-        let mut left = (0..bitmaps.len()).collect_vec();
-        let shared = |bytes: &[u8], n: usize| {
-            (0..bitmaps[n].len()).rfind(|&len| bytes.ends_with(&bitmaps[n][..len])).unwrap_or(0)
-        };
-        while let Some(best) = left.iter().map(|&n| shared(&strip.bytes, n)).position_max() {
-            let n = left.remove(best);
-            strip.bytes.truncate(strip.bytes.len() - shared(&strip.bytes, n));
-            strip.numbers[n] = strip.bytes.len() as u8;
-            strip.bytes.extend(&bitmaps[n]);
-        }
-        strip
-    }
-
     fn append(&mut self, bitmap: &[u8], limit: usize) -> Option<()> {
         let agrees = |start: usize| self.bytes.iter().skip(start).zip(bitmap).all(|(a, b)| a == b);
         let after = usize::from(self.numbers.last().copied().unwrap_or(0));
@@ -154,5 +175,19 @@ impl Strip {
         self.bytes.extend(bitmap);
         self.numbers.push(number as u8);
         Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_choice_of_glyphs_starts_within_reach_of_a_byte() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for one_in in 2..60 {
+            let used = (b'!'..=b'_').filter(|_| random.u8(..one_in) > 0).collect_vec();
+            glyphs(used.into_iter(), b'!'..=b'_', ["", "", ""]);
+        }
     }
 }

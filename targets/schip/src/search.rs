@@ -19,14 +19,16 @@ const PATIENCE: usize = 1;
 /// Where the search for a small program starts.
 const LIKELY_GLOBAL_BYTES: usize = 3;
 /// Each shares more than the last, and loses more time.
-const SHARINGS: [Sharing; 4] = [Sharing(4.0), Sharing(1.0), Sharing(0.4), Sharing(0.1)];
+const SHARINGS: [Sharing; 4] = [Sharing(1.5), Sharing(0.6), Sharing(0.2), Sharing(0.05)];
+/// Attempts at a short ROM are compared at this.
+const MODERATE: Sharing = SHARINGS[0];
 const SMALLEST: Sharing = Sharing(0.0);
 /// Past this, rare code is made small.
 const ROOMY_BYTES: u32 = ROM_LIMIT / 8 * 7;
-/// Polishing saves no more bytes than this, and its luck no more than this.
+/// Polishing saves no more bytes than this, and another seed no more than this.
 const MOST_POLISHED: u32 = 80;
 const MOST_BY_LUCK: u32 = 30;
-const MOST_SEEDS: u64 = 8;
+const MOST_SEEDS: u64 = 6;
 /// No choice of residents halves a program, so little effort is spent on one this large.
 pub const HOPELESS_BYTES: u32 = 2 * ROM_LIMIT;
 
@@ -37,26 +39,32 @@ pub fn search(survey: &Survey) -> Result<Linked, BuildError> {
     if bytes >= HOPELESS_BYTES || (bytes < ROOMY_BYTES && !survey.is_frugal()) {
         return Ok(search.into_best());
     }
-    if survey.haste == 0.0 {
-        for seed in 0..MOST_SEEDS {
-            let reach = if seed == 0 {
-                0..=HOPELESS_BYTES
-            } else {
-                ROM_LIMIT + 1..=ROM_LIMIT + MOST_BY_LUCK
-            };
-            if reach.contains(&search.best().footprint()) {
-                search.polish(seed)?;
-            }
+    if survey.haste > 0.0 {
+        let rough = search.share(SMALLEST);
+        if rough.footprint() > ROM_LIMIT + MOST_POLISHED {
+            return Ok(rough);
         }
-        return Ok(search.into_best());
-    }
-    let rough = search.share(SMALLEST);
-    if rough.footprint() > ROM_LIMIT + MOST_POLISHED {
-        return Ok(rough);
+        let shared = search.share(MODERATE);
+        search.best.as_mut().expect(ALWAYS_POSSIBLE).linked = shared;
     }
     search.polish(0)?;
-    let shared = SHARINGS.into_iter().map(|sharing| search.share(sharing)).find(Linked::fits);
-    Ok(shared.unwrap_or_else(|| Some(search.share(SMALLEST)).filter(Linked::fits).unwrap_or(rough)))
+    // Luck is tried only where it may spare the program the next way of sharing.
+    let mut seeds = 1..MOST_SEEDS;
+    let sharings = SHARINGS.into_iter().filter(|_| survey.haste > 0.0).chain([SMALLEST]);
+    for sharing in sharings {
+        let mut linked = search.share(sharing);
+        while (ROM_LIMIT + 1..=ROM_LIMIT + MOST_BY_LUCK).contains(&linked.footprint())
+            && let Some(seed) = seeds.next()
+        {
+            if search.polish(seed)? {
+                linked = search.share(sharing);
+            }
+        }
+        if linked.fits() || sharing == SMALLEST {
+            return Ok(linked);
+        }
+    }
+    unreachable!("the last way of sharing is the smallest")
 }
 
 const ALWAYS_POSSIBLE: &str = "every step can be allocated when there are no residents";
@@ -153,7 +161,7 @@ impl<'a> Search<'a> {
             outcome => matches!(outcome, Allocation::Spilled),
         };
         improve(&mut code, self.survey.program);
-        let sharing = self.survey.is_frugal().then_some(SHARINGS[1]);
+        let sharing = (self.survey.is_frugal() || seed.is_some()).then_some(MODERATE);
         let linked = link(self.survey, code.into(), homes.into(), sharing);
         Ok(Some(Attempt { linked, residents, spills }))
     }
@@ -166,10 +174,10 @@ impl<'a> Search<'a> {
         self.best.expect(ALWAYS_POSSIBLE).linked
     }
 
-    fn polish(&mut self, seed: u64) -> Result<(), BuildError> {
+    /// Tells whether that made it better.
+    fn polish(&mut self, seed: u64) -> Result<bool, BuildError> {
         let residents = self.best.as_ref().expect(ALWAYS_POSSIBLE).residents.clone();
-        self.attempt(residents, Some(seed))?.into_iter().for_each(|it| _ = self.keep_better(it));
-        Ok(())
+        Ok(self.attempt(residents, Some(seed))?.is_some_and(|it| self.keep_better(it)))
     }
 
     fn share(&self, sharing: Sharing) -> Linked {

@@ -16,6 +16,13 @@ const LEAST_COMMON_CALLS: f32 = 1.0 / 10.0;
 /// In a program that is never measured and has no ticks, `main` counts as running this often.
 const LONE_RUN: f32 = 1.0 / 8.0;
 
+/// What it costs to run one more instruction in code of this weight, so as to share the rest. Halving
+/// at each branch makes the ways through a tick seem rarer than they are, so they count for more.
+pub fn price_of_delay(weight: f32) -> f32 {
+    let time = weight - 1.0;
+    time * (1.0 + 4.0 * time.min(1.0))
+}
+
 #[derive(Clone, Copy, Default)]
 struct Heat {
     /// Runs in a tick.

@@ -27,7 +27,21 @@ impl Truths {
             strict.extend((function.linkage != Linkage::Internal).then_some((func, None)));
             for data in function.blocks.values() {
                 for inst in data.insts.iter().filter(|inst| !matches!(inst.op, Op::Check(..))) {
-                    strict.extend(inst.op.operands().into_iter().filter_map(truth));
+                    match &inst.op {
+                        Op::Call(callee, args)
+                            if program.functions[*callee].linkage == Linkage::Internal =>
+                        {
+                            for (&param, &arg) in
+                                program.functions[*callee].params().iter().zip(args)
+                            {
+                                sources
+                                    .entry((*callee, Some(param)))
+                                    .or_default()
+                                    .extend(truth(arg));
+                            }
+                        }
+                        other => strict.extend(other.operands().into_iter().filter_map(truth)),
+                    }
                     let results = program.callees(&inst.op).iter().map(|&callee| (callee, None));
                     if let Some(result) = inst.result.and_then(|var| truth(var.into())) {
                         sources.entry(result).or_default().extend(results);

@@ -60,6 +60,8 @@ impl Pointer {
 pub struct Call {
     pub target: Address,
     pub callees: Vec<Func>,
+    /// The callee changes no memory and needs few registers, so a load may pass the call.
+    pub is_quiet: bool,
     /// The parameters, and the globals that live in registers.
     pub inputs: Regs,
     /// The result, and those globals that a callee may assign.
@@ -84,7 +86,7 @@ impl Call {
     /// A call of an area's steps.
     pub fn of_steps(area: Area) -> Call {
         let (target, inputs, outputs) = (Symbol::Area(area).into(), Regs::new(), Regs::new());
-        Call { target, callees: Vec::new(), inputs, outputs }
+        Call { target, callees: Vec::new(), is_quiet: false, inputs, outputs }
     }
 }
 

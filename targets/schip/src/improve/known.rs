@@ -182,7 +182,7 @@ impl Known {
                 call.callees
                     .iter()
                     .flat_map(|&it| spoiled[it].iter())
-                    .chain(call.callees.is_empty().then_some(Reg::I))
+                    .chain([Reg::I, Reg::VF].into_iter().filter(|_| call.callees.is_empty()))
                     .for_each(|it| self.forget(it));
                 self.forget_memory(None);
             }

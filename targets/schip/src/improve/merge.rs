@@ -1,12 +1,15 @@
 //! Keeps one copy of the steps that several paths begin or end with.
 
 use crate::code::*;
+use crate::survey::price_of_delay;
 use itertools::Itertools;
 use terzet_ir::Block;
 use terzet_ir::analysis::Cfg;
 
 /// Comparing the ends of blocks is quadratic.
 const MOST_WAYS: usize = 24;
+/// Where the ROM is short, `shrink` shares what this leaves.
+const RELUCTANCE: f32 = 2.0;
 
 pub fn common_ends(routine: &mut Routine) -> bool {
     let cfg = routine.cfg();
@@ -51,7 +54,11 @@ fn share_common_end(routine: &mut Routine, blocks: &[Block]) -> bool {
         let common = pairs.take_while(|(a, b)| a.does_the_same_as(b)).count();
         // Two ways into a block need one jump either way. Otherwise the colder one gains a jump.
         let is_free = blocks.len() == 2 && first.exit != Exit::Return;
-        let price = if is_free { 0.0 } else { first.weight.min(second.weight) - 1.0 };
+        let price = if is_free {
+            0.0
+        } else {
+            RELUCTANCE * price_of_delay(first.weight.min(second.weight))
+        };
         (common as f32 - price, common, a, b)
     });
     let best = gains.filter(|gain| gain.0 > 0.0 && gain.1 > 0).max_by(|a, b| a.0.total_cmp(&b.0));

@@ -14,6 +14,8 @@ pub struct Startup {
     labels: u32,
     /// Memory with a zero for each register.
     zeros: Option<Address>,
+    /// The registers that hold zero.
+    cleared: Vec<Reg>,
 }
 
 /// A table that rises by one amount after each run of one length, as a table of quotients does.
@@ -43,10 +45,14 @@ impl Startup {
     pub const ZEROING_STEP: u32 = 4;
 
     pub fn new() -> Startup {
-        Startup { items: vec![Item::Label(MAIN)], labels: 2, zeros: None }
+        Startup { items: vec![Item::Label(MAIN)], labels: 2, zeros: None, cleared: Vec::new() }
     }
 
     fn emit(&mut self, instruction: Instruction) {
+        instruction.for_each_write(&mut |reg| self.cleared.retain(|&it| it != reg));
+        self.cleared.extend(
+            (instruction.opcode == Opcode::Set && instruction.n == 0).then_some(instruction.x),
+        );
         self.items.push(Item::bare(instruction));
     }
 
@@ -62,7 +68,9 @@ impl Startup {
     }
 
     fn set(&mut self, reg: Reg, value: u8) {
-        self.emit(Instruction::xn(Opcode::Set, reg, value));
+        if value != 0 || !self.cleared.contains(&reg) {
+            self.emit(Instruction::xn(Opcode::Set, reg, value));
+        }
     }
 
     /// Runs `body` with `counter` going up by `step` from 0, `times` times.

@@ -45,7 +45,7 @@ impl Variables {
         data: &mut Vec<Piece>,
         is_short: bool,
     ) -> Variables {
-        let (banks, low_limit) = (Default::default(), room_below_rom(text));
+        let (banks, low_limit) = (Default::default(), room_below_rom(code, text));
         let mut all = Variables { banks, low_limit, startup: Startup::new() };
         let (mut locals, mut slots, mut initialised) = (Vec::new(), Vec::new(), Vec::new());
         for (area, data) in code.areas.iter().sorted_by_key(|it| std::cmp::Reverse(it.1.bytes)) {
@@ -85,6 +85,7 @@ impl Variables {
         for site in code.sites.keys().filter(|&site| !marks.contains(&Mark::Site(site))) {
             all.add(2, &[(Symbol::Site(site), 0)]);
         }
+        data.sort_by_key(|table| std::cmp::Reverse(table.bytes()));
         data.retain(|table| !(is_short && all.try_to_make(table)));
         all.startup.set_residents(initial_registers(survey, homes));
         all
@@ -117,13 +118,21 @@ impl Variables {
 /// A program that draws no built-in digit may overwrite the fonts. An access may start some way before
 /// its variable, and `i :=` cannot name an address below zero. Zeroing may run over a little, so this
 /// is a multiple of its step.
-fn room_below_rom(text: &Text) -> u32 {
+fn room_below_rom(code: &Code, text: &Text) -> u32 {
+    // The largest zeroed variable comes first, and gives the others room.
+    let zeroed = code.areas.iter().filter(|(_, data)| matches!(data.contents, Contents::Zeroed));
+    let first = zeroed.min_by_key(|it| std::cmp::Reverse(it.1.bytes));
+    let first = first.filter(|it| it.1.bytes <= u32::from(ROM_START - FONTS_END));
     let mut lowest = 0;
     for line in &text.lines {
         if line.is(Opcode::Digit) || line.is(Opcode::BigDigit) {
             lowest = FONTS_END.into();
-        } else if let Some(Address { symbol: Symbol::Area(_), offset }) = line.instruction.address {
-            lowest = lowest.max(-offset);
+        } else if let Some(Address { symbol: Symbol::Area(area), offset }) =
+            line.instruction.address
+            && !matches!(&code.areas[area].contents, Contents::Constant(it) if Stairs::of(it).is_none())
+        {
+            let room = first.filter(|it| it.0 != area).map_or(0, |it| it.1.bytes as i32);
+            lowest = lowest.max(-offset - room);
         }
     }
     let lowest = lowest.min(FONTS_END.into()) as u32;

@@ -18,6 +18,10 @@ pub fn merge(block: &mut BlockCode, regs: &mut PrimaryMap<Reg, Fallback>, widest
     for mut step in take(&mut block.steps) {
         match step.action {
             Action::Load(..) if hoist_load(&mut merged, &step, regs, widest).is_some() => continue,
+            Action::Load(..) if let Some(copies) = reuse_load(&merged, &step) => {
+                merged.extend(copies);
+                continue;
+            }
             Action::Store(..) => while sink_store(&mut merged, &mut step, widest).is_some() {},
             _ => {}
         }
@@ -131,9 +135,26 @@ fn commutes(access: &Step, other: &Step) -> bool {
     let spoils = |writer: &Step, user: &Step| {
         writer.writes().iter().any(|reg| user.reads().contains(reg) || user.writes().contains(reg))
     };
-    let is_barrier =
-        matches!(other.action, Action::Call(_) | Action::Keep(_)) || other.mark.is_some();
+    let is_barrier = match &other.action {
+        Action::Call(call) => !call.is_quiet || !matches!(access.action, Action::Load(..)),
+        action => matches!(action, Action::Keep(_)),
+    } || other.mark.is_some();
     !(clash || is_barrier || spoils(access, other) || spoils(other, access))
+}
+
+/// Copies of what an earlier load fetched, if it fetched all that this one would.
+fn reuse_load(earlier: &[Step], load: &Step) -> Option<Vec<Step>> {
+    let Action::Load(results, pointer) = &load.action else { return None };
+    earlier.iter().rev().take(REACH).take_while(|step| commutes(load, step)).find_map(|step| {
+        let Action::Load(batch, start) = &step.action else { return None };
+        let at = usize::try_from(distance(start, pointer)?).ok()?;
+        let copies = results.iter().zip(batch.get(at..at + results.len())?);
+        Some(
+            copies
+                .map(|(&to, &from)| Step::new(Action::Do(Byte::Reg(from).copied_to(to)), load.span))
+                .collect(),
+        )
+    })
 }
 
 fn hoist_load(

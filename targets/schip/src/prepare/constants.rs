@@ -4,7 +4,12 @@
 use crate::code::*;
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
-use terzet_ir::{Func, Function, Span};
+use std::collections::BTreeSet;
+use terzet_ir::analysis::Cfg;
+use terzet_ir::{Block, Func, Function, Span};
+
+/// A weight.
+const LIKELIER: f32 = 1.25;
 
 /// What a function does with the constants' registers.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -25,8 +30,13 @@ pub fn provide(code: &mut Code) {
     let setting = |&(reg, value)| Action::Do(Byte::Const(value).copied_to(reg));
     let settings = constants.iter().map(|it| Step::new(setting(it), Span::default())).collect();
     let mut provider = Provider { regs, settings, manners: SecondaryMap::new() };
+    let restorers = restorers(code);
     for routine in &mut code.routines {
-        let manner = if routine.func == entry { Manner::Borrows } else { provider.manner(routine) };
+        let manner = match routine.func {
+            func if func == entry => Manner::Borrows,
+            func if restorers.contains(&func) => Manner::Keeps,
+            _ => provider.manner(routine),
+        };
         provider.manners[routine.func] = manner;
         routine.keeps_constants = manner == Manner::Keeps;
         routine.blocks.values_mut().for_each(|block| provider.within(block, manner));
@@ -36,6 +46,44 @@ pub fn provide(code: &mut Code) {
             first.steps.splice(..0, provider.settings.clone());
         }
     }
+}
+
+/// Each callee of a dispatch in common code may be rare, though together they are not. So each puts
+/// back what it borrows, which is often nothing, and so does what only they call, and last.
+fn restorers(code: &Code) -> BTreeSet<Func> {
+    let (mut restorers, mut others) = (BTreeSet::new(), BTreeSet::new());
+    let mut dispatched = BTreeSet::<Func>::new();
+    for routine in code.routines.iter().rev() {
+        let is_handed_over = restorers.remove(&routine.func)
+            && !others.contains(&routine.func)
+            && may_call_nothing(routine);
+        let is_rare = !routine.blocks[Function::ENTRY].is_common;
+        let restores = is_rare && (is_handed_over || dispatched.contains(&routine.func));
+        restorers.extend(restores.then_some(routine.func));
+        for block in routine.blocks.values() {
+            for (position, step) in block.steps.iter().enumerate() {
+                let Action::Call(call) = &step.action else { continue };
+                let is_last = block.exit == Exit::Return && position + 2 == block.steps.len();
+                if block.is_common && call.callees.len() > 1 {
+                    dispatched.extend(&call.callees);
+                } else if restores && is_last && call.callees.len() == 1 {
+                    restorers.extend(&call.callees);
+                } else {
+                    others.extend(call.callees.iter().copied());
+                }
+            }
+        }
+    }
+    restorers
+}
+
+fn may_call_nothing(routine: &Routine) -> bool {
+    let is_quiet = |block: Block| routine.blocks[block].calls().next().is_none();
+    let onward = |block| {
+        if is_quiet(block) { routine.blocks[block].exit.targets() } else { Default::default() }
+    };
+    let cfg = Cfg::from_successors(onward);
+    cfg.order().iter().any(|&block| is_quiet(block) && routine.blocks[block].exit == Exit::Return)
 }
 
 struct Provider {
@@ -88,13 +136,16 @@ impl Provider {
         }
     }
 
-    /// All the rare ways into a common block share one block of settings.
+    /// The rare ways into a common block share one block of settings, except for the likelier ones,
+    /// which may need none.
     fn between_blocks(&self, routine: &mut Routine) {
         let cfg = routine.cfg();
-        for &to in cfg.order() {
+        for &to in cfg.order().iter().filter(|&&to| routine.blocks[to].is_common).collect_vec() {
             let is_rare = |&from: &_| !routine.blocks[from].is_common;
-            let ways = cfg.predecessors(to).iter().copied().filter(is_rare).collect_vec();
-            if routine.blocks[to].is_common && !ways.is_empty() {
+            let ways = cfg.predecessors(to).iter().copied().filter(is_rare);
+            let (likelier, rest): (Vec<_>, _) =
+                ways.partition(|&from| routine.blocks[from].weight > LIKELIER);
+            for ways in likelier.chunks(1).chain([&rest[..]]).filter(|ways| !ways.is_empty()) {
                 let time: f32 = ways.iter().map(|&from| routine.blocks[from].weight - 1.0).sum();
                 let between = routine.blocks.push(BlockCode {
                     steps: self.settings.clone(),
@@ -102,7 +153,7 @@ impl Provider {
                     weight: routine.blocks[to].weight.min(1.0 + time),
                     ..BlockCode::default()
                 });
-                for from in ways {
+                for &from in ways {
                     routine.blocks[from].exit.retarget(|it| if it == to { between } else { it });
                 }
             }

@@ -13,14 +13,15 @@ use terzet_ir::{Func, Function};
 
 /// The most bytes in a `load` or `save`, where registers are not short.
 const WIDEST_BATCH: usize = 10;
+const QUIET_REGISTERS: usize = 4;
 
 pub fn prepare(code: &mut Code) {
     let (free, constants) = (15 - code.globals.len(), code.constants.len());
     let mut routines = std::mem::take(&mut code.routines);
     let entry = routines.last().expect("there is an entry").func;
-    let mut wanted = BTreeMap::<Func, Vec<Reg>>::new();
+    let mut summaries = BTreeMap::new();
     for routine in &mut routines {
-        drop_unwanted_arguments(routine, &wanted);
+        use_summaries(routine, &summaries);
         remove_dead_steps(routine);
         routine.blocks.values_mut().for_each(|block| copies::propagate(block, &code.regs));
         remove_dead_steps(routine);
@@ -40,18 +41,35 @@ pub fn prepare(code: &mut Code) {
         if may_shelter && shelter::pressure(routine, &live) > free + 1 {
             shelter::shelter(routine, code.aside(entry));
         }
-        wanted.insert(routine.func, live.before(Function::ENTRY).to_vec());
+        let is_quiet =
+            only_computes(routine) && shelter::pressure(routine, &live) <= QUIET_REGISTERS;
+        summaries.insert(
+            routine.func,
+            Summary { wanted: live.before(Function::ENTRY).to_vec(), is_quiet },
+        );
     }
     code.routines = routines;
     constants::provide(code);
     code.routines.iter_mut().for_each(|routine| drop(remove_dead_steps(routine)));
 }
 
-fn drop_unwanted_arguments(routine: &mut Routine, wanted: &BTreeMap<Func, Vec<Reg>>) {
+/// What the callers of a routine may count on.
+struct Summary {
+    wanted: Vec<Reg>,
+    is_quiet: bool,
+}
+
+fn only_computes(routine: &Routine) -> bool {
+    routine.steps().all(|step| step.is_pure() || matches!(step.action, Action::Keep(_)))
+}
+
+fn use_summaries(routine: &mut Routine, summaries: &BTreeMap<Func, Summary>) {
     for step in routine.blocks.values_mut().flat_map(|block| &mut block.steps) {
         if let Action::Call(call) = &mut step.action {
             let callees = &call.callees;
-            let is_wanted = |reg: &Reg| callees.iter().any(|callee| wanted[callee].contains(reg));
+            let is_wanted =
+                |reg: &Reg| callees.iter().any(|callee| summaries[callee].wanted.contains(reg));
+            call.is_quiet = matches!(callees[..], [only] if summaries[&only].is_quiet);
             call.inputs.retain(|reg| !reg.is_virtual() || is_wanted(reg));
         }
     }

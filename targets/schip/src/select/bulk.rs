@@ -5,6 +5,8 @@ use terzet_ir::Place;
 
 /// The name of the intrinsic that zeroes a constant number of bytes.
 pub const FILL: &str = "fill with zeros";
+/// VF too can hold a zero.
+const ZEROS: usize = Reg::GENERAL_COUNT + 1;
 const FLAG_REGISTERS: usize = 8;
 
 fn point(at: impl Into<Address>) -> Instruction {
@@ -18,9 +20,9 @@ fn transfer(opcode: Opcode, bytes: usize) -> Instruction {
 impl Selector<'_> {
     pub(super) fn fill(&mut self, place: &Place, len: usize) {
         let (start, zeros) = (self.pointer(place).base, self.zeros());
-        let mut body = vec![point(Symbol::Area(zeros)), transfer(Opcode::Load, Reg::GENERAL_COUNT)];
-        for done in (0..len).step_by(Reg::GENERAL_COUNT) {
-            let bytes = (len - done).min(Reg::GENERAL_COUNT);
+        let mut body = vec![point(Symbol::Area(zeros)), transfer(Opcode::Load, ZEROS)];
+        for done in (0..len).step_by(ZEROS) {
+            let bytes = (len - done).min(ZEROS);
             body.extend([point(start.plus(done as i32)), transfer(Opcode::Save, bytes)]);
         }
         let name = format!("zero {}", self.survey.program.fields[place.field].name);
@@ -28,7 +30,7 @@ impl Selector<'_> {
     }
 
     fn zeros(&mut self) -> Area {
-        let zeros = || AreaData::new("zeros".into(), Reg::GENERAL_COUNT, Contents::Zeroed);
+        let zeros = || AreaData::new("zeros".into(), ZEROS, Contents::Zeroed);
         *self.whole.zeros.get_or_insert_with(|| self.whole.selection.code.areas.push(zeros()))
     }
 

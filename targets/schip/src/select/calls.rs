@@ -103,7 +103,7 @@ impl Selector<'_> {
         }
         let target = Symbol::Function(callees[0]).into();
         let callees = callees.iter().copied().unique().collect();
-        Call { target, callees, inputs, outputs }
+        Call { target, callees, is_quiet: false, inputs, outputs }
     }
 
     pub(super) fn dispatch(

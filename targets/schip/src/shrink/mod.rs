@@ -11,6 +11,7 @@ mod tidy;
 pub use text::{Line, Owner, Text};
 
 use crate::CALL_DEPTH_LIMIT;
+use crate::survey::price_of_delay;
 use flow::Flow;
 
 /// How much of its weight the time counts for that shared code loses. At zero only size matters.
@@ -20,7 +21,7 @@ pub struct Sharing(pub f32);
 impl Sharing {
     /// The price of running so many more instructions on the way through `line`.
     fn loss(self, line: &Line, instructions: f32) -> f32 {
-        self.0 * instructions * (line.weight - 1.0)
+        self.0 * instructions * price_of_delay(line.weight)
     }
 }
 

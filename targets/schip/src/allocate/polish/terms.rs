@@ -5,12 +5,15 @@ use super::graph::Graph;
 use crate::code::*;
 use crate::instruction::Reg;
 use crate::live::Live;
+use cranelift_entity::EntityRef;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// What an instruction is likely to save by being in a run that another has the very registers of.
 const LIKENESS: f32 = 0.375;
+/// Several nodes often share the cost of a register.
+const BORROWING: f32 = 0.7;
 /// Runs of this many steps are compared.
 const RUNS: [usize; 3] = [1, 2, 3];
 /// In code that weighs more, runs are seldom shared.
@@ -20,6 +23,8 @@ type Nodes = SmallVec<[usize; 4]>;
 
 enum Term {
     Copy(usize, usize),
+    /// A constant must be put back if the node has this colour or a higher one.
+    Borrow(usize, Colour),
     /// It needs no copies if its results are in a row, with none of the `others` below them.
     Load {
         results: Nodes,
@@ -60,6 +65,12 @@ impl Terms {
         for routine in &code.routines {
             let cfg = routine.cfg();
             let live = Live::of(routine, &cfg);
+            if let Some(first) = code.constants.values().min().filter(|_| routine.keeps_constants) {
+                let written = routine.steps().flat_map(Step::writes).filter(|reg| reg.is_virtual());
+                for node in written.map(|reg| graph.node(reg)).sorted().dedup() {
+                    terms.add(Term::Borrow(node, first.index() as Colour), BORROWING, graph);
+                }
+            }
             for &block in cfg.order() {
                 terms.add_copies(routine, block, &live, graph);
                 for (shapes, size, nodes) in runs(&routine.blocks[block], graph) {
@@ -128,6 +139,7 @@ impl Terms {
     fn add(&mut self, term: Term, weight: f32, graph: &Graph) {
         let nodes = match &term {
             Term::Copy(a, b) => vec![*a, *b],
+            Term::Borrow(node, _) => vec![*node],
             Term::Load { results, others } => [&results[..], others].concat(),
             Term::Like { nodes, .. } => nodes.to_vec(),
         };
@@ -193,6 +205,9 @@ impl Terms {
 impl Term {
     fn state(&self, colours: &[Colour]) -> u64 {
         match self {
+            Term::Borrow(node, first) => {
+                u64::from((*first..Reg::GENERAL_COUNT as Colour).contains(&colours[*node]))
+            }
             Term::Copy(a, b) => u64::from(colours[*a] != colours[*b]),
             Term::Load { results, others } => {
                 let first = colours[results[0]];
@@ -224,8 +239,12 @@ fn runs(block: &BlockCode, graph: &Graph) -> Vec<(Vec<Shape>, usize, Nodes)> {
         !matches!(step.action, Action::Keep(_))
             && step.copy().is_none_or(|(a, b)| graph.node(a) != graph.node(b))
     };
-    let steps =
-        block.steps.iter().filter(is_code).filter(|_| block.weight <= HOTTEST_SHARED).collect_vec();
+    let test = match block.exit {
+        Exit::Branch(test, ..) => Some(Step::new(Action::Do(test), block.exit_span)),
+        _ => None,
+    };
+    let steps = block.steps.iter().chain(&test).filter(is_code);
+    let steps = steps.filter(|_| block.weight <= HOTTEST_SHARED).collect_vec();
     let mut runs = Vec::new();
     for run in RUNS.into_iter().flat_map(|len| steps.windows(len)) {
         let (mut nodes, mut size) = (Nodes::new(), 0);
