@@ -44,12 +44,10 @@ fn private_body(text: &Text, flow: &Flow, call: usize) -> Option<BTreeSet<usize>
     }
     let is_jump = |&&at: &&usize| text.lines[at].is(Opcode::Jump);
     let entries: u32 = body.iter().map(|&at| flow.entries[at]).sum();
-    let is_shut = |&at: &usize| {
-        !text.is_fallen_into(at)
-            || (at > 0
-                && body.contains(&(at - 1))
-                && !(text.is_guarded(at - 1) && !body.contains(&(at - 2))))
-    };
+    let holds = |at: Option<usize>| at.is_some_and(|at| body.contains(&at));
+    let is_skipped_to = |at: usize| at > 1 && text.is_guarded(at - 1) && !holds(Some(at - 2));
+    let is_shut =
+        |&at: &usize| !text.is_fallen_into(at) || (holds(at.checked_sub(1)) && !is_skipped_to(at));
     (entries as usize == 1 + body.iter().filter(is_jump).count() && body.iter().all(is_shut))
         .then_some(body)
 }
