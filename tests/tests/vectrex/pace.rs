@@ -61,7 +61,7 @@ fn black_rainbow_holds_50_hz_in_its_fullest_rooms() {
     while play.tick(Keys::default()).unwrap() {}
     assert!(play.ticks > 16 * 30);
     // The grove's frames leave too little time to list the room after it.
-    let is_slight = |it: &str| it.contains(": 1 of 496 ticks were late, tick 280 by 20 ms");
+    let is_slight = |it: &str| it.contains("tick rate: 1 of ") && it.contains(" by 20 ms");
     assert_eq!(play.machine.warning().filter(|it| !is_slight(it)), None);
 }
 

@@ -158,6 +158,15 @@ fn text_wraps_around_the_canvas_and_is_clipped_at_its_edges() {
 }
 
 #[test]
+fn a_row_of_tiles_wraps_around_the_canvas() {
+    let screen = last_screen(
+        "art DOT { \"#\" } var it: Board(4, 1, x: 112, y: 20);
+        fn main() { for n in 0..4 { it.set(n, 0, DOT); } }",
+    );
+    assert_extent(&screen, [0.5, 20.5, 120.5, 20.5]);
+}
+
+#[test]
 fn a_counter_shows_its_last_digits() {
     for (value, digits, text) in
         [(7, 1, "7"), (99, 3, "099"), (65_535, 7, "0065535"), (1234, 2, "34")]
