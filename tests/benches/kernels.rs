@@ -18,6 +18,8 @@ fn main() {
     for (name, it) in more.into_iter().chain([("geometric mean", mean)]) {
         println!("{name:24}{:>18}", format!("{} ({:4})", it.cycles, it.bytes));
     }
+    terzet_tests::macforth::print_kernels();
+    terzet_tests::macforth::print_electrocrab();
 }
 
 /// A second mean leaves out the `outlier`, on which gcc is far behind.

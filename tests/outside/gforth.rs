@@ -2,24 +2,36 @@
 
 use std::io::Write;
 use std::process::{Command, Stdio};
-use terzet::{Checks, Goal, Loaded, Project, for_each_target, target_named};
-use terzet_tests::programs_in;
+use terzet::{
+    Built, Checks, DEFAULT_SEED, Goal, HOST, Loaded, Project, for_each_target, target_named,
+};
+use terzet_macforth::{MacForth, key_map};
+use terzet_tests::{examples_for, programs_in};
 
-const SHIM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/outside/gforth/macforth.fs");
+const SHIMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/outside/gforth");
 /// Each line was typed at both real kernels, on an emulated 68000, and the stack read afterwards.
 const PROBES: &str = include_str!("gforth/probes.tsv");
 const VERSIONS: [&str; 2] = ["1.2", "K3.4"];
+const MOST_TICKS: usize = 1000;
 const CLEAN_END: &str = "(empty)";
 
-/// What the shim prints when `word` reads this text.
-fn gforth(version: &str, word: &str, text: &[u8]) -> String {
+/// What the shim prints when `word` reads this text. `setup` starts with a version.
+fn gforth(setup: &str, word: &str, text: &[u8]) -> String {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(text).unwrap();
-    let command = format!("{version} s\" {}\" {word} bye", file.path().display());
-    let output = (Command::new("timeout").args(["60", "gforth", SHIM, "-e", &command]))
-        .stdin(Stdio::null())
-        .output()
-        .unwrap();
+    let command = format!("{setup} s\" {}\" {word} bye", file.path().display());
+    let output = (Command::new("timeout").args([
+        "60",
+        "gforth",
+        "macforth.fs",
+        "toolbox.fs",
+        "-e",
+        &command,
+    ]))
+    .current_dir(SHIMS)
+    .stdin(Stdio::null())
+    .output()
+    .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap().trim_end().into()
 }
@@ -30,8 +42,12 @@ fn load(project: &Project) -> Loaded {
 
 fn run_test(loaded: &Loaded, number: usize, checks: Checks, version: &str) -> String {
     let built = loaded.build(Goal::Test(number), checks).unwrap();
+    load_source(&built, version)
+}
+
+fn load_source(built: &Built, setup: &str) -> String {
     let source = built.image.files().iter().find(|file| file.extension == "4th").unwrap();
-    gforth(version, "load-file", &source.bytes)
+    gforth(setup, "load-file", &source.bytes)
 }
 
 #[test]
@@ -63,6 +79,27 @@ fn the_corpus_passes_as_forth_source() {
             }
         }
     });
+}
+
+#[test]
+fn every_example_plays_its_replay_as_forth_source() {
+    for (example, version) in examples_for(&MacForth).iter().zip(VERSIONS.iter().cycle()) {
+        let (seed, host) = (example.replay.seed.unwrap_or(DEFAULT_SEED), example.build(HOST));
+        let (mut play, mut maps) = (host.play(seed), tempfile::NamedTempFile::new().unwrap());
+        for keys in example.replay.keys().take(MOST_TICKS) {
+            assert!(play.tick(keys).unwrap());
+            maps.write_all(&key_map(keys)).unwrap();
+        }
+        let lit = play
+            .machine
+            .screen()
+            .levels
+            .into_iter()
+            .map(|level| if level == 0 { '0' } else { '1' });
+        let setup = format!("{version} {seed} s\" {}\" replay", maps.path().display());
+        let shown = load_source(&example.build(&MacForth), &setup);
+        assert!(shown == lit.collect::<String>(), "{} in {version}: {shown:.200}", example.name);
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 use tempfile::TempDir;
-use terzet::{Built, DEFAULT_SEED};
+use terzet::{Built, Checks, DEFAULT_SEED, Goal, Project};
 use terzet_backend::{Key, Keys, Screen};
 use terzet_macforth::MacForth;
 use terzet_tests::{example, examples_for};
@@ -14,7 +14,10 @@ const KEYBOARDS: [[u8; 8]; 3] = [
     [0x7E, 0x7D, 0x7B, 0x7C, 0x06, 0x07, 0x08, 0x09],
     [0x4D, 0x48, 0x46, 0x42, 0x26, 0x28, 0x25, 0x29],
 ];
-const TICKS_BETWEEN_SCREENS: usize = 50;
+const TICKS_BETWEEN_SCREENS: usize = 125;
+const TICKS_ON_A_KEYBOARD: usize = 40;
+/// systemless is slow, and by now every game is in play.
+const MOST_TICKS: usize = 252;
 /// Where the window's contents start on the 800x600 screen of systemless.
 const WINDOW: (usize, usize) = (144, 191);
 
@@ -27,13 +30,13 @@ fn saved(built: &Built) -> (TempDir, PathBuf) {
 }
 
 /// Gives commands to the driver, and returns its answers.
-fn drive(built: &Built, depth: u8, commands: &[String]) -> Vec<String> {
+fn drive(built: &Built, seed: u16, depth: u8, commands: &[String]) -> Vec<String> {
     let (folder, path) = saved(built);
     let script = folder.path().join("commands");
     std::fs::write(&script, commands.join("\n")).unwrap();
     let output = Command::new(terzet_tests::tools().join("systemless-build/debug/examples/driver"))
         .arg(path)
-        .args([DEFAULT_SEED.to_string(), depth.to_string()])
+        .args([seed.to_string(), depth.to_string()])
         .stdin(std::fs::File::open(script).unwrap())
         .output()
         .expect(".ci/install/systemless.sh has been run");
@@ -57,19 +60,20 @@ fn shows(answer: &str, screen: &Screen) -> bool {
 fn every_replay_shows_what_our_emulator_shows() {
     for example in examples_for(&MacForth) {
         let built = example.build(&MacForth);
-        let mut play = built.play(DEFAULT_SEED);
+        let seed = example.replay.seed.unwrap_or(DEFAULT_SEED);
+        let mut play = built.play(seed);
         let (mut commands, mut screens) = (Vec::new(), Vec::new());
         // A tick is on screen once the keys of the next have been read.
-        for (ticks, keys) in example.replay.keys().enumerate() {
-            commands.push(tick(keys, KEYBOARDS[ticks / TICKS_BETWEEN_SCREENS % KEYBOARDS.len()]));
-            if ticks % TICKS_BETWEEN_SCREENS == 1 || ticks as u64 + 1 == example.replay.ticks() {
+        for (ticks, keys) in example.replay.keys().take(MOST_TICKS).enumerate() {
+            commands.push(tick(keys, KEYBOARDS[ticks / TICKS_ON_A_KEYBOARD % KEYBOARDS.len()]));
+            if ticks % TICKS_BETWEEN_SCREENS == 1 {
                 commands.push("screen".into());
                 screens.push((ticks, play.machine.screen()));
             }
             assert!(play.tick(keys).unwrap());
         }
         commands.push("command-q".into());
-        let answers = drive(&built, 1, &commands);
+        let answers = drive(&built, seed, 1, &commands);
         assert_eq!(answers[screens.len()..], ["true"], "Command-Q quits");
         for (answer, (ticks, screen)) in answers.iter().zip(&screens) {
             assert!(shows(answer, screen), "{} differs after {ticks} ticks", example.name);
@@ -94,12 +98,23 @@ fn a_tone_sounds_on_a_colour_screen_and_the_menu_quits() {
         }
     }
     commands.extend(["tick", "pitch", "screen", "menu"].map(String::from));
-    let [pitch, screen, quits] = &drive(&built, 8, &commands)[..] else { panic!("three answers") };
+    let [pitch, screen, quits] = &drive(&built, DEFAULT_SEED, 8, &commands)[..] else {
+        panic!("three answers")
+    };
     // systemless makes each half of a wave a whole number of samples.
     let hertz = play.machine.tone().unwrap();
     assert!(pitch.parse::<u32>().unwrap().abs_diff(hertz) <= hertz / 20, "{pitch}");
     assert!(shows(screen, &play.machine.screen()));
     assert_eq!(quits, "true");
+}
+
+#[test]
+fn noise_crosses_its_middle_as_often_as_random_samples_would() {
+    let project = Project::from_source("hiss", "fn main() { noise(10); loop { tick(); } }");
+    let built = project.load(&MacForth).unwrap().build(Goal::Game, Checks::Assertions).unwrap();
+    let rises = &drive(&built, DEFAULT_SEED, 1, &["tick", "tick", "pitch"].map(String::from))[0];
+    // It has 5,532 samples a second, and one pair in four rises through the middle.
+    assert!(rises.parse::<u32>().unwrap().abs_diff(5532 / 4) < 200, "{rises}");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use terzet::{Built, Checks, DEFAULT_SEED, Goal, HOST, Project};
 use terzet_backend::{Key, Keys, Target};
 use terzet_macforth::MacForth;
 use terzet_tests::examples_for;
-use terzet_tests::macforth::kernel_cycles;
+use terzet_tests::macforth::{ORIGINAL_BYTES, electrocrab, kernel_cycles};
 
 const SCALE: usize = 4;
 /// Two frames of the screen.
@@ -37,8 +37,8 @@ fn the_window_is_the_hosts_canvas_enlarged() {
 }
 
 /// Each tick after the first that left no time to wait, with its cycles. The first opens the window.
-fn late_ticks(built: &Built, keys: impl Iterator<Item = Keys>) -> Vec<(u64, u64)> {
-    let mut play = built.play(DEFAULT_SEED);
+fn late_ticks(built: &Built, seed: u16, keys: impl Iterator<Item = Keys>) -> Vec<(u64, u64)> {
+    let mut play = built.play(seed);
     let ends = keys.map_while(|keys| {
         let goes_on = play.tick(keys).unwrap();
         let waited = play.machine.waiting().cycles;
@@ -53,14 +53,15 @@ fn late_ticks(built: &Built, keys: impl Iterator<Item = Keys>) -> Vec<(u64, u64)
 fn every_example_holds_its_tick_rate() {
     for example in examples_for(&MacForth) {
         let keys = example.replay.keys().chain([Keys::default()]);
-        assert_eq!(late_ticks(&example.build(&MacForth), keys), [], "{}", example.name);
+        let seed = example.replay.seed.unwrap_or(DEFAULT_SEED);
+        assert_eq!(late_ticks(&example.build(&MacForth), seed, keys), [], "{}", example.name);
     }
 }
 
 #[test]
 fn a_crowd_and_a_scrolling_board_hold_30_ticks_a_second() {
     for name in ["crowd.terz", "scroll.terz"] {
-        assert_eq!(late_ticks(&build(name, &MacForth), idle(40)), [], "{name}");
+        assert_eq!(late_ticks(&build(name, &MacForth), DEFAULT_SEED, idle(40)), [], "{name}");
     }
 }
 
@@ -69,7 +70,8 @@ fn a_late_tick_is_seen() {
     let source = "var n: u16;
         fn main() { for t in 0..9 { if t == 4 { while opaque(n) < 9000 { n += 1; } } tick(); } }";
     let loaded = Project::from_source("slow", source).load(&MacForth).unwrap();
-    let late = late_ticks(&loaded.build(Goal::Game, Checks::Assertions).unwrap(), idle(9));
+    let late =
+        late_ticks(&loaded.build(Goal::Game, Checks::Assertions).unwrap(), DEFAULT_SEED, idle(9));
     assert!(matches!(late[..], [(5, cycles)] if cycles > TICK_CYCLES), "{late:?}");
 }
 
@@ -80,6 +82,14 @@ fn the_kernels_keep_their_speed() {
         means.into_iter().zip([(1_070_000, 335_000), (1_950_000, 520_000)])
     {
         assert!(macforth <= most.0 && ours <= most.1, "{macforth} and {ours} cycles");
+    }
+}
+
+#[test]
+fn the_electrocrab_is_smaller_and_faster_than_the_original() {
+    for path in electrocrab() {
+        assert!(path.bytes <= ORIGINAL_BYTES, "{} bytes", path.bytes);
+        assert!(path.cycles <= path.original_cycles.min(5_500), "{}: {}", path.name, path.cycles);
     }
 }
 

@@ -15,5 +15,6 @@ mod source;
 mod target;
 mod threaded;
 
+pub use emulator::key_map;
 pub use model::{WordCost, costs_on_macforth};
 pub use target::MacForth;

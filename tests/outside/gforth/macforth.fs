@@ -205,6 +205,8 @@ m: CMOVE>   rot at rot at rot cmove> ;m
 2 macro J         r> r> r@ -rot >r >r
 2 macro I+        r@ + wrap
 2 macro I-        r@ - wrap
+2 macro I@        r@ long@
+2 macro I!        r@ long!
 2 macro IC@       r@ byte@
 2 macro IC!       r@ byte!
 2 macro I+@       r@ + long@

@@ -19,6 +19,7 @@ use sound::{FREE_FORM_CYCLES, Playing};
 use std::time::Duration;
 use terzet_backend::{Keys, Machine, Screen, Sound, Stop, Work};
 use terzet_ir::{Fault, Field, Type};
+pub use toolbox::key_map;
 
 const CLOCK_HERTZ: u64 = 7_833_600;
 const FRAME_CYCLES: u64 = 130_240;

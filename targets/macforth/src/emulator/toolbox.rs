@@ -7,7 +7,7 @@ use crate::formats::{Code, resources};
 use crate::kernel::SOUND_DRIVER;
 use crate::m68000::Trap::{self, *};
 use m68k::AddressBus;
-use terzet_backend::{Key, Wave};
+use terzet_backend::{Key, Keys, Wave};
 
 /// Each call, the one that must have come before it, and an estimate of its cycles with the trap
 /// dispatcher's. None was measured on a ROM. The disk's time is left out.
@@ -48,6 +48,15 @@ const KEY_CODES: [usize; 8] = [0x0D, 0x01, 0x00, 0x02, 0x26, 0x28, 0x25, 0x29];
 const MENU_BYTES: u32 = 64;
 const UPDATE_EVENT: u16 = 6;
 const MEMORY_FULL: i32 = -108;
+
+/// What GetKeys gives while these keys are down.
+pub fn key_map(keys: Keys) -> [u8; 16] {
+    let mut map = [0; 16];
+    for key in Key::ALL.into_iter().filter(|&key| keys.holds(key)) {
+        map[KEY_CODES[key as usize] / 8] |= 1 << (KEY_CODES[key as usize] % 8);
+    }
+    map
+}
 
 impl Macintosh<'_> {
     pub(super) fn trap(&mut self, opcode: u16) -> Result<(), String> {
@@ -156,11 +165,7 @@ impl Macintosh<'_> {
     }
 
     fn get_keys(&mut self) {
-        let mut map = [0; 16];
-        for key in Key::ALL.into_iter().filter(|&key| self.keys.holds(key)) {
-            map[KEY_CODES[key as usize] / 8] |= 1 << (KEY_CODES[key as usize] % 8);
-        }
-        let address = self.pop_long();
+        let (map, address) = (key_map(self.keys), self.pop_long());
         for (long, at) in map.as_chunks().0.iter().zip((address..).step_by(4)) {
             self.memory.write_long(at, u32::from_be_bytes(*long));
         }

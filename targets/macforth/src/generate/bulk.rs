@@ -6,8 +6,8 @@ use crate::primitive::Primitive;
 use itertools::Itertools;
 use terzet_ir::analysis::{Cfg, Liveness, Loops};
 use terzet_ir::{
-    Arg, BinaryOp, Conversion, Edge, Foreign, ForeignData, ForeignKind, Function, Index, Op, Param,
-    Place, Program, Span, Type, Value,
+    Arg, BinaryOp, Edge, Foreign, ForeignData, ForeignKind, Function, Index, Op, Param, Place,
+    Program, Span, Type, Value,
 };
 use terzet_passes::counting;
 
@@ -138,11 +138,6 @@ fn stores(program: &Program, function: &Function, it: &TopTested) -> Option<Vec<
         let (index, counter) = (place.operand()?, it.test.tested);
         let base = match definition(index).map(|inst| &inst.op) {
             _ if index == counter => None,
-            Some(&Op::Convert(Conversion::Truncate, wide))
-                if wide == counter && is_within_a_byte(it) =>
-            {
-                None
-            }
             Some(&Op::Binary(BinaryOp::Add, a, b)) if cannot_wrap(program, function, &place) => {
                 Some([(a, b), (b, a)].into_iter().find(|it| it.0 == counter && is_fixed(it.1))?.1)
             }

@@ -107,7 +107,9 @@ impl<'a> Finder<'a> {
             && start.min <= last.max
             && (ends_at_limit || !is_used_after);
         let is_fixed = start.min == start.max && last.min == last.max;
-        let walks = self.walked(&it).filter(|_| !is_fixed || last.max - start.min >= 3);
+        let is_short = [start, last].iter().all(|it| it.within(Interval::new(-0x1_0000, 0x1_0000)));
+        let walks =
+            self.walked(&it).filter(|_| is_short && (!is_fixed || last.max - start.min >= 3));
         let range = upward(Interval::new(start.min, last.max.max(start.min)));
         let bounds = if is_downward { [range.min, range.max] } else { [range.max + 1, range.min] };
         is_possible.then(|| Counted {
@@ -143,7 +145,6 @@ impl<'a> Finder<'a> {
         // Addresses near the ends of a cell would not compare as the indices do.
         let suits = uses as usize == 2 + data.latches.len() + places.len()
             && self.program.fields[field].ty.bytes() == 1
-            && self.function.type_of(counter.var).bytes() <= 2
             && offset.unsigned_abs() <= 0xffff
             && !it.test.condition.is_signed();
         suits.then_some((field, offset))

@@ -203,7 +203,7 @@ impl<'p> Dictionary<'p> {
 /// Leaves out the module where the rest repeats it, or where the end would be cut off.
 fn shortened(name: &str) -> &str {
     let Some((module, rest)) = name.split_once('.') else { return name };
-    let is_repeated = rest.starts_with(module) && rest.contains('.');
+    let is_repeated = rest.to_ascii_lowercase().starts_with(module) && rest.contains('.');
     if is_repeated || name.len() > LONGEST_NAME { shortened(rest) } else { name }
 }
 

@@ -111,6 +111,7 @@ impl Needs {
             wished: BTreeSet::new(),
             depth: 0,
             floors: SecondaryMap::new(),
+            births: SecondaryMap::new(),
         };
         let mut sources = SecondaryMap::<Var, [Vec<Value>; 2]>::new();
         let mut equalities = Vec::new();
@@ -127,6 +128,7 @@ impl Needs {
                 }
                 if let Some(result) = inst.result {
                     let ty = function.type_of(result);
+                    search.births[result] = search.depth;
                     sources[result] = [Form::Zero, Form::Sign]
                         .map(|form| keeps_form(&inst.op, ty, form, facts, block));
                 }
@@ -203,6 +205,8 @@ struct Search<'a> {
     depth: u32,
     /// For a loop's parameter, the loop's depth. A use after the loop does not mask it on each turn.
     floors: SecondaryMap<Var, u32>,
+    /// The loop depth of each instruction's result.
+    births: SecondaryMap<Var, u32>,
 }
 
 impl Search<'_> {
@@ -230,7 +234,9 @@ impl Search<'_> {
 
     fn need_within(&mut self, value: Value, form: Form, range: Interval) {
         if let Some(var) = value.as_var() {
-            self.needs.uses[var].push((form, range));
+            // A use in a loop that the value was made outside of counts twice.
+            let times = 1 + usize::from(self.depth > self.births[var]);
+            self.needs.uses[var].extend(std::iter::repeat_n((form, range), times));
             self.wish(value, form);
         }
     }

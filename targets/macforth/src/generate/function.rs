@@ -21,6 +21,8 @@ use terzet_ir::analysis::{Cfg, Effects, Frequency, Loops};
 use terzet_ir::{Block, Func, Function, Type};
 use terzet_passes::{Facts, TickRates};
 
+/// The characters that a stack comment has for its parameters.
+const LONGEST_PARAMS: usize = 44;
 /// How many rounds the search for homes may take in a function with hot code, and in any other.
 const ROUNDS: [usize; 2] = [40, 12];
 
@@ -132,10 +134,14 @@ fn type_name(ty: Type) -> &'static str {
 }
 
 fn effect(function: &Function, graph: &Graph) -> String {
-    let mut params = function.params().iter().map(|&param| {
+    let params = function.params().iter().map(|&param| {
         let data = &function.vars[param];
         data.name.as_deref().unwrap_or(type_name(data.ty))
     });
+    // A long comment names a struct's members alone.
+    let is_long = params.clone().map(|name| name.len() + 1).sum::<usize>() > LONGEST_PARAMS;
+    let mut params =
+        params.map(|name| name.rsplit_once('.').filter(|_| is_long).map_or(name, |it| it.1));
     let named = graph.nodes.values().find_map(|node| match node.end {
         End::Return(value) => graph.items[value?.item()?].name.as_deref(),
         _ => None,

@@ -23,6 +23,7 @@ enum Turns {
 
 struct Plan {
     of: Loop,
+    blocks: Vec<Block>,
     latch: Block,
     /// Which of the header's parameters is the counter.
     position: usize,
@@ -171,7 +172,7 @@ fn plan(
         Some((var, params[carrier])).filter(|_| !params.contains(&var))
     });
     let results = results.collect::<Option<_>>()?;
-    Some(Plan { of, latch: test.block, position, turns, results })
+    Some(Plan { of, blocks: data.blocks.to_vec(), latch: test.block, position, turns, results })
 }
 
 /// Returns the new header.
@@ -186,6 +187,20 @@ fn rewrite(function: &mut Function, predecessors: Vec<Block>, body: Block, plan:
     function.blocks[header].params = params;
     function.blocks[header].terminator_span = span;
     let op = Op::Convert(Conversion::Truncate, counter.into());
+    let is_exact = match plan.turns {
+        Turns::Between(_, limit) => limit - 1 <= function.type_of(narrow).mask(),
+        Turns::Through(_, widen) => widen == Conversion::ZeroExtend,
+        Turns::Down(_) => false,
+    };
+    for &block in plan.blocks.iter().filter(|_| is_exact) {
+        for inst in &mut function.blocks[block].insts {
+            if let Op::Load(place) | Op::Store(place, _) = &mut inst.op
+                && let Some(index) = place.operand_mut().filter(|it| **it == narrow.into())
+            {
+                *index = counter.into();
+            }
+        }
+    }
     function.blocks[body].insts.insert(0, Inst { result: Some(narrow), op, span });
 
     let next = Op::Binary(BinaryOp::Add, counter.into(), Value::int(Type::I32, 1));

@@ -126,6 +126,7 @@ fn rewrite_test(steps: &[Step]) -> Rewrite {
         [.., P(Minus(a)), P(Plus(b))] | [.., P(Plus(a)), P(Minus(b))] if a == b => replace(2, []),
         [.., Literal(a), P(And), Literal(b), P(And)] => replace(4, [Literal(a & b), P(And)]),
         [.., Literal(i32::MIN), P(Xor), P(IsNegative)] => replace(3, [P(IsNegative), P(IsZero)]),
+        [.., Literal(-1), P(Swap), P(Subtract)] => replace(3, [Literal(-1), P(Xor)]),
         [.., Literal(0), P(Equal)] => replace(2, [P(IsZero)]),
         [.., Literal(0), P(Less)] => replace(2, [P(IsNegative)]),
         [.., Literal(0), P(Greater)] => replace(2, [P(IsPositive)]),
@@ -148,6 +149,12 @@ fn rewrite_test(steps: &[Step]) -> Rewrite {
 fn rewrite_control(steps: &[Step]) -> Rewrite {
     match *steps {
         [.., If, Else] => replace(2, [P(IsZero), If]),
+        [.., Exit, Then, Exit] => replace(3, [Then, Exit]),
+        [.., last @ (P(Drop | TwoDrop | DropReturn) | Call(_)), Exit, Then, same, Exit]
+            if same == last =>
+        {
+            replace(5, [Then, last, Exit])
+        }
         [.., Else, Then] => replace(2, [Then]),
         [.., If, Then] => replace(2, [P(Drop)]),
         [.., While, Repeat] => replace(2, [P(IsZero), Until]),
@@ -261,6 +268,8 @@ pub fn tidy(mut steps: Vec<(Step, Origin)>) -> Vec<(Step, Origin)> {
             tidy.push(step, origin);
         }
     }
+    tidy.push(Exit, tidy.origins.last().copied().unwrap_or_default());
+    tidy.steps.pop();
     tidy.steps.into_iter().zip(tidy.origins).collect()
 }
 

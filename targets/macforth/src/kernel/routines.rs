@@ -59,7 +59,7 @@ impl Code {
                 let pushes = [limit, start].map(|cell| Move(Long, cell, PreDecrement(RETURNS)));
                 [insts, pushes.into()].concat()
             }
-            Action::Loop => end_loop(vec![MoveQuick(1, D1)], &[]),
+            Action::Loop => end_loop(vec![MoveQuick(1, D1)], Ge, &[]),
             Action::PlusLoop => self.plus_loop(),
             Action::Exit => vec![Move(Long, PostIncrement(RETURNS), A(IP))],
             Action::Fault => {
@@ -210,6 +210,11 @@ impl Code {
 
     fn plus_loop(self) -> Vec<Inst> {
         let mut step = self.beside_top();
+        match self.top {
+            Some(Source::Small(0..)) => return end_loop(step, Ge, &[]),
+            Some(Source::Small(_)) => return end_loop(step, Lt, &[]),
+            _ => {}
+        }
         step.extend([Unary(Tst, Long, D1), Branch(Mi, ".down")]);
         let down = [
             Here(".down"),
@@ -217,7 +222,7 @@ impl Code {
             Binary(Cmp, Long, LOOP_LIMIT, D1),
             Branch(Ge, ".again"),
         ];
-        end_loop(step, &down)
+        end_loop(step, Ge, &down)
     }
 }
 
@@ -278,11 +283,11 @@ fn branch_unless(test: Vec<Inst>, when: Condition) -> Vec<Inst> {
 }
 
 /// Adds the step in D1 to the index. `downward` falls through when the loop is over.
-fn end_loop(step: Vec<Inst>, downward: &[Inst]) -> Vec<Inst> {
+fn end_loop(step: Vec<Inst>, ends: Condition, downward: &[Inst]) -> Vec<Inst> {
     let again = vec![
         Binary(Add, Long, LOOP_INDEX, D1),
         Binary(Cmp, Long, LOOP_LIMIT, D1),
-        Branch(Ge, ".done"),
+        Branch(ends, ".done"),
         Here(".again"),
         Move(Long, D1, LOOP_INDEX),
         TAKE_BRANCH,

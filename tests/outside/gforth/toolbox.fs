@@ -1,0 +1,50 @@
+\ As much of the Toolbox as a game needs to play a replay. It follows `macforth.fs`.
+\
+\   gforth macforth.fs toolbox.fs -e '1.2 7 s" keys" replay s" game.4th" load-file bye'
+\
+\ The file holds a map of 16 bytes for each call of GetKeys. When they run out, the 64 rows that
+\ CopyBits has shown are printed, as a 1 or a 0 for each pixel.
+
+2variable maps
+: replay ( seed addr u -- )   slurp-file maps 2! 526 word! ;
+
+create shown 1024 allot   shown 1024 erase
+: print-shown ( -- )
+    1024 0 do 8 0 do shown j + c@ 7 i - rshift 1 and 0 .r loop loop cr ;
+
+: get-keys ( addr -- )
+    maps 2@ nip 0= if print-shown bye then
+    maps 2@ drop swap even at 16 move   maps 2@ 16 /string maps 2! ;
+
+: edge ( rect n -- coordinate )   2* + word@ ;
+: copy-bits { bitmap window from into mode region -- }
+    4 0 do from i edge 4 * into i edge <> if s" not four times the size" fail then loop
+    from 2 edge from 0 edge ?do
+        bitmap long@ bitmap 4 + word@ i * + from 1 edge 8 / + at
+        shown i 16 * + from 1 edge 8 / +   from 3 edge from 1 edge - 8 / move
+    loop ;
+
+: trap ( number "name" -- )
+    heading create , 2 reserve does> @ $A8EC = if copy-bits else get-keys then ;
+m: MT       trap ;m
+m: W>MT     trap ;m
+m: !RECT    { rect } 4 0 do rect 6 + i 2* - word! loop ;m
+m: SRCCOPY  0 ;m
+
+0 value handler   0 value clock   1 value chance
+m: NEW.WINDOW    data 200 reserve ;m
+m: W.BOUNDS      drop 2drop 2drop ;m
+m: W.TITLE       2drop ;m
+m: ,"            '" parse nip 1+ reserve ;m
+m: ON.UPDATE     drop parse-name 2drop ;m
+m: ON.ACTIVATE   drop parse-name lookup drop to handler ;m
+m: ADD.WINDOW    drop -1 handler execute ;m
+m: WINDOW        drop ;m
+m: GINIT ;m
+m: DO.EVENTS     0 ;m
+m: ?KEYSTROKE    0 ;m
+m: TICKCOUNT     clock 1+ dup to clock ;m
+m: RANDOM        chance 16807 * $7FFFFFFF mod dup to chance short ;m
+m: HUSH ;m
+m: TONE          drop 2drop ;m
+m: APLAY         drop ;m
