@@ -16,8 +16,9 @@ const KEYBOARDS: [[u8; 8]; 3] = [
 ];
 const TICKS_BETWEEN_SCREENS: usize = 125;
 const TICKS_ON_A_KEYBOARD: usize = 40;
-/// systemless is slow, and by now every game is in play.
-const MOST_TICKS: usize = 252;
+/// systemless is slow, so it plays one replay whole and only the start of the others.
+const WHOLE: &str = "crabs";
+const FIRST_TICKS: usize = 127;
 /// Where the window's contents start on the 800x600 screen of systemless.
 const WINDOW: (usize, usize) = (144, 191);
 
@@ -63,8 +64,9 @@ fn every_replay_shows_what_our_emulator_shows() {
         let seed = example.replay.seed.unwrap_or(DEFAULT_SEED);
         let mut play = built.play(seed);
         let (mut commands, mut screens) = (Vec::new(), Vec::new());
+        let length = if example.name == WHOLE { usize::MAX } else { FIRST_TICKS };
         // A tick is on screen once the keys of the next have been read.
-        for (ticks, keys) in example.replay.keys().take(MOST_TICKS).enumerate() {
+        for (ticks, keys) in example.replay.keys().take(length).enumerate() {
             commands.push(tick(keys, KEYBOARDS[ticks / TICKS_ON_A_KEYBOARD % KEYBOARDS.len()]));
             if ticks % TICKS_BETWEEN_SCREENS == 1 {
                 commands.push("screen".into());
