@@ -41,6 +41,16 @@ fn stops(fault: Fault, ty: &str, good: i64, bad: i64, statement: &str) {
 }
 
 #[test]
+fn floats() {
+    stops(Fault::Overflow, "u8", 1, 2, "let product = n * 1.0e38 + 0.5;");
+    stops(Fault::Overflow, "u8", 80, 90, "let power = exp(n);");
+    stops(Fault::DivisionByZero, "u8", 1, 0, "let quotient = 1.5 / n;");
+    stops(Fault::IllegalQuantity, "i8", 0, -1, "let root = sqrt(n);");
+    stops(Fault::IllegalQuantity, "u16", 32767, 32768, "total = floor(n + 0.5) as i16;");
+    stops(Fault::IllegalQuantity, "u32", 65535, 65536, "total = n as f40 as u16;");
+}
+
+#[test]
 fn a_failed_assertion() {
     stops(Fault::Assertion, "u8", 1, 2, "assert(n == 1);");
 }

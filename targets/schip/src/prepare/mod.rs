@@ -14,6 +14,8 @@ use terzet_ir::{Func, Function};
 /// The most bytes in a `load` or `save`, where registers are not short.
 const WIDEST_BATCH: usize = 10;
 const QUIET_REGISTERS: usize = 4;
+/// A routine that needs more registers than this would leave its callers too few.
+const MOST_UNSHELTERED: usize = 11;
 
 pub fn prepare(code: &mut Code) {
     let (free, constants) = (15 - code.globals.len(), code.constants.len());
@@ -38,7 +40,7 @@ pub fn prepare(code: &mut Code) {
         batch::merge_across_tests(routine, &mut code.regs, widest);
         copies::commute(routine, &code.constants);
         let live = remove_dead_steps(routine);
-        if may_shelter && shelter::pressure(routine, &live) > free + 1 {
+        if may_shelter && shelter::pressure(routine, &live) > (free + 1).min(MOST_UNSHELTERED) {
             shelter::shelter(routine, code.aside(entry));
         }
         let is_quiet =
