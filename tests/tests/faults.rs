@@ -42,7 +42,7 @@ fn stops(fault: Fault, ty: &str, good: i64, bad: i64, statement: &str) {
 
 #[test]
 fn floats() {
-    stops(Fault::Overflow, "u8", 1, 2, "let product = n * 1.0e38 + 0.5;");
+    stops(Fault::Overflow, "u8", 1, 200, "let product = n * 1.0e37 + 0.5;");
     stops(Fault::Overflow, "u8", 80, 90, "let power = exp(n);");
     stops(Fault::DivisionByZero, "u8", 1, 0, "let quotient = 1.5 / n;");
     stops(Fault::IllegalQuantity, "i8", 0, -1, "let root = sqrt(n);");
