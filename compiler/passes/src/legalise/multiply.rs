@@ -1,6 +1,7 @@
 //! Products from shifts and additions, or from narrower products.
 
 use super::{Lowerer, Operands};
+use crate::facts::Fact;
 use terzet_ir::BinaryOp::*;
 use terzet_ir::{Const, Conversion, Op, Type, Value};
 
@@ -91,6 +92,12 @@ impl Lowerer<'_> {
             return None;
         }
         let (a, b) = (self.builder.resize(a, half), self.builder.resize(b, half));
+        let is_signed_byte = |it: Fact| it.fits_signed(Type::I8) && !it.fits_unsigned(Type::I8);
+        match (is_signed_byte(of_a), is_signed_byte(of_b)) {
+            (_, true) if half == Type::I16 => return self.multiply_by_signed_byte(a, of_a, b),
+            (true, _) if half == Type::I16 => return self.multiply_by_signed_byte(b, of_b, a),
+            _ => {}
+        }
         let (mut high, low) = (self.plainly(MulHigh, a, b)?, self.plainly(Mul, a, b)?);
         // A negative half was taken to be larger by the whole of its range.
         for (factor, other, fact) in [(a, b, of_a), (b, a, of_b)] {
@@ -103,6 +110,28 @@ impl Lowerer<'_> {
         let (high, low) = (self.builder.resize(high, ty), self.builder.resize(low, ty));
         let high = self.shift(Shl, high, half.bits());
         Some(self.builder.binary(Or, high, low))
+    }
+
+    /// The product has three bytes, of which the signs change only the upper two.
+    fn multiply_by_signed_byte(&mut self, word: Value, fact: Fact, factor: Value) -> Option<Value> {
+        use Type::*;
+        let byte = self.builder.resize(factor, I8);
+        let unsigned = self.builder.resize(byte, I16);
+        let (high, low) =
+            (self.plainly(MulHigh, word, unsigned)?, self.plainly(Mul, word, unsigned)?);
+        let (top, middle) = (self.shift(Shl, high, 8), self.shift(ShrU, low, 8));
+        let mut upper = self.builder.binary(Or, top, middle);
+        let moved = self.shift(Shl, unsigned, 8);
+        let of_word = (!fact.fits_unsigned(I16)).then_some((word, moved));
+        for (signed, other) in of_word.into_iter().chain([(factor, word)]) {
+            let sign = self.shift(ShrS, signed, 15);
+            let excess = self.builder.binary(And, sign, other);
+            upper = self.builder.binary(Sub, upper, excess);
+        }
+        let upper = self.builder.compute(I32, Op::Convert(Conversion::SignExtend, upper));
+        let (upper, lowest) = (self.shift(Shl, upper, 8), self.builder.resize(low, I8));
+        let lowest = self.builder.resize(lowest, I32);
+        Some(self.builder.binary(Or, upper, lowest))
     }
 }
 

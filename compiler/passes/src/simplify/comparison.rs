@@ -108,6 +108,16 @@ impl Simplifier<'_> {
         if mask.unsigned() == mask.ty().sign_bit() && self.cx.machine.narrows_to(mask.ty()) {
             return Some(self.compare(if condition == Eq { GeS } else { LtS }, x, b));
         }
+        // A machine that looks its masks up does that sooner than shift the value.
+        if let Expr::Binary(ShrU, source, by @ Value::Var(_)) = self.sole(x)?
+            && (mask.unsigned(), b.unsigned()) == (1, 0)
+            && self.cx.machine.memory_operands
+            && !self.cx.machine.selects(ShrU, mask.ty(), None)
+        {
+            let bit = self.binary(Shl, mask.into(), by);
+            let masked = self.binary(And, source, bit);
+            return Some(self.compare(condition, masked, b));
+        }
         let Expr::Binary(ShrU | ShrS, source, Value::Const(by)) = self.sole(x)? else {
             return None;
         };

@@ -78,7 +78,7 @@ impl Lowering<'_> {
             .filter(|_| value.as_var().is_some_and(|it| self.use_counts[it] == 1))
     }
 
-    fn extended_byte(&self, value: Value) -> Option<Data> {
+    pub(super) fn extended_byte(&self, value: Value) -> Option<Data> {
         match *self.definition(value)? {
             Op::Convert(Conversion::SignExtend, source) => Some(self.data(source)),
             _ => None,
@@ -232,6 +232,21 @@ impl Lowering<'_> {
                 let [back, spilt] =
                     self.chained([once(Shift::Left, data), once(Shift::Left, Data::small(0))]);
                 pieces[0] = if data.is_wide() { Data::pair(spilt.low, back.high) } else { spilt };
+            }
+            (Shift::RightSigned, &[word]) if word.is_wide() && bits == 7 => {
+                let spread = (Kind::Subtract, Data::small(0), Data::small(0));
+                let [back, sign] = self.chained([once(Shift::Left, word), spread]);
+                pieces[0] = Data::pair(sign.low, back.high);
+            }
+            (Shift::Left, _) if bytes.len() == 3 && bits >= 6 => {
+                let moved = [Byte::ZERO, bytes[0], bytes[1], bytes[2]];
+                return self.shift_bits(Shift::Right, &moved, 8 - bits)[..3].into();
+            }
+            _ if bytes.len() == 3 && bits >= 6 => {
+                let is_signed = direction == Shift::RightSigned;
+                let fill = if is_signed { self.sign_extend(bytes[2]).high } else { Byte::ZERO };
+                let extended = [bytes[0], bytes[1], bytes[2], fill];
+                return self.shift_bits(Shift::Left, &extended, 8 - bits)[1..].into();
             }
             // Six bits one way are three rotations the other way.
             (Shift::Left | Shift::Right, &[byte]) if !byte.is_wide() && bits == 6 => {

@@ -55,6 +55,16 @@ impl Lowering<'_> {
         [yes, no]: [Block; 2],
     ) -> Option<()> {
         use Condition::*;
+        // A sum that reaches 256 is one that passes 255.
+        let ty = self.function.type_of(b);
+        let is_full = b.as_const().is_some_and(|it| it.unsigned() == 1 << (ty.bits() / 2));
+        let (condition, b) = match condition {
+            GeU | LtU if is_full => {
+                let most = Value::int(ty, (1 << (ty.bits() / 2)) - 1);
+                (if condition == GeU { GtU } else { LeU }, most)
+            }
+            _ => (condition, b),
+        };
         let may_be_signed = condition.is_signed() || matches!(condition, Eq | Ne);
         let (is_signed, sum, limit) = [false, true].into_iter().find_map(|is_signed| {
             (may_be_signed || !is_signed).then_some(())?;
@@ -79,7 +89,11 @@ impl Lowering<'_> {
         }
         self.block = fits;
         let condition = if is_signed { condition } else { condition.unsigned() };
-        self.compare_data(condition, total, limit, yes, no);
+        match condition {
+            GtU if is_full => self.end(Exit::Jump(no)),
+            LeU if is_full => self.end(Exit::Jump(yes)),
+            _ => self.compare_data(condition, total, limit, yes, no),
+        }
         Some(())
     }
 

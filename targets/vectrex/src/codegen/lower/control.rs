@@ -346,6 +346,8 @@ fn toward_zero(condition: Condition, constant: Const) -> (Condition, Const) {
     let condition = match (condition, constant.signed()) {
         (LtU, 1) | (LeU, 0) => Eq,
         (GeU, 1) | (GtU, 0) => Ne,
+        (LtS, 1) => LeS,
+        (GeS, 1) => GtS,
         (LeS, -1) => LtS,
         (GtS, -1) => GeS,
         (GeU, _) if is_sign => LtS,

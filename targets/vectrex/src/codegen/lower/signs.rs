@@ -14,7 +14,7 @@ impl Lowering<'_> {
             let high = if left.is_wide() && !term.is_wide() { Byte::ZERO } else { term.high };
             let result = self.copy(left);
             let step = Step::new(kind, result, result, Data::pair(high, term.low), self.span);
-            self.if_negative(tested, step);
+            self.if_negative(if tested == left { result } else { tested }, step);
             return Some(smallvec![result]);
         }
         let &Op::Binary(BinaryOp::Xor, x, y) = self.definition(a)? else { return None };
@@ -22,6 +22,7 @@ impl Lowering<'_> {
         (kind == Kind::Subtract && [x, y].contains(&b)).then_some(())?;
         let result = self.copy(self.data(value));
         let zero = if left.is_wide() { Data::number(0) } else { Data::small(0) };
+        let tested = if tested == self.data(value) { result } else { tested };
         self.if_negative(tested, Step::new(kind, result, zero, result, self.span));
         Some(smallvec![result])
     }
@@ -30,17 +31,27 @@ impl Lowering<'_> {
     fn spread_sign(&self, value: Value) -> Option<Data> {
         match *self.definition(value)? {
             Op::Convert(Conversion::Truncate | Conversion::SignExtend, it) => self.spread_sign(it),
-            Op::Binary(BinaryOp::ShrS, it, Value::Const(count)) => {
-                (count.unsigned() + 1 == self.function.type_of(it).bits()).then(|| self.data(it))
-            }
+            Op::Binary(BinaryOp::ShrS, it, Value::Const(count)) => (count.unsigned() + 1
+                == self.function.type_of(it).bits())
+            .then(|| self.extended_byte(it).unwrap_or_else(|| self.data(it))),
             _ => None,
         }
     }
 
-    /// What has the sign, and the other operand of an `and` with it.
+    /// What has the sign, and what `value` is if that is negative. It is otherwise zero.
     fn masked_by_sign(&self, value: Value) -> Option<(Data, Data)> {
         match *self.definition(value)? {
             Op::Convert(Conversion::ZeroExtend, it) => self.masked_by_sign(it),
+            Op::Binary(BinaryOp::ShrU, it, Value::Const(count)) => {
+                let is_top = count.unsigned() + 1 == self.function.type_of(it).bits();
+                is_top.then(|| (self.data(it), Data::small(1)))
+            }
+            Op::Binary(BinaryOp::And, it, Value::Const(mask))
+                if mask.unsigned() == 1
+                    && matches!(self.as_shift(it), Some((BinaryOp::ShrU, ..))) =>
+            {
+                self.masked_by_sign(it)
+            }
             Op::Binary(BinaryOp::And, a, b) => [(a, b), (b, a)]
                 .into_iter()
                 .find_map(|(sign, term)| Some((self.spread_sign(sign)?, self.data(term)))),
