@@ -26,7 +26,8 @@ fn each_replay_fetches_the_amulet_from_the_bottom_and_gets_out() {
                 found_at.get_or_insert(state["dungeon.depth"].clone());
             }
         }
-        let advice = "record it again with `cargo run --example hack -- EDITION --record`";
+        let advice =
+            "record it again with `cargo run --example hack -- EDITION --record --blunders 2`";
         assert_eq!(found_at, Some(bottom.to_string()), "{name}: {advice}");
         assert_eq!(state["dungeon.goal"], "0", "{name}: {advice}");
         assert_ne!(state["view.health.value"], "0", "{name}: {advice}");
