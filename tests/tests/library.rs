@@ -105,12 +105,13 @@ fn screens_take_the_memory_of_the_largest() {
             }} }}"
         );
         let built = game(&Project::from_source("game", &source), &terzet_schip::Schip);
-        built.image.usage().iter().find(|usage| usage.resource == "RAM").unwrap().used
+        // Spills and the back end's scratch bytes come and go with its choice of registers.
+        let ram = &built.image.listing().regions[1].parts;
+        let fields = ram.iter().filter(|it| it.name.starts_with("screen"));
+        fields.map(|part| part.bytes).sum::<u32>()
     };
-    let alone = ram("Title, Play(cave: Board(16, 8))");
-    let both = ram("Map(map: Board(12, 8)), Play(cave: Board(16, 8))");
-    // The map has 96 cells. Zeroing and drawing it may take 30 bytes of scratch.
-    assert!(alone >= 128 && both < alone + 8 + 30, "{alone}, {both}");
+    assert_eq!(ram("Title, Play(cave: Board(16, 8))"), 128);
+    assert_eq!(ram("Map(map: Board(12, 8)), Play(cave: Board(16, 8))"), 128);
 }
 
 #[test]

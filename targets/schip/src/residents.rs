@@ -18,13 +18,14 @@ const MOVE_SAVING: f32 = 0.5;
 /// A resident costs an instruction at start-up.
 const LEAST_SAVING: f32 = 2.0;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Resident {
     Global(Field),
     Constant(u8),
 }
 
 /// With the bytes that each needs, best first.
+#[derive(Clone)]
 pub struct Candidates(Vec<(Resident, usize)>);
 
 #[derive(Clone, Default)]
@@ -60,6 +61,10 @@ impl Candidates {
     pub fn most_global_bytes(&self) -> usize {
         let best = self.admit(MOST_RESIDENT_BYTES, MOST_RESIDENT_BYTES);
         best.bytes - best.constants.len()
+    }
+
+    pub fn without(&self, field: Field) -> Candidates {
+        Candidates(self.0.iter().copied().filter(|it| it.0 != Resident::Global(field)).collect())
     }
 
     pub fn admit_globals(&self, bytes: usize) -> Residents {

@@ -60,11 +60,12 @@ pub fn search(survey: &Survey) -> Result<Linked, BuildError> {
                 linked = search.share(sharing);
             }
         }
-        if linked.fits() || sharing == SMALLEST {
+        if linked.fits() || (sharing == SMALLEST && survey.haste > 0.0) {
             return Ok(linked);
         }
     }
-    unreachable!("the last way of sharing is the smallest")
+    search.try_other_globals()?;
+    Ok(search.into_best())
 }
 
 const ALWAYS_POSSIBLE: &str = "every step can be allocated when there are no residents";
@@ -78,6 +79,7 @@ struct Attempt {
 struct Search<'a> {
     survey: &'a Survey<'a>,
     patches: Patches,
+    candidates: Candidates,
     best: Option<Attempt>,
 }
 
@@ -88,7 +90,7 @@ impl<'a> Search<'a> {
         prepare(&mut plain.code);
         refuse_if_hopeless(survey, &plain.code)?;
         let candidates = Candidates::rank(survey, &plain);
-        let mut search = Search { survey, patches, best: None };
+        let mut search = Search { survey, patches, candidates: candidates.clone(), best: None };
         if !survey.is_frugal() {
             search.for_speed(&candidates)?;
         } else {
@@ -172,6 +174,22 @@ impl<'a> Search<'a> {
 
     fn into_best(self) -> Linked {
         self.best.expect(ALWAYS_POSSIBLE).linked
+    }
+
+    /// The last resort. The ranking of the globals is a guess, so each in turn gives up its register.
+    fn try_other_globals(&mut self) -> Result<(), BuildError> {
+        let first = self.best.as_ref().expect(ALWAYS_POSSIBLE).residents.clone();
+        let choices = first.homes.keys().flat_map(|&field| [0, 1].map(|more| (field, more)));
+        for ((field, more), seed) in choices.zip(MOST_SEEDS..) {
+            if (ROM_LIMIT + 1..=ROM_LIMIT + MOST_POLISHED).contains(&self.best().footprint()) {
+                let bytes = (first.bytes + more).min(MOST_RESIDENT_BYTES);
+                let residents = self.candidates.without(field).admit_globals(bytes);
+                self.attempt(residents, Some(seed))?
+                    .into_iter()
+                    .for_each(|it| _ = self.keep_better(it));
+            }
+        }
+        Ok(())
     }
 
     /// Tells whether that made it better.
