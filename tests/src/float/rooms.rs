@@ -6,7 +6,7 @@ use std::path::Path;
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, Project};
 use terzet_backend::Target;
 
-const DUNGEON: &str = include_str!("../../float/dungeon.terz");
+const DUNGEON: &str = include_str!("../../../examples/telengard/dungeon.terz");
 
 /// As many as the Vectrex has RAM for.
 const BATCH: usize = 400;
