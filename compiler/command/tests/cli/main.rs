@@ -143,6 +143,24 @@ fn call_prints_the_result_and_the_cost_of_the_function_alone() {
 }
 
 #[test]
+fn floats_go_in_and_come_out_as_decimals() {
+    let source = "option SCALE = 2.0;
+        @trace var sizes: [f40; 2] = [0.5, -1e9];
+        fn scaled(x: f40) -> f40 { x * SCALE }
+        fn main() { sizes[0] = scaled(sizes[0]); tick(); }";
+    let folder = Folder::with(&[("f.terz", source)]);
+    for target in TARGETS.iter().map(|target| target.name()) {
+        let call = folder.succeeds(&format!("call f.terz scaled -1.25 --target {target} --json"));
+        assert!(call.contains(r#""result":-2.5"#), "{target}: {call}");
+        let run =
+            format!("run f.terz --target {target} --headless --ticks 1 --trace --set SCALE=3");
+        assert!(folder.succeeds(&run).contains(" sizes=1.5,-1000000000.0"), "{target}");
+    }
+    assert!(folder.succeeds("call f.terz scaled 0x8420000000").contains(" 20.0"));
+    folder.fails("call f.terz scaled ten", &["-1.5e3"]);
+}
+
+#[test]
 fn wrong_usage_exits_with_2_and_a_missing_game_with_1() {
     let folder = Folder::with(&[]);
     assert_eq!(folder.terzet("build --target c64").code, 2);
