@@ -25,7 +25,7 @@ impl IntType {
     }
 
     pub fn named(name: &str) -> Option<IntType> {
-        let bits = name.strip_prefix(['u', 'i'])?.parse().ok()?;
+        let bits = name.strip_prefix(['u', 'i'])?.parse().ok().filter(|&bits| bits <= 32)?;
         Some(IntType { width: Width::holding(bits), signed: name.starts_with('i'), bits })
     }
 
@@ -237,7 +237,8 @@ impl Type {
         if self.is_scalar() {
             return Some(self.width());
         }
-        (self.is_small() && self.bytes() <= 4).then(|| Width::holding(8 * self.bytes()))
+        let fits = self.is_small() && (1..=4).contains(&self.bytes());
+        fits.then(|| Width::holding(8 * self.bytes()))
     }
 
     /// Whether it is passed as its scalars, not by a reference to a copy.

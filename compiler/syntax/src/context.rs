@@ -7,6 +7,8 @@ use crate::lexer::{Lexeme, Token};
 
 pub fn settle(lexemes: &mut [Lexeme<'_>]) {
     let mut open = Vec::new();
+    // How many brackets were open at each `if`, `match` or loop whose body has yet to begin.
+    let mut heads = Vec::new();
     for at in 0..lexemes.len() {
         let ahead = |distance: usize| lexemes.get(at + distance).map(|lexeme| lexeme.token);
         let previous = at.checked_sub(1).map(|before| lexemes[before].token);
@@ -15,18 +17,26 @@ pub fn settle(lexemes: &mut [Lexeme<'_>]) {
                 previous,
                 Some(Token::Open | Token::Close | Token::Semicolon | Token::FatArrow)
             );
+        let in_head = heads.last() == Some(&open.len());
         let token = match (lexemes[at].token, ahead(1), ahead(2)) {
             (Token::Name(word), Some(next), _) => keyword(word, next).unwrap_or(Token::Name(word)),
             (Token::If, ..) if leading => Token::LeadingIf,
             (Token::Match, ..) if leading => Token::LeadingMatch,
             (Token::Open, Some(Token::Name(_)), Some(Token::Colon)) => Token::OpenRecord,
-            (Token::Open, Some(Token::Close), _) if ends_in_record_name(&lexemes[..at]) => {
+            (Token::Open, Some(Token::Close), after)
+                if is_empty_record(&lexemes[..at], in_head, after) =>
+            {
                 Token::OpenRecord
             }
             (token, ..) => token,
         };
         match token {
+            Token::If | Token::LeadingIf | Token::Match | Token::LeadingMatch => {
+                heads.push(open.len());
+            }
+            Token::While | Token::For => heads.push(open.len()),
             Token::Open | Token::OpenRecord | Token::OpenParen | Token::OpenBracket => {
+                heads.pop_if(|_| in_head && token == Token::Open && previous != Some(Token::Else));
                 open.push(token);
             }
             Token::Close | Token::CloseParen | Token::CloseBracket => drop(open.pop()),
@@ -57,16 +67,20 @@ fn keyword(word: &str, next: Token<'_>) -> Option<Token<'static>> {
     })
 }
 
-/// Whether the tokens end with a path that is a whole value, as in `= Creep`, and so is no
-/// condition, as in `if done`.
-fn ends_in_record_name(lexemes: &[Lexeme<'_>]) -> bool {
+/// Whether `{}` after these tokens makes a value, as in `= Creep {}`. It is an empty body in
+/// `while at != end {}`, unless what comes after it shows that the head goes on.
+fn is_empty_record(lexemes: &[Lexeme<'_>], in_head: bool, after: Option<Token<'_>>) -> bool {
     use Token::*;
+    let is_no_body = !in_head || matches!(after, Some(Open | AndAnd | OrOr | Compare(_)));
     let mut before = lexemes.iter().rev().map(|lexeme| lexeme.token);
     while let Some(Name(_)) = before.next() {
         match before.find(|token| *token != Tilde) {
             Some(Dot) => {}
             Some(Equals | OpenParen | OpenBracket | Comma | Colon | Return | FatArrow | Open) => {
                 return true;
+            }
+            Some(Semicolon | Close | Compare(_) | Update(_) | Ampersand | Bar | Caret) => {
+                return is_no_body;
             }
             _ => break,
         }

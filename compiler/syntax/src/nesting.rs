@@ -88,7 +88,7 @@ fn starts_item_or_statement(token: Token<'_>) -> bool {
     use Token::*;
     matches!(token, Name(_) | At | Const | Enum | Fn | Struct | Use | Var | Let | For | While)
         || matches!(token, Art | Export | Extern | Intrinsic | Link | Option | Room | Table | Test)
-        || matches!(token, Loop | Unroll | LeadingIf | LeadingMatch)
+        || matches!(token, Asm | Flags | Strokes | Type | Loop | Unroll | LeadingIf | LeadingMatch)
 }
 
 /// Whether the token may put what precedes or follows it one node deeper.

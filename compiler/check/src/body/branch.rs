@@ -131,6 +131,31 @@ impl<'a> Body<'_, 'a> {
         self.meet(join, expr.span)
     }
 
+    /// Joins two ways, each with the value that `arm` gives. The first is the true one.
+    pub(super) fn merge_ways(
+        &mut self,
+        ways: [Label; 2],
+        span: Span,
+        mut arm: impl FnMut(&mut Self, bool) -> Checked<Value>,
+    ) -> Checked<Value> {
+        let (join, mut values) = (self.builder.label(), Vec::new());
+        for (label, truth) in ways.into_iter().zip([true, false]) {
+            self.builder.bind(label);
+            let value = arm(self, truth)?;
+            values.extend(self.builder.current().map(|block| (block, value)));
+            self.builder.jump(join, span);
+        }
+        if !self.builder.bind(join) {
+            return Err(Stop::Diverged);
+        }
+        // A way that is alone goes on in its own block, which takes no parameter.
+        if let [(_, only)] = values[..] {
+            return Ok(only);
+        }
+        let at = self.builder.mark();
+        Ok(self.builder.merge(at, &values))
+    }
+
     fn choose(
         &mut self,
         condition: &'a Expr,

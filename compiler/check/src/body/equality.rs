@@ -41,19 +41,12 @@ impl<'a> Body<'_, 'a> {
         let b = self.convert(b, &ty, right.span)?;
         let b = self.in_memory(b, right.span)?;
 
-        let [equal, differs, join] = [(); 3].map(|()| self.builder.label());
+        let [equal, differs] = [(); 2].map(|()| self.builder.label());
         self.go_on_if_equal(&a, &b, differs, span)?;
         self.builder.jump(equal, span);
-        let mut values = Vec::new();
-        for (label, is_equal) in [(equal, true), (differs, false)] {
-            self.builder.bind(label);
-            let value = Value::bool(is_equal == (how == Comparison::Eq));
-            values.extend(self.builder.current().map(|block| (block, value)));
-            self.builder.jump(join, span);
-        }
-        self.builder.bind(join);
-        let at = self.builder.mark();
-        let value = self.builder.merge(at, &values);
+        let value = self.merge_ways([equal, differs], span, |_, is_equal| {
+            Ok(Value::bool(is_equal == (how == Comparison::Eq)))
+        })?;
         Ok(self.typed(value, &Type::Bool, span))
     }
 

@@ -65,20 +65,14 @@ impl<'a> Body<'_, 'a> {
         span: Span,
         arm: impl Fn(&mut Self, bool) -> Integer,
     ) -> Checked<Operand> {
-        let [yes, no, join] = [(); 3].map(|()| self.builder.label());
+        let [yes, no] = [(); 2].map(|()| self.builder.label());
         self.builder.branch(condition, yes, no, span);
-        let (mut values, mut operand_bits) = (Vec::new(), 0);
-        for (label, truth) in [(yes, true), (no, false)] {
-            self.builder.bind(label);
-            let integer = arm(self, truth);
+        let mut operand_bits = 0;
+        let value = self.merge_ways([yes, no], span, |this, truth| {
+            let integer = arm(this, truth);
             operand_bits = operand_bits.max(integer.operand_bits);
-            let value = self.low_bits(&integer, range.width())?;
-            values.extend(self.builder.current().map(|block| (block, value)));
-            self.builder.jump(join, span);
-        }
-        self.builder.bind(join);
-        let at = self.builder.mark();
-        let value = self.builder.merge(at, &values);
+            this.low_bits(&integer, range.width())
+        })?;
         let mut result = self.builder.computed(value, range, span);
         result.operand_bits = operand_bits;
         Ok(Operand::Integer(result))

@@ -153,6 +153,9 @@ impl<'a> Body<'_, 'a> {
             {
                 Ok(truth(how == Comparison::Ne, Origin::Constant))
             }
+            (Operand::LeftOut(a, _), Operand::LeftOut(b, _)) if is_equality && a == b => {
+                Ok(truth(how == Comparison::Ne, Origin::Constant))
+            }
             (Operand::Integer(_), b) => self.cx.mismatch(right, "an integer", &b),
             (Operand::Scalar(a), Operand::Scalar(b)) if a.ty == b.ty => {
                 if is_equality && a.ty == Type::Bool && (a.known().is_none() || b.known().is_none())

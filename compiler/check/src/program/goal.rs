@@ -2,19 +2,15 @@
 
 use super::extract::Extractor;
 use super::{Call, Checks, Context, Packing, Shape};
-use crate::body::{Argument, Body};
-use crate::errors::{Checked, Error, MAX_REPORTS, Problem, Rule};
-use crate::modules::{ItemId, Material, Meaning, Modules};
+use crate::errors::{Checked, Error, MAX_REPORTS, Rule};
+use crate::modules::{ItemId, Material, Modules};
 use crate::operand::{Operand, Scope};
 use crate::probes::Probes;
 use crate::types::Type;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 use terzet_ir::art::Converted;
-use terzet_ir::{
-    BinaryOp, Field, Func, Function, Inst, Linkage, Op, Program, Span, Storage, Type as Width,
-};
-use terzet_syntax::ast::{self, ItemKind, TypeKind};
+use terzet_ir::{Field, Func, Function, Inst, Linkage, Op, Program, Span};
+use terzet_syntax::ast::{self, ItemKind};
 
 pub struct Request<'a> {
     pub goal: Goal,
@@ -96,29 +92,6 @@ pub fn lower(modules: &Modules, request: &Request<'_>) -> Result<Lowered, Vec<Er
 pub fn tests(modules: &Modules, request: &Request<'_>) -> Vec<String> {
     let tests = Context::new(modules, request).tests();
     tests.into_iter().map(|test| modules.item(test).name.text.to_string()).collect()
-}
-
-type Support = BTreeMap<(BinaryOp, Width), Func>;
-
-const SUPPORT: [(BinaryOp, &str); 9] = [
-    (BinaryOp::DivU, "div_u"),
-    (BinaryOp::DivS, "div_s"),
-    (BinaryOp::RemU, "rem_u"),
-    (BinaryOp::RemS, "rem_s"),
-    (BinaryOp::MulHigh, "mul_high"),
-    (BinaryOp::Mul, "mul"),
-    (BinaryOp::Shl, "shl"),
-    (BinaryOp::ShrU, "shr_u"),
-    (BinaryOp::ShrS, "shr_s"),
-];
-
-/// The optimiser may turn an operator into any of the same or a lower rank.
-fn rank(op: BinaryOp) -> u8 {
-    match op {
-        _ if op.is_division() => 3,
-        BinaryOp::Mul | BinaryOp::MulHigh => 2,
-        _ => op.is_shift().into(),
-    }
 }
 
 impl<'a> Context<'a> {
@@ -217,76 +190,6 @@ impl<'a> Context<'a> {
         self.instance(item, Rc::new(call), name.span)
     }
 
-    fn find_function(&mut self, path: &str) -> Checked<ItemId> {
-        let modules = self.modules;
-        let (module, name) = match path.split_once('.') {
-            None => (Modules::ROOT, path),
-            Some((module, name)) => match modules.member(Modules::ROOT, module) {
-                Some(Meaning::Module(module)) => (module, name),
-                _ => (modules.game_module(module).unwrap_or(Modules::ROOT), name),
-            },
-        };
-        let found =
-            modules.function(module, name).filter(|_| name == path || module != Modules::ROOT);
-        found.ok_or_else(|| {
-            let functions =
-                modules.names(module).filter(|name| modules.function(module, name).is_some());
-            let near = crate::errors::nearest(name, functions);
-            let (owner, name) = ("the program".to_string(), format!("fn {path}"));
-            self.report(Span::default(), Problem::NoMember { owner, name, near, known: Vec::new() })
-        })
-    }
-
-    fn measured_call(
-        &mut self,
-        path: &str,
-        args: Option<&[String]>,
-    ) -> Checked<(Func, Option<Field>)> {
-        let item = self.find_function(path)?;
-        let (declared, span) = (self.declared_function(item), self.modules.item(item).name.span);
-        // Zero is a value of every type that can be typed.
-        let zeros = vec!["0".to_string(); declared.params.len()];
-        let is_alone = args.is_none();
-        let args = args.unwrap_or(&zeros);
-        if declared.params.len() != args.len() {
-            let (name, wanted) = (path.to_string(), declared.params.len());
-            return self.fail(span, Problem::Arguments { name, wanted, given: args.len() });
-        }
-        let mut entry = Function::new("start", &[], None, Span::default());
-        entry.linkage = Linkage::Entry;
-        let (scope, checks) = (Scope::of(self.modules.home(item)), self.checks());
-        let mut body = Body::new(self, scope.clone(), entry, checks);
-        let mut arguments = Vec::new();
-        for (ast::Param { name, ty, constant }, text) in declared.params.iter().zip(args) {
-            if matches!(ty.kind, TypeKind::Reference { .. }) || (is_alone && *constant) {
-                return body.cx.fail(ty.span, Rule::NotMeasurable);
-            }
-            let ty = body.cx.resolve(&scope, ty)?;
-            let value = body.cx.parse_value(&name.text, text, Some(&ty), name.span)?;
-            let value = if *constant { value } else { body.opaque(value, Span::default())? };
-            arguments.push(Argument::Evaluated(value, name.span));
-        }
-        let value = body.call_function(item, arguments, Span::default())?;
-        let mut result = None;
-        match body.cx.resolve_if_any(&scope, declared.result.as_ref())? {
-            Some(ty) if ty.is_scalar() || ty.float().is_some() => {
-                let (_, home) = body.cx.allocate("result", Storage::Ram, &ty, span);
-                body.store(&home, value, Span::default())?;
-                result = Some(home.region.fields[0]);
-                home.region.fields.iter().for_each(|&it| body.cx.program.fields[it].traced = true);
-            }
-            Some(_) => return body.cx.fail(span, Rule::NotMeasurable),
-            None => {}
-        }
-        body.builder.leave(None, Span::default());
-        let entry = body.builder.finish();
-        let measured =
-            entry.insts().find_map(|inst| self.program.callees(&inst.op).first().copied());
-        let measured = measured.ok_or_else(|| self.report(span, Rule::NotMeasurable))?;
-        self.program.functions[measured].linkage = Linkage::Measured;
-        Ok((self.program.functions.push(entry), result))
-    }
-
     /// Adds what assembly and the timer reach, of the library or of the game.
     fn add_outside_roots(
         &mut self,
@@ -327,7 +230,7 @@ impl<'a> Context<'a> {
     }
 
     /// The instance of a function that must take and return only scalars.
-    fn scalar_instance(&mut self, item: ItemId, checks: Checks) -> Checked<Func> {
+    pub(super) fn scalar_instance(&mut self, item: ItemId, checks: Checks) -> Checked<Func> {
         let span = self.modules.item(item).name.span;
         let signature = self.signature_of(item, span)?;
         let mut types = signature.params.iter().map(|(ty, _)| ty).chain(&signature.result);
@@ -372,39 +275,5 @@ impl<'a> Context<'a> {
             insts.insert(at, Inst { result: None, op, span: Span::default() });
         }
         Ok(())
-    }
-
-    /// Adds the runtime's routines for the operators in use, which may use others in turn.
-    /// A layer's `operators` come before the portable ones.
-    fn reach_with_support(
-        &mut self,
-        mut roots: Vec<Func>,
-        will_shift: bool,
-    ) -> Checked<(Vec<Func>, Support)> {
-        let (mut support, mut served) = (BTreeMap::new(), 0);
-        loop {
-            let reached = self.reach(&roots, Span::default())?;
-            let insts = reached.iter().flat_map(|&func| self.program.functions[func].insts());
-            let ranks =
-                insts.map(|inst| if let Op::Binary(op, ..) = inst.op { rank(op) } else { 0 });
-            let needed = ranks.fold(if will_shift { rank(BinaryOp::Shl) } else { 0 }, u8::max);
-            let arithmetic = self.modules.library_module("arithmetic");
-            let Some(arithmetic) = arithmetic.filter(|_| needed > served) else {
-                return Ok((reached, support));
-            };
-            served = needed;
-            for (op, name) in SUPPORT.into_iter().filter(|&(op, _)| rank(op) <= needed) {
-                for width in [Width::I8, Width::I16, Width::I32] {
-                    let name = format!("{name}_{}", width.bits());
-                    let mut modules =
-                        self.modules.library_module("operators").into_iter().chain([arithmetic]);
-                    if let Some(item) = modules.find_map(|it| self.modules.function(it, &name)) {
-                        let func = self.scalar_instance(item, Checks::None)?;
-                        support.insert((op, width), func);
-                        roots.push(func);
-                    }
-                }
-            }
-        }
     }
 }

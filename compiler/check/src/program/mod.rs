@@ -8,10 +8,12 @@ mod float;
 mod globals;
 mod goal;
 mod instances;
+mod measured;
 mod options;
 mod packing;
 mod probing;
 mod reach;
+mod support;
 mod text;
 mod unreached;
 

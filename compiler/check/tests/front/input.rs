@@ -127,6 +127,14 @@ fn mutants_never_panic() {
 }
 
 #[test]
+fn a_mistake_in_one_item_does_not_hide_one_in_the_next() {
+    for item in ["flags F { A B }", "type T = ;", "strokes S { 1 }", "asm fn f() { 1 }"] {
+        let errors = Game::new(&format!("const A = ; {item}")).modules.err();
+        assert_eq!(errors.unwrap().len(), 2, "{item}");
+    }
+}
+
+#[test]
 fn parsing_stops_after_twenty_errors() {
     let errors = Game::new(&format!("fn f() {{ {} }}", "a b;".repeat(10_000))).modules.err();
     assert_eq!(errors.unwrap().len(), 20);
