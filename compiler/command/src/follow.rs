@@ -23,7 +23,7 @@ impl Follower {
         let ends = |&(func, _): &(_, _)| {
             let sections = built.image.listing().sections.iter();
             let own = sections.filter(|section| section.kind == SectionKind::Function(func));
-            let lines = own.flat_map(|section| &section.lines).filter(|line| line.bytes > 0);
+            let lines = own.flat_map(|section| &section.lines).filter(|line| line.cycles.is_some());
             lines.map(|line| line.address).minmax().into_option().expect("a probe is never inlined")
         };
         let probes = built.probes.probes.iter().map(ends).collect();
@@ -39,8 +39,10 @@ impl Play<'_> {
     /// Takes note that the instruction at `address` has run.
     pub(crate) fn follow(&mut self, address: u32) {
         let Follower { probes, entered, .. } = &mut self.follower;
-        *entered =
-            probes.iter().position(|&(first, last)| (first..last).contains(&address)).or(*entered);
+        // On the Mac, one token may be the whole probe.
+        let enters =
+            |&(first, last): &(u32, u32)| address == first || (first..last).contains(&address);
+        *entered = probes.iter().position(enters).or(*entered);
         let Some(probe) = entered.take_if(|probe| probes[*probe].1 == address) else { return };
         let Built { probes, sources, .. } = self.built;
         let argument = self.machine.read(probes.probes[probe].1, 0).expect("a probe stores it");

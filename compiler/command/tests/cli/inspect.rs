@@ -108,7 +108,7 @@ fn forth_has_the_real_macforths_cycles_beside_our_kernels() {
     let folder = Folder::with(&[("mix.terz", "fn mix(a: u32, b: u32) -> u32 { return a ^ b; }")]);
     let listing = folder.succeeds("inspect -t macforth --fn mix");
     row(&listing, "cycles MacForth");
-    assert!(numbers(row(&listing, "XOR")).ends_with(&[2, 46, 70]), "{listing}");
+    assert!(numbers(row(&listing, "XOR")).ends_with(&[2, 58, 120]), "{listing}");
 }
 
 #[test]

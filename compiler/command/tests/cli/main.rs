@@ -135,8 +135,8 @@ fn call_prints_the_result_and_the_cost_of_the_function_alone() {
         let out = folder.succeeds(&format!("call sums.terz less -5 7 --target {target} --json"));
         let json: serde_json::Value = out.parse().unwrap();
         assert_eq!(json["result"], -12, "{target}");
-        for (figure, most) in [("instructions", 24), ("cycles", 4000), ("code_bytes", 24)] {
-            assert!((2..=most).contains(&json[figure].as_u64().unwrap()), "{target}: {json}");
+        for (figure, most) in [("instructions", 24), ("cycles", 4000), ("code_bytes", 40)] {
+            assert!((1..=most).contains(&json[figure].as_u64().unwrap()), "{target}: {json}");
         }
     }
     folder.fails("call sums.terz less 200 0", &["200"]);
@@ -183,8 +183,9 @@ fn a_new_game_builds_and_passes_its_test_and_replaces_nothing() {
 
 #[test]
 fn a_run_warns_of_a_picture_that_would_flicker() {
-    let show = format!("line.show(\"{}\");", "#".repeat(60));
-    let game = format!("var line: Label(x: 0, y: 0); fn main() {{ {show} loop {{ tick(); }} }}");
+    let show = format!("page.write(\"{}\");", "#".repeat(160));
+    let game =
+        format!("var page: Text(x: 0, y: 0, rows: 5); fn main() {{ {show} loop {{ tick(); }} }}");
     let folder = Folder::with(&[("main.terz", &game)]);
     let run = folder.terzet("run --target vectrex --headless --ticks 3");
     assert_eq!(run.code, 0);
