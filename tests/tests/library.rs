@@ -172,3 +172,11 @@ fn a_build_holds_only_the_art_and_text_of_what_is_compiled() {
         rom("", "")
     );
 }
+
+#[test]
+fn a_text_box_too_wide_to_count_is_refused() {
+    let source = r#"var wide: Text(x: 0, y: 0, columns: 256); fn main() { wide.write("A"); }"#;
+    let loaded = Project::from_source("game", source).load(HOST).unwrap();
+    let report = loaded.build(Goal::Game, Checks::All).map(drop).unwrap_err().to_string();
+    assert!(report.contains("counts its columns and rows in bytes"), "{report}");
+}

@@ -202,7 +202,8 @@ impl<'a> Context<'a> {
     pub(super) fn idle_scenery(&mut self) -> Vec<ItemId> {
         let all = self.variables().into_iter().filter(|(item, location)| {
             let is_wanted = self.wanted.all_variables || self.wanted.variables.contains(item);
-            let is_marked = self.modules.has_attribute(*item, "trace");
+            let is_marked = self.modules.has_attribute(*item, "trace")
+                || matches!(self.modules.item(*item).kind, ItemKind::Var { exported: true, .. });
             location.region.ty.holds_sealed() && !is_wanted && !is_marked
         });
         all.map(|it| it.0).collect()

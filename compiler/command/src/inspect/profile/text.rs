@@ -7,7 +7,7 @@ use crate::inspect::style::{ALARM, FAINT, SOURCE, TITLE, count, figure, paint, p
 use itertools::Itertools;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use terzet_backend::SectionKind;
+use terzet_backend::{Section, SectionKind};
 
 const LONGEST_SOURCE: usize = 70;
 /// The worst tick's tree leaves out calls that took less than one part in this many.
@@ -112,10 +112,15 @@ impl Profile {
                 named.filter(|_| is_compiled(section)).map(|it| it.to_string()).collect_vec();
             if named.is_empty() { vec![section.name.clone()] } else { named }
         };
+        let entry = self.built.program.entry().map(SectionKind::Function);
+        let is_start_up = |&LineId { section, index }: &LineId| {
+            let Section { kind, lines, .. } = &sections[section];
+            *kind == SectionKind::System || Some(*kind) == entry && !lines[index].span.is_known()
+        };
         let samples = cycles.iter().map(|(&site, &cycles)| {
             // Start-up calls everything, which says nothing.
             let callers = self.calls.chain(site).skip(1);
-            let callers = callers.filter(|line| sections[line.section].kind != SectionKind::System);
+            let callers = callers.filter(|line| !is_start_up(line));
             let chain = [site.line].into_iter().chain(callers).collect_vec();
             Sample {
                 functions: chain.iter().rev().flat_map(functions).unique().collect(),
