@@ -3,4 +3,4 @@
 set -euo pipefail
 checks=()
 for file in tests/outside/*.rs; do checks+=(--test "$(basename "$file" .rs)"); done
-cargo test --workspace --features terzet-tests/outside-tools "${checks[@]}"
+cargo test --no-fail-fast --workspace --features terzet-tests/outside-tools "${checks[@]}"

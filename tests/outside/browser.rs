@@ -2,7 +2,7 @@
 
 use std::process::Command;
 use terzet::{Checks, MACHINES, Project, Subject};
-use terzet_tests::{checkout, examples, tools};
+use terzet_tests::{Example, checkout, examples, tools};
 
 /// Too big for the Vectrex, and full of what would end a script, an attribute or a comment.
 const MARKUP: &str = r###"// </script><script>document.title = "ran"</script><!-- &amp; ]]>
@@ -41,7 +41,8 @@ fn check(project: &Project, source: &str, unbuilt: &[&str]) {
 
 #[test]
 fn each_examples_page_links_lines_both_ways() {
-    for example in examples() {
+    let is_for_all = |example: &Example| example.project.targets(MACHINES).len() == MACHINES.len();
+    for example in examples().into_iter().filter(is_for_all) {
         check(&example.project, &std::fs::read_to_string(&example.project.root).unwrap(), &[]);
     }
 }
