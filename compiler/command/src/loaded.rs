@@ -36,11 +36,11 @@ impl Loaded {
         project: &Project,
         target: &'static dyn Target,
         files: &dyn Files,
-        options: Vec<(String, String)>,
     ) -> Result<Loaded, Report> {
         let mut sources = Sources::default();
         let modules = terzet_check::load(&project.root, files, &mut sources)
             .map_err(|errors| Report::of_source(&sources, &errors))?;
+        let options = project.options(target, &modules)?;
         let art = (target.convert(modules.artwork()))
             .map_err(|error| Report::of_build(&sources, target.name(), error))?;
         Ok(Loaded {

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use terzet_backend::Target;
+use terzet_check::Modules;
 
 const MAIN: &str = "main.terz";
 
@@ -101,14 +102,19 @@ impl Project {
 
     /// Reads and parses the game, with the library and the target's layer.
     pub fn load(&self, target: &'static dyn Target) -> Result<Loaded, Report> {
+        Loaded::new(self, target, &ProjectFiles { project: self, target })
+    }
+
+    /// One module of a game, taken alone, may lack some of the options that the editions set.
+    pub(crate) fn options(
+        &self,
+        target: &dyn Target,
+        modules: &Modules,
+    ) -> Result<Vec<(String, String)>, Report> {
         let mut options = self.manifest.options(self.edition_for(target))?;
+        options.retain(|name, _| modules.has_main() || modules.has_option(name));
         options.extend(self.settings.iter().cloned());
-        Loaded::new(
-            self,
-            target,
-            &ProjectFiles { project: self, target },
-            options.into_iter().collect(),
-        )
+        Ok(options.into_iter().collect())
     }
 }
 

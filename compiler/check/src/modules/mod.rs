@@ -99,6 +99,19 @@ impl Modules {
         &self.material.artwork
     }
 
+    /// The option that a setting of this name or path is for.
+    pub(crate) fn option(&self, name: &str) -> Option<ItemId> {
+        self.options().find(|&id| *self.item(id).name.text == *name || self.path(id) == name)
+    }
+
+    pub(crate) fn options(&self) -> impl Iterator<Item = ItemId> {
+        self.items().filter(|&id| matches!(self.item(id).kind, ItemKind::Option(_)))
+    }
+
+    pub fn has_option(&self, name: &str) -> bool {
+        self.option(name).is_some()
+    }
+
     pub fn has_main(&self) -> bool {
         self.function(Modules::ROOT, "main").is_some()
     }

@@ -5,6 +5,7 @@ use crate::body::{Argument, Body};
 use crate::errors::{Checked, Problem, Rule};
 use crate::modules::{ItemId, Meaning, Modules};
 use crate::operand::Scope;
+use itertools::Itertools;
 use terzet_ir::{Field, Func, Function, Linkage, Span, Storage};
 use terzet_syntax::ast::{self, TypeKind};
 
@@ -20,7 +21,9 @@ impl Context<'_> {
         };
         let found =
             modules.function(module, name).filter(|_| name == path || module != Modules::ROOT);
-        found.ok_or_else(|| {
+        let of_game = modules.items().filter(|&id| !modules.in_library(id));
+        let elsewhere = of_game.filter(|&id| modules.function(modules.home(id), path) == Some(id));
+        found.or(elsewhere.exactly_one().ok()).ok_or_else(|| {
             let functions =
                 modules.names(module).filter(|name| modules.function(module, name).is_some());
             let near = crate::errors::nearest(name, functions);

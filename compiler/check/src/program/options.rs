@@ -54,17 +54,11 @@ impl<'a> Context<'a> {
     /// Reports settings that name no option, and values that theirs cannot take.
     pub(super) fn check_settings(&mut self) {
         let modules = self.modules;
-        let options =
-            modules.items().filter(|&id| matches!(modules.item(id).kind, ItemKind::Option(_)));
-        let options: Vec<_> = options.map(|id| (id, &modules.item(id).name)).collect();
         for (set, _) in self.request.options {
-            let is_set = |(id, name): &&(ItemId, &terzet_syntax::ast::Name)| {
-                *set == *name.text || *set == modules.path(*id)
-            };
-            if let Some((id, name)) = options.iter().find(is_set) {
-                self.item(*id, name.span).ok();
+            if let Some(id) = modules.option(set) {
+                self.item(id, modules.item(id).name.span).ok();
             } else if !modules.library_options.contains(&set.as_str()) {
-                let names = options.iter().map(|(_, name)| &*name.text);
+                let names = modules.options().map(|id| &*modules.item(id).name.text);
                 self.report(
                     Span::default(),
                     Problem::no_member("the list of options".into(), set, names),

@@ -225,3 +225,17 @@ fn an_edition_is_built_only_for_its_machines() {
 fn completions_know_the_targets() {
     assert!(Folder::with(&[]).succeeds("completions bash").contains("host schip vectrex macforth"));
 }
+
+#[test]
+fn a_module_is_called_alone_or_through_its_game() {
+    let folder = Folder::with(&[
+        ("main.terz", "use maze; option LIVES = 1; fn main() { tone(maze.side(), LIVES); }"),
+        ("maze.terz", "option SIDE = 9; fn side() -> u8 { SIDE }"),
+        ("terzet.toml", "[editions.small]\nLIVES = 2\nSIDE = 4\n[defaults]\nschip = \"small\""),
+    ]);
+    for call in ["maze.terz side", ". side", ". maze.side"] {
+        let out = folder.succeeds(&format!("call {call} --target schip --json"));
+        assert!(out.contains(r#""result":4"#), "{call}: {out}");
+    }
+    folder.fails("call maze.terz side --set LIVES=3", &["no `LIVES`"]);
+}
