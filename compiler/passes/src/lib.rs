@@ -30,7 +30,8 @@ pub use loops::{
 
 use calls::{inline, merge_identical, precompute, specialise, switch_dispatches, trim_signatures};
 use control::{
-    join_tests, share_heads, share_tails, share_tails_with_constants, spread_stores, thread_jumps,
+    join_tests, share_choices, share_heads, share_tails, share_tails_with_constants, spread_stores,
+    thread_jumps,
 };
 use legalise::{Support, legalise};
 use loops::{
@@ -85,6 +86,7 @@ pub fn optimise(program: &mut Program, machine: &Description) {
     use_ranges(&mut pipeline);
     trim_signatures(&mut pipeline);
     pipeline.each(&[
+        share_choices,
         relate_indexes,
         |it, cx| cx.may_hurry(it) && hoist_invariants(it, cx),
         count_sums,

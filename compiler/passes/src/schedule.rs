@@ -1,6 +1,7 @@
 //! The last step: puts each instruction where its value is needed, so that values live briefly.
 //! Value numbering would undo it.
 
+use crate::control::delay_past_choices;
 use crate::dead_code::{remove_dead_code, renumber};
 use crate::edit::{Definitions, Expr, rewrite_insts};
 use crate::survey::Context;
@@ -19,6 +20,9 @@ pub fn schedule(function: &mut Function, cx: Context<'_>) -> bool {
     recompute_cheap_values(function, cx);
     remove_dead_code(function, cx);
     sink(function, cx);
+    if cx.machine.memory_operands {
+        delay_past_choices(function, cx);
+    }
     let uses = function.use_counts();
     for data in function.blocks.values_mut() {
         flatten_sums(data, &uses);

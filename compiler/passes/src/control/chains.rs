@@ -35,7 +35,7 @@ pub fn join_tests(function: &mut Function, cx: Context<'_>) -> bool {
     let mut changed = false;
     for &block in cfg.order() {
         changed |= chains.sign(block).is_some()
-            || chains.range(block).is_some()
+            || chains.range(block, cx).is_some()
             || (!cx.machine.structured && chains.switch(block).is_some());
     }
     function.clear_unreachable_blocks();
@@ -114,8 +114,17 @@ impl Chains<'_> {
         None
     }
 
+    /// Whether a value is used as it is, just beyond an edge.
+    fn wants(&self, edge: &Edge, value: Value) -> bool {
+        let data = &self.function.blocks[edge.block];
+        let is_offset = |op: &&Op| matches!(op, Op::Binary(BinaryOp::Add, _, Value::Const(_)));
+        let ops = data.insts.iter().map(|inst| &inst.op).filter(|op| !is_offset(op));
+        let mut operands = ops.flat_map(Op::operands).chain(data.terminator.operands());
+        edge.args.contains(&value) || operands.any(|it| it == value)
+    }
+
     /// `low <= x && x < high` is `x - low < high - low`, unsigned.
-    fn range(&mut self, block: Block) -> Option<()> {
+    fn range(&mut self, block: Block, cx: Context<'_>) -> Option<()> {
         let first = self.test(block).filter(|test| test.condition != Condition::Eq)?;
         let then = |edge| {
             self.next_test(edge, first.subject).filter(|test| test.condition == first.condition)
@@ -130,6 +139,10 @@ impl Chains<'_> {
             _ => return None,
         };
         first.condition.holds(low, high).then_some(())?;
+        if cx.machine.memory_operands && self.wants(&inside, first.subject) {
+            // The subtraction would spoil the accumulator.
+            return None;
+        }
         let mut builder = Builder::at_end(self.function, block);
         let distance = builder.binary(BinaryOp::Sub, first.subject, low.into());
         let is_inside =

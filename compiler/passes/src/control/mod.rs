@@ -1,6 +1,7 @@
 //! Passes over the control-flow graph.
 
 mod chains;
+mod choices;
 mod heads;
 mod params;
 mod spread;
@@ -9,6 +10,7 @@ mod tails;
 mod thread;
 
 pub use chains::join_tests;
+pub use choices::{delay_past_choices, share_choices};
 pub use heads::share_heads;
 pub use params::remove_redundant_params;
 pub use spread::spread_stores;

@@ -4,11 +4,14 @@
 use super::data::{Byte, Data, Variable};
 use super::frequency::frequencies;
 use super::low::{Kind, Routine, Step};
+use super::tidy::writers;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 use terzet_ir::Function;
 use terzet_ir::analysis::{Cfg, Loops};
+
+const LASTING_WEIGHT: f32 = 2.5;
 
 /// Disjoint sets of variables.
 #[derive(Default)]
@@ -37,10 +40,12 @@ fn copied(routine: &Routine, step: &Step) -> Option<(Variable, Variable)> {
 pub fn coalesce(routine: &mut Routine) {
     let cfg = routine.cfg();
     let runs = frequencies(routine, &cfg, &Loops::of(&cfg), 1.0);
-    let mut copies = Vec::new();
+    let (mut copies, writers) = (Vec::new(), writers(routine));
     for &block in cfg.order() {
         let pairs = routine.blocks[block].steps.iter().filter_map(|step| copied(routine, step));
-        copies.extend(pairs.map(|pair| (runs[block], pair)));
+        // A variable that lives on through joins keeps one home, and a passing value gives way.
+        let weight = |(_, source)| if writers[source] > 1 { LASTING_WEIGHT } else { 1.0 };
+        copies.extend(pairs.map(|pair| (runs[block] * weight(pair), pair)));
     }
     copies.sort_by(|one, other| other.0.total_cmp(&one.0));
     let mut related = Classes::default();

@@ -9,6 +9,7 @@ use terzet_ir::{Block, Condition};
 /// small, and code in the game's loop is fast.
 pub const BYTE_WORTH: f64 = 24.0;
 const EQUAL_ODDS: f32 = 1.0 / 3.0;
+const LIMIT_ODDS: f32 = 1.0 / 4.0;
 const LOOP_TRIPS: f32 = 8.0;
 const TICK_LOOP_TRIPS: f32 = 256.0;
 
@@ -38,20 +39,32 @@ pub fn frequencies(
         data.exit.targets().into_iter().skip(usize::from(overflows)).filter(|&it| !is_fault(it))
     });
     let is_cold = |block| transfers(block).any(|transfer| transfer.is_cold);
-    let odds =
-        |from, to| if is_cold(to) { Frequency::COLD_ODDS } else { odds(&routine.blocks[from], to) };
+    let odds = |from, to| if is_cold(to) { Frequency::COLD_ODDS } else { odds(routine, from, to) };
     let mut runs = Frequency::spread(&sound, loops, |of| trips[of], odds);
     runs.values_mut().for_each(|runs| *runs *= calls);
     runs
 }
 
 /// Beside 1 for the other way. Two values are seldom equal, unless one of them is zero.
-fn odds(from: &Stretch, to: Block) -> f32 {
+fn odds(routine: &Routine, from: Block, to: Block) -> f32 {
+    let from = &routine.blocks[from];
     let (&Exit::Branch(yes, no), Some(test)) = (&from.exit, from.steps.last()) else { return 1.0 };
     let is_equal = match test.kind {
         Kind::Compare(Condition::Eq) => to == yes,
         Kind::Compare(Condition::Ne) => to == no,
+        Kind::Compare(_) if is_limit(test, &routine.blocks[to]) => return LIMIT_ODDS,
         _ => false,
     };
     if is_equal && test.right.as_number() != Some(0) { EQUAL_ODDS } else { 1.0 }
+}
+
+/// Whether an arm holds a value at the limit that it was compared with, or notes a new record.
+fn is_limit(test: &Step, arm: &Stretch) -> bool {
+    let steps = arm.steps.iter().take(2);
+    steps.filter(|it| matches!(it.kind, Kind::Move | Kind::Store)).any(|step| {
+        let gap = step.left.as_number().zip(test.right.as_number());
+        gap.is_some_and(|(held, limit)| held.abs_diff(limit) <= 1)
+            || [(test.left, test.right), (test.right, test.left)]
+                .contains(&(step.result, step.left))
+    })
 }

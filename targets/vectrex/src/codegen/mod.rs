@@ -16,6 +16,7 @@ mod frame;
 mod frequency;
 mod gaps;
 mod groups;
+mod held;
 mod hints;
 mod interleave;
 mod interrupt;
@@ -163,6 +164,7 @@ fn compile(context: &mut Context<'_>, func: Func, effort: Effort) -> Result<Comp
     let search::Solution { mut code, entry, clobbers, births } =
         search::solve(&routine, given, effort);
     spills::save_at_birth(&routine, &mut code, births);
+    held::drop_repeated_loads(&routine, &mut code);
     context.clobbers[func] = clobbers;
     if given.is_none() {
         context.wishes[func] = Wishes::new(&routine, entry);

@@ -15,7 +15,7 @@ pub const OVERFLOW: u16 = 1 << 10;
 pub const CARRY: u16 = 1 << 11;
 const VALUE: u16 = ZERO | SIGN | OVERFLOW;
 pub const FLAGS: u16 = VALUE | CARRY;
-const REGISTERS: u16 = 0xFF;
+pub const REGISTERS: u16 = 0xFF;
 
 pub fn set_of(register: Register) -> u16 {
     lanes(register).into()

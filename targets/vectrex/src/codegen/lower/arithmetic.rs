@@ -32,7 +32,13 @@ impl Lowering<'_> {
                 self.rotation(a, b).or_else(|| self.rotation(b, a))
             }
             BinaryOp::Sub => self.signed_sum(Kind::Subtract, a, b),
-            BinaryOp::ShrU => count.and_then(|count| self.shifted_sum(a, count)),
+            BinaryOp::ShrU => count.and_then(|count| {
+                self.shifted_sum(a, count)
+                    .or_else(|| self.shifted_signed_sum(Shift::Right, a, count))
+            }),
+            BinaryOp::ShrS => {
+                count.and_then(|it| self.shifted_signed_sum(Shift::RightSigned, a, it))
+            }
             _ => None,
         };
         let with_sign = |this: &mut Self| {

@@ -109,6 +109,37 @@ impl Lowering<'_> {
         Some(pieces_of(&bytes))
     }
 
+    /// The same for a sum or difference of signed words, whose sign is wrong only if it overflows.
+    pub(super) fn shifted_signed_sum(
+        &mut self,
+        direction: Shift,
+        value: Value,
+        count: u32,
+    ) -> Option<Pieces> {
+        let sum = self.narrow_sum(value, true);
+        let sum = sum.filter(|it| it.left.is_wide() && (1..16).contains(&count))?;
+        let (total, half) = (self.fresh(true), self.fresh(true));
+        let [overflows, fits, after] = [(); 3].map(|()| self.new_block());
+        self.push(sum.kind, total, sum.left, sum.right).gives_carry = true;
+        let test = Kind::TestOverflow { is_signed: true };
+        self.push(test, Data::NONE, Data::NONE, Data::NONE).takes_carry = true;
+        self.end(Exit::Branch(overflows, fits));
+        for (block, correction) in [(overflows, 0x8000), (fits, 0)] {
+            self.block = block;
+            let halved = self.shift(Shift::RightSigned, &[total], 1)[0];
+            let corrected = self.add(halved, Data::number(correction));
+            self.assign(half, corrected);
+            self.end(Exit::Jump(after));
+        }
+        self.block = after;
+        let low = self.shift(Shift::RightSigned, &[half], count - 1)[0];
+        let sign = self.sign_extend(low.high).high;
+        let emptied = if direction == Shift::Right { count } else { 0 };
+        let high =
+            self.logic(Kind::And, &[Data::pair(sign, sign)], &[Data::number(0xFFFF >> emptied)]);
+        Some(smallvec![high[0], low])
+    }
+
     /// A shift by one place, joined to the one bit of some value that fills the gap.
     pub(super) fn rotation(&mut self, shifted: Value, bit: Value) -> Option<Pieces> {
         let (op, value, 1) = self.as_shift(shifted)? else { return None };

@@ -154,6 +154,12 @@ impl Selector<'_> {
         self.load_left(D, step.right, step.left)?;
         let mode = self.operand(step.left)?;
         self.destroy(D)?;
+        if let Some(number @ 1..) = step.left.as_number() {
+            self.emit(Coma, Mode::None);
+            self.emit(Comb, Mode::None);
+            self.emit(Addd, Mode::Immediate(Data::number(number.wrapping_add(1))));
+            return self.finish(D, step.result, step.result);
+        }
         self.emit(Nega, Mode::None);
         self.emit(Negb, Mode::None);
         self.emit(Sbca, Mode::Immediate(Data::small(0)));
