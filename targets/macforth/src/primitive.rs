@@ -6,6 +6,8 @@ pub const ADDENDS: [u8; 10] = [1, 2, 3, 4, 5, 6, 7, 8, 10, 16];
 
 /// The longest shift that has a word of its own.
 pub const LONGEST_SHIFT: u8 = 4;
+/// The most bytes for one `FILL` or `CMOVE`, which count in 16 bits.
+pub const LONGEST_RUN: u32 = 0x7ffe;
 
 macro_rules! primitives {
     ($($(#[$doc:meta])* $variant:ident $(($operand:ident))? $name:literal $effect:literal $cycles:expr;)*) => {

@@ -2,7 +2,7 @@
 
 use super::reindex::Notes;
 use super::turns::{TopTested, cannot_wrap, jump_of};
-use crate::primitive::Primitive;
+use crate::primitive::{LONGEST_RUN, Primitive};
 use itertools::Itertools;
 use terzet_ir::analysis::{Cfg, Liveness, Loops};
 use terzet_ir::{
@@ -10,9 +10,6 @@ use terzet_ir::{
     Program, Span, Type, Value,
 };
 use terzet_passes::counting;
-
-/// Both words count in 16 bits.
-const LONGEST: u32 = 0x7ffe;
 
 /// The intrinsics that stand for the two words until they are lowered.
 #[derive(Clone, Copy)]
@@ -144,7 +141,7 @@ fn stores(program: &Program, function: &Function, it: &TopTested) -> Option<Vec<
             _ => return None,
         };
         let suits =
-            !program.is_volatile(place.field) && program.fields[place.field].bytes() <= LONGEST;
+            !program.is_volatile(place.field) && program.fields[place.field].bytes() <= LONGEST_RUN;
         suits.then_some(Run { place, base })
     };
     let source = |value: Value| match (definition(value).map(|inst| &inst.op), value.as_const()) {

@@ -1,21 +1,18 @@
-//! Turns IR into operations on cells: control flow, memory and calls.
+//! Turns IR into operations on cells, and keeps track of each value's cell. `arithmetic`, `memory`,
+//! `calls` and `control` choose the words.
 
-use super::counted::Counted;
 use super::dictionary::{Dictionary, Signature};
 use super::forms::{ANY, Form, Needs, plain_form, refined};
-use super::graph::{End, Graph, Item, ItemData, Jump, Operand, Operation, Steps, Touch};
+use super::graph::{Graph, Item, ItemData, Operand, Operation, Steps, Touch};
 use super::shape::Shape;
-use crate::primitive::Primitive::*;
+use crate::primitive::Primitive::IsZero;
 use crate::threaded::{Step, Word};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::sync::Arc;
 use terzet_ir::analysis::Cfg;
-use terzet_ir::{
-    Arg, Block, Conversion, Edge, Func, Function, Inst, Op, Place, Span, Terminator, Type, Value,
-    Var,
-};
+use terzet_ir::{Block, Conversion, Func, Function, Inst, Op, Place, Span, Type, Value, Var};
 use terzet_passes::{Fact, Facts, Interval};
 
 /// An operand, and the signed cells that it may be.
@@ -34,7 +31,7 @@ impl Cell {
         }
     }
 
-    fn address(word: Word, offset: i32) -> Cell {
+    pub fn address(word: Word, offset: i32) -> Cell {
         Cell { operand: Operand::Address(word, offset), range: ANY }
     }
 
@@ -46,15 +43,15 @@ impl Cell {
 pub struct Lowering<'a, 'p> {
     pub dictionary: &'a mut Dictionary<'p>,
     pub function: &'a Function,
-    shape: &'a Shape,
+    pub shape: &'a Shape,
     facts: &'a Facts,
-    needs: Needs,
+    pub needs: Needs,
     graph: Graph,
-    cells: SecondaryMap<Var, Option<Cell>>,
+    pub cells: SecondaryMap<Var, Option<Cell>>,
     /// The addresses that loads have left for stores later in the block.
     pub addresses: FxHashMap<Place, Cell>,
-    block: Block,
-    span: Span,
+    pub block: Block,
+    pub span: Span,
 }
 
 pub fn lower(
@@ -135,7 +132,7 @@ impl Lowering<'_, '_> {
     }
 
     /// The item of a block parameter, which may now also be one of `range`.
-    fn param(&mut self, var: Var, range: Interval) -> Item {
+    pub fn param(&mut self, var: Var, range: Interval) -> Item {
         if let Some(Cell { operand: Operand::Item(item), range: known }) = &mut self.cells[var] {
             *known = known.hull(range);
             return *item;
@@ -179,14 +176,14 @@ impl Lowering<'_, '_> {
         cell
     }
 
-    fn in_form(&mut self, value: Value, form: Option<Form>) -> Cell {
+    pub fn in_form(&mut self, value: Value, form: Option<Form>) -> Cell {
         match form {
             Some(form) => self.formed(value, form),
             None => self.cell(value),
         }
     }
 
-    fn plain(&mut self, value: Value) -> Cell {
+    pub fn plain(&mut self, value: Value) -> Cell {
         self.formed(value, plain_form(self.function.type_of(value)))
     }
 
@@ -204,49 +201,6 @@ impl Lowering<'_, '_> {
                 self.define(result, &inst.op, cell);
             }
         }
-    }
-
-    /// After `LOOP` the index is gone, but it would be at the limit.
-    fn recover_index(&mut self) {
-        let owner = self.shape.owner(self.block).filter(|_| self.shape.is_main_exit(self.block));
-        let counted = owner.and_then(|of| self.shape.shapes[of].counted.as_ref());
-        if let Some(counted) = counted.filter(|counted| counted.is_used_after) {
-            let limit = self.formed(counted.limit, counted.form);
-            let limit = self.add_number(limit, counted.final_bias());
-            let item = self.param(counted.index, counted.range);
-            self.append(&[limit], &[], Touch::Nothing, Some(item));
-        }
-    }
-
-    /// The limit and the start of a `DO` loop.
-    fn bounds(&mut self, counted: &Counted, start: Value) -> [Cell; 2] {
-        let Some(turns) = counted.turns else {
-            let limit = self.bound(counted, counted.limit, counted.limit_bias());
-            return [limit, self.bound(counted, start, 0)];
-        };
-        let (start, turns) = (self.bound(counted, start, 0), self.formed(turns, Form::Zero));
-        let limit = match turns.as_number() {
-            Some(turns) => self.add_number(start, turns),
-            None => self.emit(&[start, turns], &[Add.into()], ANY),
-        };
-        [limit, start]
-    }
-
-    fn bound(&mut self, counted: &Counted, value: Value, bias: i64) -> Cell {
-        let number = self.formed(value, counted.form);
-        let Some((field, offset)) = counted.walks else { return self.add_number(number, bias) };
-        let (word, offset) = (self.dictionary.field(field), offset + bias as i32);
-        match number.as_number() {
-            Some(number) => Cell::address(word, offset + number as i32),
-            None => self.emit(&[number], &[Step::Address(word, offset), Add.into()], ANY),
-        }
-    }
-
-    /// Whether it is the index of a loop that runs through addresses.
-    pub fn is_address(&self, value: Value) -> bool {
-        let mut loops =
-            self.shape.around(self.block).filter_map(|of| self.shape.shapes[of].counted.as_ref());
-        loops.any(|counted| counted.walks.is_some() && value == counted.index.into())
     }
 
     /// Whether a value that is not yet defined will be below 32,768.
@@ -325,111 +279,5 @@ impl Lowering<'_, '_> {
             }
             Op::Call(..) | Op::Dispatch(..) | Op::Foreign(..) => self.call(inst),
         }
-    }
-
-    fn call(&mut self, inst: &Inst) -> Option<Cell> {
-        let result = inst.result.map(|result| self.function.type_of(result));
-        let mut range = result.map(|ty| Form::cells(Some(plain_form(ty)), ty));
-        let (inputs, step): (Vec<Cell>, Step) = match &inst.op {
-            Op::Call(callee, args) => {
-                let signature = self.dictionary.signature(*callee).clone();
-                range = signature.result.or(range);
-                let args = args.iter().zip(signature.params);
-                let inputs = args.map(|(&arg, form)| self.in_form(arg, form)).collect();
-                (inputs, Step::Call(self.dictionary.function(*callee)))
-            }
-            Op::Dispatch(table, number, args) => {
-                let mut inputs: Vec<Cell> = args.iter().map(|&arg| self.plain(arg)).collect();
-                let number = self.plain(*number);
-                let tokens = Step::Address(self.dictionary.table(*table), 0);
-                let steps = [ShiftLeft(1).into(), tokens, Add.into(), FetchSignedWord.into()];
-                inputs.push(self.emit(&[number], &steps, ANY));
-                (inputs, Execute.into())
-            }
-            Op::Foreign(foreign, args) => {
-                let inputs = args.iter().map(|arg| match arg {
-                    Arg::Value(value) => self.plain(*value),
-                    Arg::Place(place) => {
-                        let (index, steps) = self.address(place, false);
-                        match steps[..] {
-                            [Step::Address(word, at)] => Cell::address(word, at),
-                            _ => self.emit(index.as_slice(), &steps, ANY),
-                        }
-                    }
-                });
-                (inputs.collect(), self.dictionary.intrinsic(*foreign))
-            }
-            _ => unreachable!("it is a call"),
-        };
-        let touch =
-            if self.dictionary.may_write(&inst.op) { Touch::Anything } else { Touch::Device };
-        if range.is_none() {
-            self.append(&inputs, &[step], touch, None);
-        }
-        range.map(|range| self.compute(&inputs, &[step], touch, range))
-    }
-
-    fn end(&mut self, is_plain: bool, signature: &mut Signature) -> End {
-        let data = &self.function.blocks[self.block];
-        self.span = data.terminator_span;
-        if let Some(shape) = self.shape.headed_by(self.block)
-            && let (Some(counted), Some(done)) = (&shape.counted, shape.main_exit)
-        {
-            return End::Counted { body: counted.body, done };
-        }
-        match &data.terminator {
-            Terminator::Jump(edge) => End::Jump(self.jump(edge)),
-            Terminator::Branch(flag, yes, no) => {
-                self.append(&[self.cell(*flag)], &[], Touch::Device, None);
-                End::Branch(yes.block, no.block)
-            }
-            Terminator::Switch(subject, cases, rest) => {
-                let selector = self.formed(*subject, Form::Zero);
-                self.append(&[selector], &[], Touch::Device, None);
-                let cases = cases.iter().map(|(value, edge)| (*value as i32, edge.block));
-                End::Case(cases.collect(), rest.block)
-            }
-            Terminator::Return(None) => End::Return(None),
-            Terminator::Return(Some(value)) => {
-                let is_plain = is_plain || value.as_const().is_some();
-                let cell = if is_plain { self.plain(*value) } else { self.cell(*value) };
-                signature.result = Some(signature.result.unwrap_or(cell.range).hull(cell.range));
-                End::Return(Some(self.operand(cell)))
-            }
-            Terminator::Unreachable => End::Unreachable,
-        }
-    }
-
-    fn jump(&mut self, edge: &Edge) -> Jump {
-        let header = self.shape.headed_by(edge.block);
-        let counted = header.and_then(|shape| shape.counted.as_ref());
-        let mut jump = Jump { to: edge.block, moves: Vec::new(), controls: Vec::new() };
-        for (&param, &arg) in self.function.blocks[edge.block].params.iter().zip(&edge.args) {
-            let (ty, wish) = (self.function.type_of(param), self.needs.wishes[param]);
-            if let Some(counted) = counted.filter(|counted| counted.index == param) {
-                if self.cells[param].is_none() {
-                    if counted.bounds.is_none() {
-                        jump.controls = self.bounds(counted, arg).map(|it| self.operand(it)).into();
-                    }
-                    let beyond = counted.range.shifted(if counted.is_downward { -1 } else { 1 });
-                    self.param(param, counted.range.hull(beyond));
-                } else if counted.step.as_const().is_none() {
-                    let step = self.formed(counted.step, counted.form);
-                    jump.controls = vec![self.operand(step)];
-                }
-                continue;
-            }
-            let cell = self.in_form(arg, wish.or(arg.as_const().map(|_| plain_form(ty))));
-            let range = if header.is_some() { Form::cells(wish, ty) } else { cell.range };
-            jump.moves.push((self.param(param, range), self.operand(cell)));
-        }
-        // An index that is about to be out of reach goes on as an ordinary item.
-        let still_reached = self.shape.indices(edge.block);
-        for (depth, of) in self.shape.indices(self.block).into_iter().enumerate() {
-            if still_reached.iter().all(|other| other.index != of.index) {
-                jump.moves.push((self.param(of.index, of.range), Operand::Index(2 * depth as u8)));
-            }
-        }
-        jump
     }
 }

@@ -11,6 +11,8 @@
 
 mod arithmetic;
 mod bulk;
+mod calls;
+mod control;
 mod counted;
 mod description;
 mod dictionary;

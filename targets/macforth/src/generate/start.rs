@@ -4,13 +4,11 @@
 use super::dictionary::{CELL_BYTES, Dictionary};
 use super::memory::store_word;
 use super::tidy::{shrink, tidy};
+use crate::primitive::LONGEST_RUN;
 use crate::primitive::Primitive::*;
 use crate::threaded::Step::{self, Address, Literal};
 use crate::threaded::{Body, Definition, Origin, Word};
 use terzet_ir::{FieldData, Func, Span, Storage};
-
-/// `FILL` and `CMOVE` count in 16 bits.
-const LONGEST_RUN: u32 = 0x7ffe;
 
 pub fn define_start(dictionary: &mut Dictionary, entry: Func) -> Word {
     let program = dictionary.program;
