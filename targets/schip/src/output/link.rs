@@ -14,6 +14,7 @@ use itertools::Itertools;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use terzet_backend::{BuildError, Part, PartKind, SectionKind, Usage, chain_of_calls, largest};
+use terzet_ir::Function;
 
 pub struct Linked {
     pub code: Rc<Code>,
@@ -35,7 +36,7 @@ pub struct Linked {
 
 pub fn link(survey: &Survey, code: Rc<Code>, homes: Rc<Homes>, sharing: Option<Sharing>) -> Linked {
     let Arranged { mut text, jumps: mut front, .. } = arrange(&code, survey.program);
-    front.extend(code_tables(&code, &mut text));
+    front.extend(code_tables(survey, &code, &mut text));
     let calls = shrink(&mut text, sharing);
     let mut price: f32 = text.lines.iter().map(|line| line.weight).sum();
     if !front.is_empty() {
@@ -102,7 +103,7 @@ fn symbols_named(text: &Text) -> BTreeSet<Symbol> {
 
 /// Dispatchers come first, since their `jump0` must name an address below 0x300. Lists of calls
 /// come early so that no number, however wild, takes I past the end of memory.
-fn code_tables(code: &Code, text: &mut Text) -> Vec<Piece> {
+fn code_tables(survey: &Survey, code: &Code, text: &mut Text) -> Vec<Piece> {
     let (named, mut dispatchers, mut lists) = (symbols_named(text), Vec::new(), Vec::new());
     // The tables do without the functions that only return.
     let idle = code.routines.iter().filter(|it| it.does_nothing());
@@ -127,9 +128,8 @@ fn code_tables(code: &Code, text: &mut Text) -> Vec<Piece> {
         };
         let busy = callees.iter().map(|&it| Symbol::Function(it)).filter(|it| !idle.contains(it));
         text.tables.insert(Symbol::Area(area), busy.collect());
-        // V0 is any callee's scratch.
         let entry = |&callee| match (idle.contains(&Symbol::Function(callee)), opcode) {
-            (true, Opcode::Call) => Item::bare(Instruction::xn(Opcode::Set, Reg::V0, 0)),
+            (true, Opcode::Call) => Item::bare(idling(&survey.program.functions[callee])),
             (true, _) => Item::bare(Instruction::bare(Opcode::Return)),
             _ => Item::bare(Instruction::to(opcode, Symbol::Function(callee).into())),
         };
@@ -137,6 +137,13 @@ fn code_tables(code: &Code, text: &mut Text) -> Vec<Piece> {
         pieces.push(Piece::new(&data.name, SectionKind::Routine, items));
     }
     dispatchers.into_iter().chain(lists).collect()
+}
+
+/// What stands in for a call of a function that only returns. V0 is any callee's scratch, and setting
+/// it is quickest, but an argument that comes back as the result may be in it.
+fn idling(callee: &Function) -> Instruction {
+    let opcode = if callee.result.is_some() { Opcode::AddConst } else { Opcode::Set };
+    Instruction::xn(opcode, Reg::V0, 0)
 }
 
 fn constants(code: &Code, named: &BTreeSet<Symbol>) -> Vec<Piece> {

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use terzet_ir::analysis::Cfg;
 use terzet_ir::{Block, Func, Function, Span};
 
-/// A weight.
+/// A rare way into common code that weighs more than this gets settings of its own.
 const LIKELIER: f32 = 1.25;
 
 /// What a function does with the constants' registers.
