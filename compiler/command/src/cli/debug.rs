@@ -42,7 +42,7 @@ pub struct Debug {
     #[command(flatten)]
     game: Game,
     /// Debug on this target
-    #[arg(long, short, value_parser = args::target(), default_value = "schip")]
+    #[arg(long, short, value_parser = args::target(), default_value = "host")]
     target: TargetArg,
     /// Start the random generator here [default: the input's seed, or 1]
     #[arg(long, value_name = "N")]
