@@ -100,7 +100,7 @@ fn switch_loses_a_case(program: &mut Program) {
 }
 
 fn first_wrong_value(trial: Trial) -> Option<(Case, Failure)> {
-    (0..3000).map(Case::from_seed).find_map(|case| match trial.run(&case) {
+    (0..500).map(Case::from_seed).find_map(|case| match trial.run(&case) {
         Outcome::Fails(failure @ Failure { symptom: Symptom::WrongValue { .. }, .. }) => {
             Some((case, failure))
         }
@@ -131,7 +131,7 @@ fn a_failure_shrinks_to_a_short_test_that_a_sound_compiler_passes() {
     let (case, failure) = first_wrong_value(trial).expect("the bug is caught");
     let lines_before = case.source.lines().count();
     let shrunk = trial.shrink(case, failure);
-    assert!(shrunk.lines().count() < lines_before.min(40), "{shrunk}");
+    assert!(shrunk.lines().count() < lines_before.min(30), "{shrunk}");
     let project = terzet::Project::from_source("shrunk", shrunk);
     assert_eq!(terzet_tests::run_tests(&project, HOST, terzet::Checks::All), Vec::<String>::new());
 }
