@@ -7,7 +7,7 @@ use std::process::Command;
 use std::time::Duration;
 use tempfile::TempDir;
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, Project, SAMPLE_RATE};
-use terzet_backend::{Key, Keys, Screen, Stop};
+use terzet_backend::{Controller, Input, Screen, Stop};
 use terzet_tests::audio::{record, strength};
 use terzet_tests::{Example, checkout, examples_for};
 use terzet_vectrex::Vectrex;
@@ -99,17 +99,17 @@ fn strays(ours: &Screen, theirs: &Screen) -> usize {
 }
 
 /// The keys for as much of the replay as MAME plays.
-fn keys_to_play(example: &Example, built: &Built) -> Vec<Keys> {
+fn keys_to_play(example: &Example, built: &Built) -> Vec<Input> {
     let mut play = built.play(DEFAULT_SEED);
-    let is_in_time = |&keys: &Keys| {
+    let is_in_time = |&keys: &Input| {
         assert!(play.tick(keys).unwrap(), "the replay outlasts the game");
         play.machine.elapsed() < LONGEST_PLAY
     };
-    example.replay.keys().take_while(is_in_time).collect()
+    example.replay.inputs().take_while(is_in_time).collect()
 }
 
 /// Our screen at some ticks, which include the last.
-fn our_screens(keys: &[Keys], built: &Built) -> Vec<(u64, Screen)> {
+fn our_screens(keys: &[Input], built: &Built) -> Vec<(u64, Screen)> {
     let (mut play, ticks) = (built.play(DEFAULT_SEED), keys.len() as u64);
     let mut screens = Vec::new();
     for &keys in keys {
@@ -127,12 +127,18 @@ fn every_example_shows_the_same_game() {
         let built = example.build(&Vectrex);
         let keys = keys_to_play(&example, &built);
         let ours = our_screens(&keys, &built);
-        let keys = keys.iter().map(|keys| {
-            let held = Key::ALL.into_iter().filter(|&key| keys.holds(key));
-            format!("{{ {} }}", held.map(|key| format!("{} = true", key.name())).join(", "))
-        });
+        let controller = |player: &Controller| {
+            let ([x, y], held) = (player.stick, player.held());
+            format!(
+                "{{ x = {x}, y = {y}, {} }}",
+                held.map(|it| format!("{} = true", it.name())).join(", ")
+            )
+        };
+        let keys =
+            keys.iter().map(|it| format!("{{ {} }}", it.players.iter().map(controller).join(", ")));
         let plan = format!(
-            "tick = {}, wake = {}, keys = {{ {} }}, snapshots = {{ {} }}",
+            "reads_late = {}, tick = {}, wake = {}, keys = {{ {} }}, snapshots = {{ {} }}",
+            built.devices.has_stick || built.devices.has_second_player,
             address_of(&built, "via_tick").unwrap(),
             address_of(&built, "via_begin_turn_due").unwrap(),
             keys.format(", "),

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use std::io::{Seek, Write};
 use std::process::Command;
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, Project};
-use terzet_backend::{Generator, Key, Keys, Machine, Stop};
+use terzet_backend::{Generator, Input, Key, Machine, Stop};
 use terzet_schip::{Calculator, Interpreter, KEYPAD, Schip};
 use terzet_tests::{Example, checkout, example, examples_for, programs_in, tools};
 
@@ -48,16 +48,10 @@ fn contrary_options(built: &Built) -> Value {
     options
 }
 
-fn running(rom: &[u8], options: Value, draws: usize, keys: impl Iterator<Item = Keys>) -> Value {
+fn running(rom: &[u8], options: Value, draws: usize, keys: impl Iterator<Item = Input>) -> Value {
     let mut generator = Generator::new(DEFAULT_SEED);
     let draws: Vec<u8> = (0..draws).map(|_| generator.draw()).collect();
-    let keypad = |keys: Keys| {
-        Key::ALL
-            .into_iter()
-            .zip(KEYPAD)
-            .filter_map(|(key, n)| keys.holds(key).then_some(n))
-            .collect()
-    };
+    let keypad = |keys: Input| keys.held_of(KEYPAD).collect();
     json!({ "rom": rom, "options": options, "draws": draws, "keys": keys.map(keypad).collect::<Vec<Vec<u8>>>() })
 }
 
@@ -68,10 +62,10 @@ fn pixels(machine: &dyn Machine) -> String {
 /// Octo with these options must show what our emulator does as that interpreter.
 fn plays_as(interpreter: Interpreter, example: &Example, built: &Built, options: Value) {
     let name = format!("{} as {interpreter:?}", example.name);
-    let states = &octo(&[running(file(built, "ch8"), options, 65_535, example.replay.keys())])[0];
+    let states = &octo(&[running(file(built, "ch8"), options, 65_535, example.replay.inputs())])[0];
     assert!(states.is_array(), "{name}: {states}");
     let mut play = built.play_on(interpreter, DEFAULT_SEED).unwrap();
-    for (tick, keys) in example.replay.keys().enumerate() {
+    for (tick, keys) in example.replay.inputs().enumerate() {
         let goes_on = play.tick(keys).unwrap();
         assert!(states[tick]["pixels"] == pixels(&*play.machine), "{name}, tick {tick}");
         if !goes_on {
@@ -98,13 +92,13 @@ fn a_build_with_quirks_plays_with_its_options_and_shows_its_message_without() {
     crabs.project.settings.push(("SCHIP_QUIRKS".into(), "true".into()));
     let built = crabs.build(&Schip);
     plays_as(Interpreter::Schip, &crabs, &built, contrary_options(&built));
-    let (rom, no_keys) = (file(&built, "ch8"), [Keys::default()].into_iter());
+    let (rom, no_keys) = (file(&built, "ch8"), [Input::default()].into_iter());
     let results = octo(&[assembling(&built), running(rom, json!({}), 1, no_keys)]);
     assert_eq!(results[0], json!(rom));
     assert_eq!(results[1][0]["stop"], "halt");
     // Octo keeps a low-resolution screen at its own size.
     let mut play = built.play_on(Interpreter::Octo, DEFAULT_SEED).unwrap();
-    assert!(!play.tick(Keys::default()).unwrap());
+    assert!(!play.tick(Input::default()).unwrap());
     let ours = pixels(&*play.machine).into_bytes();
     let halved: Vec<u8> = ours.chunks(128).step_by(2).flatten().step_by(2).copied().collect();
     assert!(halved.contains(&b'1'));
@@ -118,7 +112,7 @@ fn the_corpus_assembles_to_our_roms_and_passes_in_octo() {
         let loaded = terzet::open(&path).unwrap().load(&Schip).unwrap();
         for (number, name) in loaded.tests().into_iter().enumerate() {
             let built = loaded.build(Goal::Test(number), Checks::Assertions).unwrap();
-            let (rom, no_keys) = (file(&built, "ch8"), [Keys::default()].into_iter());
+            let (rom, no_keys) = (file(&built, "ch8"), [Input::default()].into_iter());
             let options =
                 if built.relies_on_quirks() { contrary_options(&built) } else { json!({}) };
             jobs.extend([assembling(&built), running(rom, options, 256, no_keys)]);
@@ -147,14 +141,14 @@ fn names_and_text_that_mean_something_to_octo_stay_names_and_text() {
 
 #[test]
 fn random_instructions_leave_both_emulators_in_one_state() {
-    let keys: Keys = [Key::Up, Key::Left, Key::A, Key::D].into_iter().collect();
+    let keys: Input = [Key::Up, Key::Left, Key::A, Key::D].into_iter().collect();
     let options = json!({ "shiftQuirks": true, "loadStoreQuirks": true, "jumpQuirks": true, "clipQuirks": true });
     let roms: Vec<Vec<u8>> = (0..RANDOM_PROGRAMS).map(random::rom).collect();
     let job = |rom: &Vec<u8>| running(rom, options.clone(), 600, [keys].into_iter());
     let results = octo(&roms.iter().map(job).collect::<Vec<_>>());
     for (seed, (rom, states)) in roms.iter().zip(results).enumerate() {
         let (mut ours, theirs) = (Calculator::boot(rom, DEFAULT_SEED).unwrap(), &states[0]);
-        ours.set_keys(keys);
+        ours.set_input(keys);
         let stop =
             std::iter::repeat_with(|| ours.step()).flatten().find(|stop| *stop != Stop::Tick);
         assert_eq!((stop, &theirs["stop"]), (Some(Stop::Halt), &json!("exit")), "seed {seed}");

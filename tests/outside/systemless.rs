@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::process::Command;
 use tempfile::TempDir;
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, Project};
-use terzet_backend::{Key, Keys, Screen};
+use terzet_backend::{Input, Key, Screen};
 use terzet_macforth::MacForth;
+use terzet_tests::games::{WORKSHOP, follow, game};
 use terzet_tests::{example, examples_for};
 
 /// In the order of `Key`. Our emulator presses only the first of these sets.
@@ -46,7 +47,7 @@ fn drive(built: &Built, seed: u16, depth: u8, commands: &[String]) -> Vec<String
     String::from_utf8(output.stdout).unwrap().lines().map(String::from).collect()
 }
 
-fn tick(keys: Keys, keyboard: [u8; 8]) -> String {
+fn tick(keys: Input, keyboard: [u8; 8]) -> String {
     let down = Key::ALL.into_iter().filter(|&key| keys.holds(key));
     down.fold("tick".into(), |line, key| format!("{line} {}", keyboard[key as usize]))
 }
@@ -68,7 +69,7 @@ fn every_replay_shows_what_our_emulator_shows() {
         let (mut commands, mut screens) = (Vec::new(), Vec::new());
         let length = if example.name == WHOLE { usize::MAX } else { FIRST_TICKS };
         // A tick is on screen once the keys of the next have been read.
-        for (ticks, keys) in example.replay.keys().take(length).enumerate() {
+        for (ticks, keys) in example.replay.inputs().take(length).enumerate() {
             commands.push(tick(keys, KEYBOARDS[ticks / TICKS_ON_A_KEYBOARD % KEYBOARDS.len()]));
             if ticks % TICKS_BETWEEN_SCREENS == 1 {
                 commands.push("screen".into());
@@ -94,7 +95,7 @@ fn a_tone_sounds_on_a_colour_screen_and_the_menu_quits() {
     let built = example("crabs").build(&MacForth);
     let mut play = built.play(DEFAULT_SEED);
     let mut commands = Vec::new();
-    for keys in example("crabs").replay.keys() {
+    for keys in example("crabs").replay.inputs() {
         commands.push(tick(keys, KEYBOARDS[0]));
         play.tick(keys).unwrap();
         if play.machine.tone().is_some() {
@@ -118,7 +119,7 @@ fn the_desk_is_copied_to_a_colour_screen() {
     let built = terzet::open(terzet_tests::checkout().join("tests/vectrex/tour.terz")).unwrap();
     let built = built.load(&MacForth).unwrap().build(Goal::Game, Checks::Assertions).unwrap();
     let mut play = built.play(DEFAULT_SEED);
-    (0..5).for_each(|_| assert!(play.tick(Keys::default()).unwrap()));
+    (0..5).for_each(|_| assert!(play.tick(Input::default()).unwrap()));
     let commands = ["tick"; 6].into_iter().chain(["screen"]).map(String::from).collect::<Vec<_>>();
     assert!(shows(&drive(&built, DEFAULT_SEED, 8, &commands)[0], &play.machine.screen()));
 }
@@ -130,6 +131,49 @@ fn noise_crosses_its_middle_as_often_as_random_samples_would() {
     let rises = &drive(&built, DEFAULT_SEED, 1, &["tick", "tick", "pitch"].map(String::from))[0];
     // It has 5,532 samples a second, and one pair in four rises through the middle.
     assert!(rises.parse::<u32>().unwrap().abs_diff(5532 / 4) < 200, "{rises}");
+}
+
+#[test]
+fn the_mouse_the_menus_and_the_files_work() {
+    let built = game(WORKSHOP, &MacForth, "Desk");
+    let mouse = |action: &str, x: usize, y: usize| {
+        [format!("{action} {} {}", WINDOW.0 + x, DESK_TOP + y), "tick".into(), "tick".into()]
+    };
+    let drag =
+        |from, to| [mouse("down", 9, from), mouse("move", to, 9), mouse("up", to, 9)].concat();
+    let lines = |text: &str| text.split("; ").map(String::from).collect::<Vec<_>>();
+    let commands = [
+        lines("tick; tick"),
+        drag(40, 140),
+        // The second menu's first command asks for a name.
+        lines("down 70 8; idle; move 80 28; idle; up 80 28; idle; tick; tick"),
+        lines("type 4 72; type 34 105; type 36 13; tick; tick; tick; tick"),
+        // systemless answers the file dialogs by itself.
+        lines("type 15 114 command; tick; tick; type 1 115 command; idle; tick; tick"),
+        drag(80, 110),
+        // Opening the document takes that chip away again.
+        lines("type 31 111 command; idle; tick; tick"),
+        drag(9, 170),
+        lines("type 1 115 command; tick; tick; screen"),
+    ];
+    let mut play = built.play(DEFAULT_SEED);
+    let drag = |from, to| format!("1 mouse tray[{from}] click; 1 mouse sockets[{to}] click; 1");
+    follow(&mut play, &format!("1; {}", drag(1, 1)));
+    play.tick(terzet::Replay::parse_keys("choose \"Name; (it)/!\"").unwrap()).unwrap();
+    follow(
+        &mut play,
+        "2 type \"Hi\"; 1 return; 1 choose \"Remember\"; 1 choose \"Save\" document \"Untitled\"",
+    );
+    follow(&mut play, &format!("{}; 1 choose \"Save\"; 1", drag(0, 2)));
+    let files = play.machine.saves();
+    let mut commands = commands.concat();
+    commands.extend(files.keys().map(|name| format!("file {name}")));
+    let answers = drive(&built, DEFAULT_SEED, 1, &commands);
+    assert!(shows(&answers[0], &play.machine.screen()));
+    let kinds = [b"TDoc", b"TSav"].map(|it| u32::from_be_bytes(*it));
+    let wanted =
+        kinds.iter().zip(files.values()).map(|(kind, bytes)| format!("{kind:08x} {bytes:02x?}"));
+    assert_eq!(answers[1..], wanted.collect::<Vec<_>>());
 }
 
 #[test]

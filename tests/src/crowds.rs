@@ -71,7 +71,7 @@ impl Crowd {
             };
         let mut play = built.play(DEFAULT_SEED);
         let budget = built.frames_per_tick.unwrap() * play.machine.frame_cycles().unwrap();
-        let keys = itertools::Itertools::pad_using(replay.keys(), TICKS, |_| Default::default());
+        let keys = itertools::Itertools::pad_using(replay.inputs(), TICKS, |_| Default::default());
         let ends = keys.map(|keys| {
             assert!(play.tick(keys).unwrap());
             (play.machine.work().cycles, (play.machine.work() - play.machine.waiting()).cycles)

@@ -25,7 +25,7 @@ impl Example {
         let built = self.build(target);
         let mut play = built.play(self.replay.seed.unwrap_or(DEFAULT_SEED));
         self.replay
-            .keys()
+            .inputs()
             .map_while(|keys| play.tick(keys).unwrap().then(|| play.trace()))
             .collect()
     }

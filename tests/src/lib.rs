@@ -6,6 +6,7 @@ pub mod crowds;
 mod examples;
 pub mod float;
 pub mod fuzz;
+pub mod games;
 pub mod hack;
 pub mod kernels;
 pub mod macforth;

@@ -112,7 +112,7 @@ impl Rainbow {
         }
         self.put_hero(&mut calculator, LAST_X, 41);
         self.hold_clock(&mut calculator);
-        calculator.set_keys([Key::Right].into_iter().collect());
+        calculator.set_input([Key::Right].into_iter().collect());
         let main = SectionKind::Function(self.built.program.entry().unwrap());
         let [start, _] = self.run_into(&mut calculator, |it| it.name.contains("leave"));
         let [_, end] = self.run_into(&mut calculator, |it| it.kind == main);
@@ -200,7 +200,7 @@ impl Rainbow {
 
 fn tick(calculator: &mut Calculator, keys: &[Key]) -> Cost {
     let before = calculator.work() - calculator.waiting();
-    calculator.set_keys(keys.iter().copied().collect());
+    calculator.set_input(keys.iter().copied().collect());
     assert_eq!(calculator.run(1_000_000), Some(Stop::Tick));
     (calculator.work() - calculator.waiting() - before).into()
 }

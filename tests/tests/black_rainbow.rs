@@ -4,7 +4,7 @@ use itertools::Itertools;
 use std::collections::BTreeMap;
 use std::fs;
 use terzet::{Checks, DEFAULT_SEED, Goal, HOST};
-use terzet_backend::{Key, Keys};
+use terzet_backend::{Input, Key};
 use terzet_tests::{copy_example, example};
 use terzet_vectrex::Vectrex;
 
@@ -13,7 +13,7 @@ fn the_replay_visits_several_rooms_dies_and_wins() {
     let example = example("black-rainbow");
     let built = example.build(HOST);
     let mut play = built.play(DEFAULT_SEED);
-    let ticks = example.replay.keys().map(|keys| {
+    let ticks = example.replay.inputs().map(|keys| {
         assert!(play.tick(keys).unwrap());
         play.variables().into_iter().collect()
     });
@@ -35,7 +35,7 @@ fn a_random_player_meets_no_fault() {
     for seed in 1..=3 {
         let (mut play, mut random) = (built.play(seed), fastrand::Rng::with_seed(seed.into()));
         for _ in 0..60 {
-            let keys: Keys = Key::ALL[..4].iter().copied().filter(|_| random.bool()).collect();
+            let keys: Input = Key::ALL[..4].iter().copied().filter(|_| random.bool()).collect();
             (0..random.u8(1..30)).for_each(|_| assert!(play.tick(keys).unwrap()));
         }
     }

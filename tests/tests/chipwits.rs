@@ -4,7 +4,7 @@ use itertools::Itertools;
 use std::collections::BTreeMap;
 use std::fs;
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, HOST};
-use terzet_backend::{Key, Keys};
+use terzet_backend::{Input, Key};
 use terzet_tests::{copy_example, example};
 use terzet_vectrex::Vectrex;
 
@@ -13,12 +13,12 @@ const EDITIONS: [&str; 3] = ["chipwits/small", "chipwits/full", "chipwits/origin
 type Variables = BTreeMap<String, String>;
 
 /// A letter taps a direction or a button, and anything else waits as long.
-fn taps(script: &str) -> impl Iterator<Item = Keys> {
+fn taps(script: &str) -> impl Iterator<Item = Input> {
     let key = |letter| "udlrABCD".find(letter).map(|n| Key::ALL[n]);
-    script.chars().flat_map(move |letter| [Keys::default(), key(letter).into_iter().collect()])
+    script.chars().flat_map(move |letter| [Input::default(), key(letter).into_iter().collect()])
 }
 
-fn watch(built: &Built, keys: impl Iterator<Item = Keys>) -> Vec<Variables> {
+fn watch(built: &Built, keys: impl Iterator<Item = Input>) -> Vec<Variables> {
     let mut play = built.play(DEFAULT_SEED);
     let ticks = keys.map(|keys| {
         assert!(play.tick(keys).unwrap());
@@ -35,7 +35,7 @@ fn changes(ticks: &[Variables], name: &str) -> Vec<String> {
 fn each_replay_edits_a_panel_and_scores_in_three_missions() {
     for edition in EDITIONS {
         let example = example(edition);
-        let ticks = watch(&example.build(HOST), example.replay.keys());
+        let ticks = watch(&example.build(HOST), example.replay.inputs());
         assert!(changes(&ticks, "panels.parts").len() > 1, "{edition}");
         assert!(changes(&ticks, "world.room").len() > 1, "{edition}");
         let scoring = ticks.iter().filter(|tick| tick["missions.score"] != "0");

@@ -40,7 +40,7 @@ fn schip_shows_the_hosts_screen_on_every_tick() {
     for example in examples_for(calculator) {
         let builds = [HOST, calculator].map(|target| example.build(target));
         let [mut host, mut schip] = [&builds[0], &builds[1]].map(|built| built.play(DEFAULT_SEED));
-        for keys in example.replay.keys() {
+        for keys in example.replay.inputs() {
             assert_eq!(host.tick(keys).unwrap(), schip.tick(keys).unwrap());
             let difference = Canvas::of(&host.machine.screen()).difference(&schip.machine.screen());
             assert_eq!(difference, None, "{} in tick {}", example.name, host.ticks);

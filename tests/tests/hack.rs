@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use std::collections::BTreeMap;
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, HOST};
-use terzet_backend::{Key, Keys};
+use terzet_backend::{Input, Key};
 use terzet_tests::{example, hack};
 
 const EDITIONS: [(&str, u8); 2] = [("hack/full", 10), ("hack/small", 8)];
@@ -19,7 +19,7 @@ fn each_replay_fetches_the_amulet_from_the_bottom_and_gets_out() {
         let mut play = built.play(DEFAULT_SEED);
         let mut state = BTreeMap::new();
         let mut found_at = None;
-        for keys in example(name).replay.keys() {
+        for keys in example(name).replay.inputs() {
             assert!(play.tick(keys).unwrap());
             state.extend(play.variables());
             if state["dungeon.has_amulet"] == "true" {
@@ -40,7 +40,7 @@ fn random_keys_meet_no_fault() {
         let built = checked(name);
         let (mut play, mut rng) = (built.play(7), Rng::with_seed(7));
         for _ in 0..4_000 {
-            let keys: Keys = Key::ALL.into_iter().filter(|_| rng.u8(..4) == 0).collect();
+            let keys: Input = Key::ALL.into_iter().filter(|_| rng.u8(..4) == 0).collect();
             assert!(play.tick(keys).unwrap());
         }
     }

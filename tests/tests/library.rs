@@ -8,7 +8,7 @@ mod edges;
 mod rules;
 
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, HOST, Project, TARGETS, for_each_target};
-use terzet_backend::{Keys, Target};
+use terzet_backend::{Input, Target};
 use terzet_tests::screens::Canvas;
 
 fn game(project: &Project, target: &'static dyn Target) -> Built {
@@ -22,7 +22,7 @@ fn ticks(project: &Project, target: &'static dyn Target) -> Vec<(String, Option<
     let built = game(project, target);
     let mut play = built.play(DEFAULT_SEED);
     let next = || {
-        play.tick(Keys::default()).unwrap().then(|| {
+        play.tick(Input::default()).unwrap().then(|| {
             (play.trace(), (target.name() != "vectrex").then(|| Canvas::of(&play.machine.screen())))
         })
     };

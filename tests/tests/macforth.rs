@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, HOST, Project};
-use terzet_backend::{Key, Keys, Target};
+use terzet_backend::{Input, Key, Target};
 use terzet_macforth::MacForth;
 use terzet_tests::crowds::CROWDS;
 use terzet_tests::examples_for;
@@ -26,7 +26,7 @@ fn the_window_is_the_hosts_canvas_enlarged() {
     let mut running = true;
     while running {
         let keys = Key::ALL.into_iter().filter(|&key| (host.ticks * 37) >> key as u8 & 1 != 0);
-        let keys = Keys::from_iter(keys);
+        let keys = Input::from_iter(keys);
         running = host.tick(keys).unwrap();
         assert_eq!(mac.tick(keys).unwrap(), running);
         let (canvas, window) = (host.machine.screen(), mac.machine.screen());
@@ -39,7 +39,7 @@ fn the_window_is_the_hosts_canvas_enlarged() {
 }
 
 /// Each tick after the first that left no time to wait, with its cycles. The first opens the window.
-fn late_ticks(built: &Built, seed: u16, keys: impl Iterator<Item = Keys>) -> Vec<(u64, u64)> {
+fn late_ticks(built: &Built, seed: u16, keys: impl Iterator<Item = Input>) -> Vec<(u64, u64)> {
     let mut play = built.play(seed);
     let ends = keys.map_while(|keys| {
         let goes_on = play.tick(keys).unwrap();
@@ -54,7 +54,7 @@ fn late_ticks(built: &Built, seed: u16, keys: impl Iterator<Item = Keys>) -> Vec
 #[test]
 fn every_example_holds_its_tick_rate() {
     for example in examples_for(&MacForth) {
-        let keys = example.replay.keys().chain([Keys::default()]);
+        let keys = example.replay.inputs().chain([Input::default()]);
         let seed = example.replay.seed.unwrap_or(DEFAULT_SEED);
         let built = example.build(&MacForth);
         let late = late_ticks(&built, seed, keys);
@@ -83,7 +83,7 @@ fn the_desk_is_the_hosts_in_every_tick_of_each_replay() {
     for example in examples_for(&MacForth) {
         let builds = [HOST, &MacForth].map(|target| example.build(target));
         let [mut host, mut mac] = [&builds[0], &builds[1]].map(|built| built.play(DEFAULT_SEED));
-        for keys in example.replay.keys() {
+        for keys in example.replay.inputs() {
             assert_eq!(host.tick(keys).unwrap(), mac.tick(keys).unwrap());
             let expected = host.machine.screen();
             if expected.width != 512 {
@@ -141,8 +141,8 @@ fn the_electrocrab_is_smaller_and_faster_than_the_original() {
     }
 }
 
-fn idle(ticks: usize) -> impl Iterator<Item = Keys> {
-    std::iter::repeat_n(Keys::default(), ticks)
+fn idle(ticks: usize) -> impl Iterator<Item = Input> {
+    std::iter::repeat_n(Input::default(), ticks)
 }
 
 #[test]

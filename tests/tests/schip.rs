@@ -1,7 +1,7 @@
 //! What is particular to SCHIP: its figures, its patched calls, its art and its limits.
 
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, HOST, Project, Report, TARGETS};
-use terzet_backend::{Key, Keys, Machine, Reliance, Target};
+use terzet_backend::{Input, Key, Machine, Reliance, Target};
 use terzet_schip::{Calculator, Interpreter, Schip};
 use terzet_tests::rainbow::{Cost, Rainbow, board};
 use terzet_tests::{example, examples_for};
@@ -70,8 +70,8 @@ fn a_restart_without_reloading_plays_the_same_game() {
     let ticks = lines_with(&built, "# the tick ends");
     let mut calculator = Calculator::boot(rom(&built), DEFAULT_SEED).unwrap();
     let play = |calculator: &mut Calculator| {
-        let screens = crabs.replay.keys().map(|keys| {
-            calculator.set_keys(keys);
+        let screens = crabs.replay.inputs().map(|keys| {
+            calculator.set_input(keys);
             calculator.step();
             while !ticks.contains(&calculator.address()) {
                 calculator.step();
@@ -171,7 +171,7 @@ fn a_batch_in_a_rare_function_spares_the_globals_in_registers() {
             let builds = [HOST, &Schip].map(|target| build_for(target, &source).unwrap());
             let [host, schip] = builds.each_ref().map(|built| {
                 let mut play = built.play(DEFAULT_SEED);
-                (0..3).for_each(|_| assert!(play.tick(Keys::default()).unwrap()));
+                (0..3).for_each(|_| assert!(play.tick(Input::default()).unwrap()));
                 play.trace()
             });
             assert_eq!(schip, host, "{source}");
@@ -223,8 +223,8 @@ fn any_art_looks_as_it_does_on_the_host() {
         let source = gallery(sizes);
         let builds = [HOST, &Schip].map(|target| build_for(target, &source).unwrap());
         let [mut host, mut schip] = [&builds[0], &builds[1]].map(|built| built.play(DEFAULT_SEED));
-        while host.tick(Keys::default()).unwrap() {
-            assert!(schip.tick(Keys::default()).unwrap());
+        while host.tick(Input::default()).unwrap() {
+            assert!(schip.tick(Input::default()).unwrap());
             assert!(
                 lit(&*host.machine) == lit(&*schip.machine),
                 "{:?}, tick {}",
@@ -297,7 +297,7 @@ fn every_example_plays_alike_under_each_interpreter_unless_it_needs_the_quirk() 
             continue;
         }
         let mut plays = Interpreter::ALL.map(|it| built.play_on(it, DEFAULT_SEED).unwrap());
-        for keys in example.replay.keys() {
+        for keys in example.replay.inputs() {
             let goes_on = plays.each_mut().map(|play| play.tick(keys).unwrap());
             let [schip, schpc, octo] = &plays;
             let place = format!("{}, tick {}", example.name, schip.ticks);
@@ -331,7 +331,7 @@ fn a_default_build_counts_on_no_quirk() {
     assert!(!schip.relies_on_quirks() && !lines_with(&schip, "jump0").is_empty());
     for interpreter in Interpreter::ALL {
         let mut play = schip.play_on(interpreter, DEFAULT_SEED).unwrap();
-        assert!(!play.tick(Keys::default()).unwrap());
+        assert!(!play.tick(Input::default()).unwrap());
         assert_eq!(play.trace(), host.run_to_end(DEFAULT_SEED).unwrap().trace(), "{interpreter:?}");
     }
 }
@@ -351,7 +351,7 @@ fn a_game_that_asks_for_quirks_says_so_where_they_are_missing() {
     let built = build_for(&Schip, &source).unwrap();
     for interpreter in [Interpreter::Schpc, Interpreter::Octo] {
         let mut play = built.play_on(interpreter, DEFAULT_SEED).unwrap();
-        assert!(!play.tick(Keys::default()).unwrap());
+        assert!(!play.tick(Input::default()).unwrap());
         let lit = lit(&*play.machine);
         let row =
             |y: usize| (20..44).map(|x| if lit[256 * y + 2 * x] { '#' } else { ' ' }).collect();

@@ -1,7 +1,7 @@
 //! A program that never ends a tick is stopped soon, and a long tick is not.
 
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, HOST, Project, for_each_target, target_named};
-use terzet_backend::{Keys, Target};
+use terzet_backend::{Input, Target};
 use terzet_macforth::MacForth;
 
 fn build(source: &str, target: &'static dyn Target) -> Built {
@@ -13,7 +13,7 @@ fn build(source: &str, target: &'static dyn Target) -> Built {
 fn polling_a_key_is_stopped_after_minutes_of_the_macintosh_and_told_what_to_do() {
     let built = build("fn main() { while !held(Key.B) {} }", &MacForth);
     let mut play = built.play(DEFAULT_SEED);
-    let report = play.tick(Keys::default()).unwrap_err().to_string();
+    let report = play.tick(Input::default()).unwrap_err().to_string();
     assert!(report.contains("still running") && report.contains("{ tick(); }"), "{report}");
     let seconds = play.machine.elapsed().as_secs();
     assert!((90..300).contains(&seconds), "{seconds}");

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::iter::repeat_n;
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, HOST, Play, Progress};
-use terzet_backend::{Key, Keys, Target};
+use terzet_backend::{Input, Key, Target};
 use terzet_schip::Schip;
 use terzet_tests::{checkout, copy_example, example};
 use terzet_vectrex::Vectrex;
@@ -37,13 +37,13 @@ fn under(root: &str, target: &'static dyn Target, checks: Checks) -> Built {
 }
 
 /// Taps a random key in every `period` ticks.
-fn random_keys(seed: u16, period: usize) -> impl Iterator<Item = Keys> {
+fn random_keys(seed: u16, period: usize) -> impl Iterator<Item = Input> {
     let mut random = fastrand::Rng::with_seed(seed.into());
     let taps = std::iter::repeat_with(move || {
         let key = if random.u8(..4) == 0 { Key::A } else { Key::ALL[random.usize(..8)] };
-        Keys::from_iter([key])
+        Input::from_iter([key])
     });
-    taps.flat_map(move |tap| repeat_n(Keys::default(), period - 1).chain([tap]))
+    taps.flat_map(move |tap| repeat_n(Input::default(), period - 1).chain([tap]))
 }
 
 fn values<'a>(ticks: &'a [Variables], name: &str) -> Vec<&'a str> {
@@ -54,7 +54,7 @@ fn replayed(edition: &str) -> Vec<Variables> {
     let example = example(edition);
     let built = example.build(HOST);
     let mut play = built.play(DEFAULT_SEED);
-    let ticks = example.replay.keys().map(|keys| {
+    let ticks = example.replay.inputs().map(|keys| {
         assert!(play.tick(keys).unwrap());
         variables(&play)
     });
@@ -89,7 +89,7 @@ fn the_ataris_hero_starts_below_an_inn_in_both_editions() {
         example.project.settings.push(("VERSION".into(), "Atari".into()));
         let built = example.build(target);
         let mut play = built.play(DEFAULT_SEED);
-        let mut keys = [Keys::from_iter([Key::A]), Keys::default()].into_iter().cycle().take(60);
+        let mut keys = [Input::from_iter([Key::A]), Input::default()].into_iter().cycle().take(60);
         assert!(keys.any(|keys| {
             play.tick(keys).unwrap() && variables(&play)["features.has_stairs_up"] == "true"
         }));
@@ -137,8 +137,8 @@ struct Tick {
     is_view_stale: bool,
 }
 
-fn watch(play: &mut Play, keys: Keys) -> Tick {
-    play.machine.set_keys(keys);
+fn watch(play: &mut Play, keys: Input) -> Tick {
+    play.machine.set_input(keys);
     let (mut read, mut edges) = (0, Vec::new());
     // The handler also runs just to put a frame off.
     let is_frame = |&(start, end): &(u64, u64)| end - start > 100;
@@ -221,7 +221,7 @@ fn summarise(what: &str, seconds: &[f64]) -> f64 {
 fn the_vectrex_shows_a_step_in_a_tenth_of_a_second_and_a_level_in_four() {
     let full = example(FULL);
     let runs = [
-        (full.build(&Vectrex), full.replay.keys().collect_vec()),
+        (full.build(&Vectrex), full.replay.inputs().collect_vec()),
         (
             under("veteran.terz", &Vectrex, Checks::Assertions),
             random_keys(3, 6).take(random_ticks() / 2).collect(),
@@ -248,9 +248,9 @@ fn the_vectrex_shows_a_step_in_a_tenth_of_a_second_and_a_level_in_four() {
 fn the_vectrex_draws_the_fullest_scenes_steadily() {
     let built = under("crowded.terz", &Vectrex, Checks::Assertions);
     let mut play = built.play(DEFAULT_SEED);
-    play.tick(Keys::default()).unwrap();
+    play.tick(Input::default()).unwrap();
     // A frame waits a little for a game that is at its limit.
-    assert_steady(&(0..60).map(|_| watch(&mut play, Keys::default())).collect_vec(), 6);
+    assert_steady(&(0..60).map(|_| watch(&mut play, Input::default())).collect_vec(), 6);
 }
 
 #[test]
@@ -258,7 +258,7 @@ fn the_calculator_makes_any_move_within_a_minute_and_a_half() {
     let small = example(SMALL);
     let built = small.build(&Schip);
     let mut play = built.play(DEFAULT_SEED);
-    let ticks = small.replay.keys().map(|keys| {
+    let ticks = small.replay.inputs().map(|keys| {
         play.tick(keys).unwrap();
         let draws = play.trace().split(' ').nth(1).unwrap().to_owned();
         (place(&play), play.machine.elapsed().as_secs_f64(), draws)

@@ -2,10 +2,12 @@
 //! pieces that more than one of them needs.
 
 pub mod delivery;
+mod desktop;
 mod fit;
 pub mod font;
 pub mod frames;
 mod generator;
+mod input;
 pub mod layout;
 mod listing;
 mod machine;
@@ -16,8 +18,10 @@ pub mod songs;
 mod sound;
 mod target;
 
+pub use desktop::*;
 pub use fit::*;
 pub use generator::Generator;
+pub use input::*;
 pub use listing::*;
 pub use machine::*;
 pub use names::Names;

@@ -1,9 +1,13 @@
 //! An emulated machine. It has no window, clock or file in it.
 
-use crate::{Sound, Wave};
+use crate::{Desktop, Input, Sound, Wave};
+use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::time::Duration;
 use terzet_ir::{Fault, Field};
+
+/// What a machine keeps from one play to the next, as named files.
+pub type Saves = BTreeMap<String, Vec<u8>>;
 
 pub trait Machine {
     /// Runs one instruction.
@@ -48,9 +52,19 @@ pub trait Machine {
         false
     }
 
-    /// Sets the keys that are down from now on. Keys set at a [`Stop::Tick`] are exactly those that
-    /// the game sees until the next one.
-    fn set_keys(&mut self, keys: Keys);
+    /// Input that is set at a [`Stop::Tick`] is exactly what the game sees until the next one.
+    fn set_input(&mut self, input: Input);
+
+    /// What would outlast the game if the power failed now. A Vectrex adds what a reset would keep.
+    fn saves(&self) -> Saves;
+
+    /// Before the first step, gives the machine what an earlier play has left.
+    fn restore(&mut self, saves: &Saves);
+
+    /// The menus, the dialogs and the disk, on a machine that has them.
+    fn desktop(&mut self) -> Option<&mut Desktop> {
+        None
+    }
 
     /// Starts again without reloading the program. It is false if the machine has no key for that.
     fn restart(&mut self, _seed: u16) -> bool {
@@ -86,6 +100,9 @@ pub trait Machine {
     /// pattern in RAM, and no seed.
     fn fill_ram_with_pattern(&mut self) {}
 
+    /// Gives a Vectrex a cartridge that lacks the EEPROM which its game asks for.
+    fn remove_eeprom(&mut self) {}
+
     /// Makes a Vectrex's ramps outlast their counts by so many cycles, from 0 to 5.
     fn set_overrun(&mut self, _cycles: u8) {}
 
@@ -105,7 +122,9 @@ pub trait Machine {
 pub enum Stop {
     /// The game has ended a tick, and can go on.
     Tick,
-    /// The entry function has returned.
+    /// The [`Desktop`] has put up a dialog. Unless that is answered, the next step cancels it.
+    Dialog,
+    /// The entry function has returned, or the player has quit.
     Halt,
     Fault(Fault),
     /// The program did something that the real machine would not survive.
@@ -126,55 +145,6 @@ impl std::ops::Sub for Work {
             instructions: self.instructions - earlier.instructions,
             cycles: self.cycles - earlier.cycles,
         }
-    }
-}
-
-/// In the order of the library's `Key`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Key {
-    Up,
-    Down,
-    Left,
-    Right,
-    A,
-    B,
-    C,
-    D,
-}
-
-impl Key {
-    pub const ALL: [Key; 8] =
-        [Key::Up, Key::Down, Key::Left, Key::Right, Key::A, Key::B, Key::C, Key::D];
-
-    pub fn name(self) -> &'static str {
-        ["up", "down", "left", "right", "a", "b", "c", "d"][self as usize]
-    }
-}
-
-/// A set of keys. A joystick cannot point both ways, so it never holds opposite directions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Keys {
-    named: u8,
-    /// Keys of the CHIP-8 keypad by number, a bit for each. Only SCHIP has them.
-    pub keypad: u16,
-}
-
-impl Keys {
-    pub fn holds(self, key: Key) -> bool {
-        self.named & (1 << key as u8) != 0
-    }
-}
-
-impl FromIterator<Key> for Keys {
-    /// Opposite directions cancel.
-    fn from_iter<T: IntoIterator<Item = Key>>(keys: T) -> Keys {
-        let mut bits = keys.into_iter().fold(0, |bits, key| bits | 1 << key as u8);
-        for axis in [0b0011, 0b1100] {
-            if bits & axis == axis {
-                bits &= !axis;
-            }
-        }
-        Keys { named: bits, keypad: 0 }
     }
 }
 

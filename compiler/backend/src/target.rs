@@ -65,12 +65,12 @@ pub enum Reliance {
 }
 
 /// How a window presents the machine.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Appearance {
     pub name: &'static str,
     pub display: Display,
-    /// What the real machine has for each of [`Key::ALL`](crate::Key::ALL).
-    pub keys: [&'static str; 8],
+    /// What each player presses on the real machine for each of [`Key::ALL`](crate::Key::ALL).
+    pub keys: [[&'static str; 8]; 2],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -28,5 +28,7 @@ mod types;
 pub use errors::Error;
 pub use limits::Limit;
 pub use modules::{Files, Material, Modules, load};
-pub use program::{Goal, Lowered, Packing, Profile, Request, SIZE_FIRST, is_on, lower, tests};
+pub use program::{
+    Goal, Lowered, Packing, Places, Profile, Request, SIZE_FIRST, is_on, lower, tests,
+};
 pub use sources::Sources;

@@ -25,7 +25,7 @@ fn plays_alike_everywhere(game: &Dir<'_>) {
             let built =
                 project.load(target).unwrap().build(Goal::Game, Checks::Assertions).unwrap();
             let mut play = built.play(DEFAULT_SEED);
-            replay.keys().take(TICKS).for_each(|keys| assert!(play.tick(keys).unwrap()));
+            replay.inputs().take(TICKS).for_each(|keys| assert!(play.tick(keys).unwrap()));
             play.trace()
         });
         assert!(traces.all_equal());

@@ -1,6 +1,6 @@
 //! A program that has been built for one target.
 
-use crate::{Log, Play, Report};
+use crate::{Devices, Log, Play, Report};
 use std::any::Any;
 use std::rc::Rc;
 use terzet_backend::{Image, Reliance, Target};
@@ -17,6 +17,7 @@ pub struct Built {
     /// The same as it was optimised for Forth source, on the target that writes that.
     pub for_source: Option<Program>,
     pub warnings: Report,
+    pub devices: Devices,
     /// Where a measured function's result is kept.
     pub(crate) result: Option<Field>,
     /// The fewest frames that any of the game's ticks lasts.

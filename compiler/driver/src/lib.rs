@@ -6,6 +6,7 @@
 mod animation;
 mod built;
 pub mod debug;
+mod devices;
 mod files;
 mod finding;
 mod follow;
@@ -27,6 +28,7 @@ mod values;
 
 pub use animation::Animation;
 pub use built::Built;
+pub use devices::Devices;
 pub use files::{FileSystem, MemoryFiles};
 pub use finding::Finding;
 pub use inspect::{Column, Page, Profile, Subject, page};
@@ -41,3 +43,4 @@ pub use screenshot::{colour, screenshot};
 pub use sound::{Soundtrack, Synthesiser};
 pub use targets::{HOST, MACHINES, TARGETS, target_named};
 pub use terzet_check::{Goal, Lowered, analysis};
+pub use terzet_ir::art::Canvas;

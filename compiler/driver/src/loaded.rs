@@ -1,7 +1,7 @@
 //! The pipeline from parsed source to one target's files.
 
 use crate::inspect::frames_per_tick;
-use crate::{Built, Log, Project, Report};
+use crate::{Built, Devices, Log, Project, Report};
 use codespan_reporting::files::Files as _;
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -186,6 +186,7 @@ impl Loaded {
             image: image.map_err(|error| self.refusal(&lowered.program, error))?,
             target: self.target,
             warnings: self.warnings(&lowered),
+            devices: Devices::of(&lowered, self.modules.artwork().canvas),
             probes: lowered.probes,
             packing: lowered.packing,
             program: lowered.program,

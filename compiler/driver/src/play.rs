@@ -2,7 +2,7 @@
 
 use crate::follow::Follower;
 use crate::{Built, Report, Soundtrack};
-use terzet_backend::{Generator, Keys, Machine, Stop};
+use terzet_backend::{Generator, Input, Machine, Stop};
 use terzet_ir::Span;
 
 pub const DEFAULT_SEED: u16 = 1;
@@ -47,10 +47,10 @@ impl<'a> Play<'a> {
         }
     }
 
-    /// Plays one tick with these keys down. It is false if the program returned instead.
-    pub fn tick(&mut self, keys: Keys) -> Result<bool, Report> {
+    /// Plays one tick with this input. It is false if the program returned instead.
+    pub fn tick(&mut self, input: Input) -> Result<bool, Report> {
         let before = self.ticks;
-        self.machine.set_keys(keys);
+        self.set_input(input);
         self.finish(|play| {
             play.advance(Play::SLICE).map(|progress| progress != Progress::Running)
         })?;
@@ -69,7 +69,7 @@ impl<'a> Play<'a> {
             false => self.machine.run(instructions),
         };
         match stop {
-            None => Ok(Progress::Running),
+            None | Some(Stop::Dialog) => Ok(Progress::Running),
             Some(Stop::Tick) => {
                 self.ticks += 1;
                 self.count_draws();

@@ -1,6 +1,7 @@
 //! A game's files and settings.
 
 use crate::manifest::Manifest;
+use crate::targets::appearance;
 use crate::{FileSystem, Loaded, MemoryFiles, Report};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use std::sync::Arc;
 use terzet_backend::Target;
 use terzet_check::Modules;
 use terzet_check::analysis::Analysis;
+use terzet_ir::art::Canvas;
 
 /// Takes each line that a running game logs.
 pub type Log = fn(&str);
@@ -147,6 +149,14 @@ impl terzet_check::Files for ProjectFiles<'_> {
 
     fn target(&self) -> &'static str {
         self.target.name()
+    }
+
+    fn key_names(&self, canvas: Canvas) -> [[&'static str; 8]; 2] {
+        appearance(self.target, canvas).keys
+    }
+
+    fn game_name(&self) -> &str {
+        &self.project.name
     }
 
     fn machine_with(&self, module: &str) -> Option<&'static str> {

@@ -34,6 +34,7 @@ impl Built {
             target: &terzet_schip::Schip,
             program: Default::default(),
             warnings: Report::of_source(&Default::default(), &[]),
+            devices: Default::default(),
             result: None,
             sources: Default::default(),
             probes: Default::default(),

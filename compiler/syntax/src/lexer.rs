@@ -2,6 +2,7 @@
 
 use crate::ast::{BinaryOp, Comparison};
 use crate::error::{Mistake, SyntaxError};
+use crate::prompts;
 use crate::{Parsed, habits};
 use logos::{Lexer, Logos};
 use terzet_ir::Span;
@@ -331,6 +332,11 @@ pub fn unquote(literal: &str) -> Option<String> {
             '\\' => match rest.next()? {
                 'n' => '\n',
                 '0' => '\0',
+                '{' => {
+                    let (name, after) = rest.as_str().split_once('}')?;
+                    rest = after.chars();
+                    prompts::mark(name)?
+                }
                 plain @ ('\\' | '"' | '\'') => plain,
                 _ => return None,
             },

@@ -11,6 +11,7 @@ mod error;
 mod habits;
 mod lexer;
 mod nesting;
+pub mod prompts;
 mod recovery;
 mod walk;
 

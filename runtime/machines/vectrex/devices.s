@@ -30,7 +30,7 @@ GRACE           equ     8192
                 export  via_start, via_reset, via_open_frame, via_close_frame, via_end_frame
                 export  via_frame_begins, via_scene_ends, via_end_turn, via_tick, via_begin_turn
                 export  via_hold_frames, via_release_frames, via_await_frame, via_await_gap
-                export  via_write_sound, via_read_buttons, via_read_stick, via_entropy
+                export  via_write_sound, via_read_buttons, via_read_stick, via_measure_stick, via_entropy
                 export  via_frames_passed, via_frames_so_far, via_suspend_frames, via_resume_frames
 
                 section code
@@ -183,8 +183,9 @@ via_read_buttons:
                 sta     DIRECTION_A
                 rts
 
-; B is 0 for the stick's X or 2 for its Y. It gets 1 if that is pushed right or up, 2 if left or
-; down, and else 0. The same lines open a hold, so the DAC is 0 meanwhile.
+; B is 0 for the stick's X or 2 for its Y, and 4 more for the second stick. It gets 1 if that is
+; pushed right or up, 2 if left or down, and else 0.
+; The same lines open a hold, so the DAC is 0 meanwhile.
 via_read_stick: clr     PORT_A
                 stb     PORT_B
                 lda     #32             ; the stick's level takes 160 cycles to settle
@@ -211,6 +212,34 @@ stick_exceeds:  sta     PORT_A
                 nop
                 nop
                 bita    PORT_B
+                rts
+
+; The same, but B gets the level, by halving. With the sign flipped, that is the most that it reaches.
+                section code
+via_measure_stick:
+                clr     PORT_A
+                stb     PORT_B
+                lda     #32
+.settle:        deca
+                bne     .settle
+                incb
+                stb     PORT_B
+                ldd     #$0080
+                pshs    d               ; the level so far, and the bit to try
+.halve:         lda     ,s
+                ora     1,s
+                adda    #$7F
+                jsr     stick_exceeds
+                beq     .below
+                lda     ,s
+                ora     1,s
+                sta     ,s
+.below:         lsr     1,s
+                bne     .halve
+                ldb     ,s++
+                eorb    #$80
+                lda     #IDLE
+                sta     PORT_B
                 rts
 
                 section ram

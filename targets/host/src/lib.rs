@@ -2,6 +2,7 @@
 
 mod art;
 mod canvas;
+mod desktop;
 mod listing;
 mod machine;
 mod raster;
@@ -27,7 +28,7 @@ impl Target for Host {
     }
 
     fn appearance(&self) -> Appearance {
-        Appearance { name: "the host", display: Display::Lcd, keys: [""; 8] }
+        Appearance { name: "the host", display: Display::Lcd, keys: Default::default() }
     }
 
     fn target_info(&self) -> TargetInfo {

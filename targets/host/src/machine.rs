@@ -3,9 +3,10 @@
 use crate::HostImage;
 use crate::art::CALCULATOR_SIDE;
 use crate::canvas::Canvas;
+use crate::desktop::Request;
 use crate::raster::Raster;
 use std::time::Duration;
-use terzet_backend::{Key, Keys, Machine, Screen, Sound, Stop, Wave, Work, font};
+use terzet_backend::{Desktop, Input, Machine, Saves, Screen, Sound, Stop, Wave, Work, font};
 use terzet_ir::art::line_pixels;
 use terzet_ir::interpret::{ForeignArg, Interpreter, Pause};
 use terzet_ir::{Field, ForeignData, ForeignKind, Param, Type};
@@ -20,6 +21,9 @@ pub enum Intrinsic {
     FlipCharacter,
     FlipBox,
     Keys,
+    Lever,
+    Quit,
+    Desktop(Request),
     Entropy,
     Tone,
     Noise,
@@ -52,7 +56,9 @@ impl Intrinsic {
             ("flip_picture", [Param::Reads, BYTE, BYTE]) => Intrinsic::FlipPicture,
             ("flip_character", [BYTE, BYTE, BYTE, BYTE]) => Intrinsic::FlipCharacter,
             ("flip_box", [BYTE, BYTE, BYTE, BYTE]) => Intrinsic::FlipBox,
-            ("keys", []) => Intrinsic::Keys,
+            ("keys", [BYTE]) => Intrinsic::Keys,
+            ("lever", [BYTE, Param::Value(Type::Bool)]) => Intrinsic::Lever,
+            ("quit", []) => Intrinsic::Quit,
             ("entropy", []) => Intrinsic::Entropy,
             ("tone", [WORD, BYTE]) => Intrinsic::Tone,
             ("noise", [BYTE]) => Intrinsic::Noise,
@@ -68,7 +74,7 @@ impl Intrinsic {
             ("stroke", [WORD, WORD, WORD, WORD]) => Intrinsic::Draw(Drawing::Stroke),
             ("stamp", [WORD, WORD, BYTE, Param::Reads]) => Intrinsic::Draw(Drawing::Stamp),
             ("letter", [WORD, WORD, BYTE, BYTE]) => Intrinsic::Draw(Drawing::Letter),
-            _ => return None,
+            (name, params) => Intrinsic::Desktop(Request::declared_as(name, params)?),
         };
         (data.kind == ForeignKind::Intrinsic).then_some(intrinsic)
     }
@@ -84,7 +90,10 @@ pub struct HostMachine<'a> {
     canvas: Canvas,
     /// In place of that, for a game on the tube or the desk.
     raster: Option<Raster>,
-    keys: Keys,
+    input: Input,
+    desktop: Desktop,
+    /// The call that a dialog holds up.
+    pending: Option<Pause>,
     frames: u32,
     /// What the intrinsics have added to the effort.
     extra_effort: u64,
@@ -101,7 +110,9 @@ impl<'a> HostMachine<'a> {
             seed,
             canvas: Canvas::blank(),
             raster: None,
-            keys: Keys::default(),
+            input: Input::default(),
+            desktop: Desktop::default(),
+            pending: None,
             frames: 0,
             extra_effort: 0,
             sounds: Vec::new(),
@@ -142,13 +153,13 @@ impl<'a> HostMachine<'a> {
                 }
             }
             Intrinsic::Keys => {
-                return Some(
-                    Key::ALL
-                        .into_iter()
-                        .map(|key| u32::from(self.keys.holds(key)) << key as u8)
-                        .sum(),
-                );
+                let keys = self.input.players[arg(0) as usize].held();
+                return Some(keys.map(|key| 1 << key as u8).sum());
             }
+            Intrinsic::Lever => {
+                return Some(self.input.players[arg(0) as usize].stick[arg(1) as usize] as u32);
+            }
+            Intrinsic::Quit | Intrinsic::Desktop(_) => unreachable!("these may stop the machine"),
             Intrinsic::Entropy => return Some(self.seed.into()),
             Intrinsic::Tone => self.sounds = vec![(Wave::Square, arg(0), self.frames + arg(1))],
             Intrinsic::Noise => {
@@ -215,12 +226,23 @@ impl<'a> HostMachine<'a> {
 
 impl Machine for HostMachine<'_> {
     fn step(&mut self) -> Option<Stop> {
-        match self.interpreter.step()? {
+        match self.pending.take().or_else(|| self.interpreter.step())? {
             Pause::Returned(_) => Some(Stop::Halt),
             Pause::Fault(fault) => Some(Stop::Fault(fault)),
             Pause::Undefined(what) => Some(Stop::Crash(what.into())),
             Pause::Foreign(callee, args) => {
-                let result = self.carry_out(self.image.intrinsics[&callee], &args);
+                let outcome = match self.image.intrinsics[&callee] {
+                    Intrinsic::Quit => Err(Stop::Halt),
+                    Intrinsic::Desktop(request) => request
+                        .carry_out(&mut self.desktop, &mut self.interpreter, &args)
+                        .map(|result| self.image.program.foreigns[callee].result.map(|_| result))
+                        .map_err(|_| Stop::Dialog),
+                    intrinsic => Ok(self.carry_out(intrinsic, &args)),
+                };
+                let Ok(result) = outcome else {
+                    self.pending = Some(Pause::Foreign(callee, args));
+                    return outcome.err();
+                };
                 self.interpreter.finish_foreign(result);
                 self.image.program.foreigns[callee].ends_tick.then_some(Stop::Tick)
             }
@@ -248,8 +270,25 @@ impl Machine for HostMachine<'_> {
         Duration::from_secs(self.frames.into()) / FRAME_RATE
     }
 
-    fn set_keys(&mut self, keys: Keys) {
-        self.keys = keys;
+    fn set_input(&mut self, input: Input) {
+        self.input = input;
+        self.desktop.set_input(input.desktop);
+    }
+
+    fn saves(&self) -> Saves {
+        self.desktop.disk.files.clone()
+    }
+
+    fn restore(&mut self, saves: &Saves) {
+        self.desktop.disk.files.clone_from(saves);
+    }
+
+    fn desktop(&mut self) -> Option<&mut Desktop> {
+        Some(&mut self.desktop)
+    }
+
+    fn warning(&self) -> Option<String> {
+        self.desktop.warning()
     }
 
     fn read(&self, field: Field, element: u32) -> Option<u32> {

@@ -122,6 +122,15 @@ mod tests {
     }
 
     #[test]
+    fn saves_and_documents_outlast_a_new_build() {
+        let mut old = built(b"old");
+        for (name, kind) in [("cave Save 1A2B", b"TSav"), ("Robbie", b"TDoc")] {
+            old.files.push(Entry { kind: *kind, creator: CREATOR, ..users(name, &[5; 1024]) });
+        }
+        assert_eq!(updated(&old).unwrap().0.files[3..], old.files[3..]);
+    }
+
+    #[test]
     fn a_strangers_disk_is_not_ours_but_keeps_its_files() {
         let (_, update) = updated(&Volume::new("cave", vec![users("cave", b"map")])).unwrap();
         assert!(!update.is_ours && update.kept == ["cave old 1"]);

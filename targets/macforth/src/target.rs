@@ -30,7 +30,8 @@ impl Target for MacForth {
     }
 
     fn appearance(&self) -> Appearance {
-        let keys = ["W", "S", "A", "D", "J Z", "K X", "L C", "; V"];
+        let keys =
+            [["W", "S", "A", "D", "J", "K", "L", ";"], ["8", "I", "U", "O", "P", "[", "]", "\\"]];
         Appearance { name: "Macintosh", display: Display::Desktop, keys }
     }
 

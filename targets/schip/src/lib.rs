@@ -54,7 +54,8 @@ impl Target for Schip {
     }
 
     fn appearance(&self) -> Appearance {
-        let keys = ["5", "2", "1", "3", "6", "4", "0", "."];
+        let keys =
+            [["5", "2", "1", "3", "6", "4", "0", "."], ["8", "/", "7", "9", "*", "-", "+", "SPC"]];
         Appearance { name: "HP-48", display: Display::Lcd, keys }
     }
 

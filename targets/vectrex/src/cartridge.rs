@@ -56,7 +56,8 @@ impl Cartridge {
         let read = |bytes: &Vec<u8>| ObjectFile::read(bytes).map_err(too_large);
         let objects: Vec<_> = elf_files.iter().map(read).collect::<Result<_, _>>()?;
         let mut layout = Layout::new(&objects).map_err(|error| locate(error, &units))?;
-        let list = outline.list_bytes.filter(|_| layout.address(GAME, DRAW_LIST).is_some());
+        let list = outline.list_bytes.map(|bytes| bytes + outline.kept_bytes);
+        let list = list.filter(|_| layout.address(GAME, DRAW_LIST).is_some());
         let stack = stack_part(&units, &layout, &generated);
         let usage = usage(&layout, list.unwrap_or(0), &stack).map_err(|error| match &error {
             // Past the address space, there are no addresses to list.
@@ -65,7 +66,8 @@ impl Cartridge {
         })?;
         let [.., stack] = &usage;
         let spare = stack.limit - stack.used;
-        let list_room = list.map_or(0, |least| LONGEST_LIST.clamp(least, least + spare));
+        let list_room =
+            list.map_or(0, |least| (LONGEST_LIST + outline.kept_bytes).clamp(least, least + spare));
         layout.reserve_list(list_room);
         let printer = Printer::new(&units, &layout);
         let rom = layout.rom().map_err(|error| locate(error, &units))?;
@@ -115,6 +117,8 @@ struct Outline {
     field_bytes: Vec<u32>,
     /// What the layer's `budget.terz` asks for the display list.
     list_bytes: Option<u32>,
+    /// What `keeping.terz` takes from the end of the list's room.
+    kept_bytes: u32,
     /// The game's `CARTRIDGE`, as the layer's `title.terz` has it.
     title_page: Vec<u8>,
 }
@@ -126,6 +130,7 @@ impl Outline {
             tick: program.foreigns.values().find(|it| it.ends_tick).map(|it| it.name.clone()),
             field_bytes: program.fields.values().map(|field| field.ty.bytes()).collect(),
             list_bytes: values("scene_bytes_required").and_then(|it| it.first().copied()),
+            kept_bytes: values("kept_bytes_required").map_or(0, |it| it.iter().sum()),
             title_page: values("cartridge_title_page")
                 .into_iter()
                 .flatten()
@@ -151,13 +156,16 @@ impl Outline {
                 frame_begins: address("via_frame_begins")?,
                 scene_ends: address("via_scene_ends")?,
                 frames_passed: address("via_frames_passed")?,
-                list_bytes: layout.bound(LIST_END) - layout.bound(VARIABLES_END),
+                list_bytes: layout.bound(LIST_END) - layout.bound(VARIABLES_END) - self.kept_bytes,
             })
         };
+        let list_end = layout.bound(LIST_END) as u16;
         Landmarks {
+            kept: list_end - self.kept_bytes as u16..list_end,
+            has_eeprom: address("via_wire_reset").is_some(),
             tick: self.tick.as_deref().and_then(address),
             stops: stops.filter_map(|(label, stop)| Some((address(label)?, stop))).collect(),
-            variables_end: layout.bound(LIST_END) as u16,
+            variables_end: list_end,
             display: display(),
             traced: traced.collect(),
         }

@@ -38,7 +38,7 @@ impl Target for Vectrex {
     }
 
     fn appearance(&self) -> Appearance {
-        let keys = ["stick", "stick", "stick", "stick", "1", "2", "3", "4"];
+        let keys = [["up", "down", "left", "right", "1", "2", "3", "4"]; 2];
         Appearance { name: "Vectrex", display: Display::Vectors, keys }
     }
 

@@ -206,7 +206,7 @@ fn the_stick_is_read_through_the_comparator() {
         build(&format!("lda #64| sta $D001| lda $D000| coma| bita #$20{VERDICT}")).unwrap();
     for (key, pushed_right) in [(Key::Right, true), (Key::Left, false), (Key::Up, false)] {
         let mut console = cartridge.console(1);
-        console.set_keys([key].into_iter().collect());
+        console.set_input([key].into_iter().collect());
         assert_eq!(console.run(10_000) == Some(Stop::Halt), pushed_right);
     }
 }

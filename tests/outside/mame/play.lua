@@ -8,16 +8,19 @@ local ports = machine.ioport.ports
 -- MAME drops a line where it cuts its frames apart. The cut moves, so two snapshots show them all.
 local SECOND_SNAPSHOT_DELAY = 16
 
-local ticks, frames_to_snapshot = 0, 0
+local ticks, frames_to_snapshot, frames_to_settle = 0, 0, 0
 
-local function hold(keys)
-  local function axis(less, more)
-    return keys[less] and 0 or keys[more] and 255 or 128
-  end
-  ports[":CONTR1X"].fields["AD Stick X"]:set_value(axis("left", "right"))
-  ports[":CONTR1Y"].fields["AD Stick Y"]:set_value(axis("down", "up"))
-  for number, name in ipairs({ "a", "b", "c", "d" }) do
-    ports[":BUTTONS"].fields["P1 Button " .. number]:set_value(keys[name] and 1 or 0)
+local function hold(players)
+  for number, player in ipairs(players) do
+    for _, field in pairs(ports[":CONTR" .. number .. "X"].fields) do
+      field:set_value(128 + player.x)
+    end
+    for _, field in pairs(ports[":CONTR" .. number .. "Y"].fields) do
+      field:set_value(128 - player.y)
+    end
+    for button, name in ipairs({ "a", "b", "c", "d" }) do
+      ports[":BUTTONS"].fields["P" .. number .. " Button " .. button]:set_value(player[name] and 1 or 0)
+    end
   end
 end
 
@@ -34,13 +37,18 @@ TAPS = {
     if running(plan.tick) then
       ticks = ticks + 1
       frames_to_snapshot = plan.snapshots[ticks] and SECOND_SNAPSHOT_DELAY + 8 or 0
+      -- A game that reads a controller during its tick must wait until MAME has sampled it.
+      if plan.reads_late then
+        hold(plan.keys[ticks + 1] or {})
+        frames_to_settle = 3
+      end
     end
   end),
   memory:install_write_tap(frames_passed, frames_passed, "wake", function()
     if running(plan.wake) then
       -- MAME samples its inputs at 60 Hz, so the next keys go down as soon as the game has these.
-      hold(plan.keys[ticks + 2] or {})
-    elseif frames_to_snapshot > 0 then
+      hold(not plan.reads_late and plan.keys[ticks + 2] or {})
+    elseif frames_to_snapshot + frames_to_settle > 0 then
       return 0 -- The game sleeps on, with its picture up.
     end
   end),
@@ -54,6 +62,7 @@ emu.register_frame_done(function()
     os.exit(0) -- MAME 0.251 can crash as it shuts down a script that has taps.
   end
   frames_to_snapshot = math.max(frames_to_snapshot - 1, 0)
+  frames_to_settle = math.max(frames_to_settle - 1, 0)
 end)
 
 hold(plan.keys[1])

@@ -5,6 +5,10 @@
 //! - `tick CODE..` holds the keys with these codes until the application next reads them;
 //! - `screen` prints the screen's width and then a 1 or a 0 for each pixel, 1 being dark;
 //! - `pitch` prints the pitch of the next tenth of a second, in hertz;
+//! - `move X Y`, `down X Y` and `up X Y` work the mouse, and `type CODE CHARACTER` taps a key, with
+//!   Command if `command` follows;
+//! - `idle` runs for a while without waiting for the keys to be read, as a menu or a dialog needs;
+//! - `file NAME` prints the type and the bytes of a file, in hexadecimal;
 //! - `command-q` and `menu` choose Quit, and print whether the application then exits.
 
 use systemless::api::InstructionBudget;
@@ -65,19 +69,31 @@ impl Player {
         10 * samples.windows(2).filter(|pair| pair[0] <= 0x80 && pair[1] > 0x80).count()
     }
 
+    fn idle(&mut self) {
+        for _ in 0..5 {
+            self.session.advance(InstructionBudget(SLICE / 10));
+        }
+    }
+
+    fn file(&mut self, name: &str) -> String {
+        let runner = self.session.runner_mut();
+        let found = runner.vfs_file_summaries().into_iter().find(|it| it.path.ends_with(name));
+        let found = found.expect("the file is there");
+        let bytes = runner.vfs_file_snapshot(&found.path).expect("it was listed").data_fork;
+        format!("{:08x} {bytes:02x?}", found.file_type)
+    }
+
     fn exits_after(&mut self, inputs: &[MacintoshInput]) -> bool {
         for &input in inputs {
             self.session.deliver_input(input);
-            for _ in 0..5 {
-                self.session.advance(InstructionBudget(SLICE / 10));
-            }
+            self.idle();
         }
         self.session.runner().halted_by_exit_to_shell()
     }
 }
 
 fn main() {
-    use MacintoshInput::{KeyDown, MouseDown, MouseMove, MouseUp};
+    use MacintoshInput::{KeyDown, KeyUp, MouseDown, MouseMove, MouseUp};
     let [_, file, seed, depth] = &std::env::args().collect::<Vec<_>>()[..] else {
         panic!("usage: systemless-driver FILE SEED DEPTH");
     };
@@ -95,6 +111,26 @@ fn main() {
             Some("tick") => player.tick(words.map(|code| code.parse().expect("a code")).collect()),
             Some("screen") => println!("{}", player.screen()),
             Some("pitch") => println!("{}", player.pitch()),
+            Some("idle") => player.idle(),
+            Some("file") => println!("{}", player.file(&line["file ".len()..])),
+            Some(action @ ("move" | "down" | "up")) => {
+                let [horizontal, vertical] =
+                    [(); 2].map(|()| words.next().and_then(|it| it.parse().ok()).expect("a point"));
+                player.session.deliver_input(match action {
+                    "move" => MouseMove { vertical, horizontal },
+                    "down" => MouseDown { vertical, horizontal },
+                    _ => MouseUp { vertical, horizontal },
+                });
+            }
+            Some("type") => {
+                let [mac_key, character] =
+                    [(); 2].map(|()| words.next().and_then(|it| it.parse().ok()).expect("a key"));
+                let keys = words.next().map(|_| (COMMAND, 0)).into_iter();
+                let keys = keys.chain([(mac_key, character)]);
+                let downs = keys.clone().map(|(mac_key, character)| KeyDown { mac_key, character });
+                let ups = keys.rev().map(|(mac_key, character)| KeyUp { mac_key, character });
+                downs.chain(ups).for_each(|input| player.session.deliver_input(input));
+            }
             Some("command-q") => {
                 let command = KeyDown { mac_key: COMMAND, character: 0 };
                 let q = KeyDown { mac_key: Q, character: b'q' };

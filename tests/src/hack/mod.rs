@@ -7,7 +7,7 @@ mod world;
 use fastrand::Rng;
 use std::collections::VecDeque;
 use terzet::{Built, Play, Replay};
-use terzet_backend::{Key, Keys};
+use terzet_backend::{Input, Key};
 use world::Memory;
 
 const MOST_TICKS: u64 = 10_000;
@@ -76,7 +76,7 @@ struct Player<'a> {
 
 impl Player<'_> {
     fn tick(&mut self, key: Option<Key>) {
-        let keys = Keys::from_iter(key);
+        let keys = Input::from_iter(key);
         self.replay.push(keys);
         let seed = self.replay.seed;
         assert!(self.play.tick(keys).unwrap_or_else(|fault| panic!("seed {seed:?}: {fault}")));

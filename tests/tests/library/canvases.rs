@@ -2,7 +2,7 @@
 
 use super::{drawing, game};
 use terzet::{Checks, DEFAULT_SEED, Goal, HOST, Project};
-use terzet_backend::Keys;
+use terzet_backend::Input;
 
 /// The top left of the desk, with `#` for black.
 fn corner(source: &str, width: usize, height: usize) -> Vec<String> {
@@ -70,7 +70,7 @@ fn a_change_that_a_board_was_not_told_of_is_a_fault() {
             .build(Goal::Game, Checks::All)
             .unwrap()
             .play(DEFAULT_SEED)
-            .tick(Keys::default())
+            .tick(Input::default())
             .is_ok()
     };
     assert!(survives("board.redraw();") && !survives(""));

@@ -3,7 +3,7 @@
 use crate::game;
 use itertools::Itertools;
 use terzet::{Built, Play};
-use terzet_backend::{Key, Keys};
+use terzet_backend::{Input, Key};
 
 const DEAL: &str = "@trace var hand: [u8; 4];
     fn deal() { for n in 0..4 { hand[n] = random_byte(); } }
@@ -22,7 +22,7 @@ fn opening(body: &str) -> Built {
 
 fn hand_after(mut play: Play<'_>, wait: usize) -> Vec<(String, String)> {
     for tick in 0..wait.max(40) + 3 {
-        let keys = if tick == wait { [Key::A].into_iter().collect() } else { Keys::default() };
+        let keys = if tick == wait { [Key::A].into_iter().collect() } else { Input::default() };
         play.tick(keys).unwrap();
     }
     play.variables()

@@ -9,7 +9,7 @@ mod sound;
 mod tube;
 
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, Project};
-use terzet_backend::{Key, Keys, Screen, Wave};
+use terzet_backend::{Input, Key, Screen, Wave};
 use terzet_vectrex::Vectrex;
 
 const BLOCK: &str = r#####"art BLOCK { "####" "#..#" "#..#" "####" }"#####;
@@ -82,7 +82,7 @@ fn the_cells_that_the_bios_keeps_through_a_reset_are_left_alone() {
     let built = game(source);
     let mut play = built.play(DEFAULT_SEED);
     play.machine.fill_ram_with_pattern();
-    while play.tick(Keys::default()).unwrap() {}
+    while play.tick(Input::default()).unwrap() {}
     assert_eq!(play.ticks, 3);
 }
 
@@ -94,9 +94,9 @@ fn each_key_is_heard_as_its_own_tone() {
     let mut play = built.play(DEFAULT_SEED);
     for key in Key::ALL {
         play.tick([key].into_iter().collect()).unwrap();
-        play.tick(Keys::default()).unwrap();
+        play.tick(Input::default()).unwrap();
         assert!(play.machine.tone().unwrap().abs_diff(200 + 100 * key as u32) <= 5, "{key:?}");
-        (0..2).for_each(|_| assert!(play.tick(Keys::default()).unwrap()));
+        (0..2).for_each(|_| assert!(play.tick(Input::default()).unwrap()));
         assert_eq!(play.machine.tone(), None);
     }
 }
@@ -116,7 +116,7 @@ fn noise_takes_the_place_of_a_tone_and_ends() {
     );
     let mut play = built.play(DEFAULT_SEED);
     let waves = [(); 6].map(|()| {
-        play.tick(Keys::default()).unwrap();
+        play.tick(Input::default()).unwrap();
         play.machine.sound().lead().map(|(wave, _)| wave)
     });
     let [square, noise] = [Wave::Square, Wave::Noise].map(Some);
@@ -150,7 +150,7 @@ fn a_scene_that_outgrows_the_list_is_drawn_whole_and_reported() {
         }}"
     );
     let [roomy, tight] = [400, 1].map(|bytes| game_with_list(bytes, &source));
-    for keys in [Keys::default(), [Key::A].into_iter().collect()] {
+    for keys in [Input::default(), [Key::A].into_iter().collect()] {
         let (mut whole, mut in_pieces) = (roomy.play(DEFAULT_SEED), tight.play(DEFAULT_SEED));
         loop {
             let goes_on = whole.tick(keys).unwrap();

@@ -3,7 +3,7 @@
 use crate::{BLOCK, game, game_with_list, is_lit};
 use itertools::Itertools;
 use terzet::{Built, Checks, DEFAULT_SEED, Goal};
-use terzet_backend::Keys;
+use terzet_backend::Input;
 use terzet_tests::{checkout, copy_example, example, examples_for};
 use terzet_vectrex::Vectrex;
 
@@ -11,14 +11,14 @@ const FRAME: u64 = 30_000;
 
 fn warning_after(ticks: u32, built: &Built) -> Option<String> {
     let mut play = built.play(DEFAULT_SEED);
-    (0..ticks).for_each(|_| assert!(play.tick(Keys::default()).unwrap()));
+    (0..ticks).for_each(|_| assert!(play.tick(Input::default()).unwrap()));
     play.machine.warning()
 }
 
 /// The cycles at which the next frames start, and how long each takes.
 fn frames(built: &Built, count: usize) -> Vec<(u64, u64)> {
     let mut play = built.play(DEFAULT_SEED);
-    play.tick(Keys::default()).unwrap();
+    play.tick(Input::default()).unwrap();
     let mut until = |redrawing| {
         while play.machine.is_redrawing() != redrawing {
             play.machine.step();
@@ -41,7 +41,7 @@ fn every_example_holds_50_hz_at_its_tick_rate() {
         let built = example.build(&Vectrex);
         for seed in [DEFAULT_SEED, 0x5EED] {
             let mut play = built.play(seed);
-            for keys in example.replay.keys() {
+            for keys in example.replay.inputs() {
                 play.tick(keys).unwrap();
             }
             let name = &example.name;
@@ -61,7 +61,7 @@ fn black_rainbow_holds_50_hz_in_its_fullest_rooms() {
     let loaded = terzet::open(root).unwrap().load(&Vectrex).unwrap();
     let built = loaded.build(Goal::Game, Checks::Assertions).unwrap();
     let mut play = built.play(DEFAULT_SEED);
-    while play.tick(Keys::default()).unwrap() {}
+    while play.tick(Input::default()).unwrap() {}
     assert!(play.ticks > 16 * 30);
     // The fullest frames leave too little time to list the room after them.
     let is_slight = |it: &str| it.contains("tick rate: 2 of ") && it.contains(" by 20 ms");
@@ -90,7 +90,7 @@ fn ticks_keep_time() {
     let built = game("const TICK_RATE = 25; fn main() { loop { tick(); } }");
     let mut play = built.play(DEFAULT_SEED);
     let mut cycles_after = |ticks| {
-        (0..ticks).for_each(|_| assert!(play.tick(Keys::default()).unwrap()));
+        (0..ticks).for_each(|_| assert!(play.tick(Input::default()).unwrap()));
         play.machine.work().cycles
     };
     let (start, end) = (cycles_after(3), cycles_after(50));
@@ -102,7 +102,7 @@ fn crabs_loses_no_frame_even_when_the_room_changes() {
     let crabs = example("crabs");
     let built = crabs.build(&Vectrex);
     let mut play = built.play(DEFAULT_SEED);
-    let ends = crabs.replay.keys().map(|keys| {
+    let ends = crabs.replay.inputs().map(|keys| {
         play.tick(keys).unwrap();
         play.machine.work().cycles
     });
@@ -152,7 +152,7 @@ fn a_tick_that_is_slightly_too_long_slows_the_game_slightly() {
             ));
             let mut play = built.play(DEFAULT_SEED);
             let [first, last] = [5, 10].map(|ticks| {
-                (0..ticks).for_each(|_| assert!(play.tick(Keys::default()).unwrap()));
+                (0..ticks).for_each(|_| assert!(play.tick(Input::default()).unwrap()));
                 play.machine.work().cycles
             });
             (last - first) / 10
@@ -175,7 +175,7 @@ fn the_last_tick_stays_lit_and_steady_while_the_game_computes() {
         }}"
     ));
     let mut play = built.play(DEFAULT_SEED);
-    play.tick(Keys::default()).unwrap();
+    play.tick(Input::default()).unwrap();
     let at_tick = play.machine.screen();
     assert!(is_lit(&at_tick, 22.0, 20.5) && is_lit(&at_tick, 6.0, 44.0));
     assert_eq!(play.machine.run(100_000), None);

@@ -2,7 +2,7 @@
 
 use crate::{BLOCK, assert_alike, game, game_with_list, is_lit, last_screen};
 use terzet::{Checks, DEFAULT_SEED, Goal, Project};
-use terzet_backend::{Keys, Screen};
+use terzet_backend::{Input, Screen};
 use terzet_tests::checkout;
 
 /// The box around what is lit, in the canvas's pixels: left, top, right and bottom.
@@ -94,7 +94,7 @@ fn random_changes_look_the_same_in_a_list_of_any_length() {
     let builds = [450, 200, 140, 1].map(|list| game_with_list(list, &source));
     let mut plays = builds.each_ref().map(|built| built.play(DEFAULT_SEED));
     for tick in 0..150 {
-        plays.iter_mut().for_each(|play| assert!(play.tick(Keys::default()).unwrap()));
+        plays.iter_mut().for_each(|play| assert!(play.tick(Input::default()).unwrap()));
         if tick % 5 == 0 {
             let [roomy, others @ ..] = plays.each_ref().map(|play| play.machine.screen());
             others.iter().for_each(|other| assert_alike(&roomy, other));
@@ -316,7 +316,7 @@ fn a_clipped_picture_is_the_whole_one_up_to_the_edge() {
         );
         let mut play = built.play(DEFAULT_SEED);
         let [whole, clipped @ ..] = PLACES.map(|_| {
-            play.tick(Keys::default()).unwrap();
+            play.tick(Input::default()).unwrap();
             play.machine.screen()
         });
         for (clipped, [x, y]) in clipped.iter().zip(&PLACES[1..]) {

@@ -3,7 +3,7 @@
 use crate::game;
 use itertools::Itertools;
 use terzet::{DEFAULT_SEED, SAMPLE_RATE};
-use terzet_backend::{Keys, Wave};
+use terzet_backend::{Input, Wave};
 use terzet_tests::audio::{record, strength};
 
 /// Of a square wave at full volume.
@@ -110,7 +110,7 @@ fn the_handler_may_use_the_sound_chip_and_claim_the_via() {
             "use via; const EACH_FRAME = each; fn each() {{ {body} }} fn main() {{ loop {{ tick(); }} }}"
         ));
         let mut play = built.play(DEFAULT_SEED);
-        (0..3).for_each(|_| assert!(play.tick(Keys::default()).unwrap()));
+        (0..3).for_each(|_| assert!(play.tick(Input::default()).unwrap()));
         assert_eq!(play.machine.sound().lead(), Some(lead), "{body}");
     }
 }

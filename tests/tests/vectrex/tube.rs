@@ -2,7 +2,7 @@
 
 use crate::{BLOCK, game};
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, HOST, Play, Project};
-use terzet_backend::{Key, Keys, Screen};
+use terzet_backend::{Input, Key, Screen};
 use terzet_tests::screens::{change, is_beam_near, tube_difference};
 use terzet_tests::{checkout, example};
 use terzet_vectrex::Vectrex;
@@ -32,7 +32,7 @@ fn a_tour_of_every_part_looks_as_on_the_host() {
         let source = tour.replace("Canvas.Native", "Canvas.Tube").replace("RATE = 25", rate);
         let builds = [on_host(&source), game(&source)];
         let [mut host, mut console] = builds.each_ref().map(|built| built.play(DEFAULT_SEED));
-        while host.tick(Keys::default()).unwrap() {
+        while host.tick(Input::default()).unwrap() {
             hold(&mut console, &[], 1);
             let [expected, found] = [&host, &console].map(|play| play.machine.screen());
             let difference = tube_difference(&expected, &found, [3, 28, 166, 236]);
@@ -47,7 +47,7 @@ fn the_examples_look_as_on_the_host() {
         let example = example(name);
         let builds = [HOST, &Vectrex].map(|target| example.build(target));
         let [mut host, mut console] = builds.each_ref().map(|built| built.play(DEFAULT_SEED));
-        for keys in example.replay.keys() {
+        for keys in example.replay.inputs() {
             assert!(host.tick(keys).unwrap() && console.tick(keys).unwrap());
             if host.ticks % 20 == 0 {
                 let [expected, found] = [&host, &console].map(|play| play.machine.screen());
@@ -98,7 +98,7 @@ fn outlines_close_at_any_overrun() {
     ));
     for overrun in 0..=5 {
         let mut play = with_overrun(&built, overrun);
-        while play.tick(Keys::default()).unwrap() {
+        while play.tick(Input::default()).unwrap() {
             assert_eq!(areas(&play.machine.screen()), 1 + 7, "{overrun} in tick {}", play.ticks);
         }
     }

@@ -23,6 +23,9 @@ impl<'a> Body<'_, 'a> {
         if matches!(name, "min" | "max") {
             return self.extreme(name, args, span);
         }
+        if name == "game_name" {
+            return self.game_name(span);
+        }
         let [arg] = args else {
             let name = name.to_string();
             return self.cx.fail(span, Problem::Arguments { name, wanted: 1, given: args.len() });
@@ -45,6 +48,7 @@ impl<'a> Body<'_, 'a> {
                 self.cx.wanted.characters.extend(low as u8..=high as u8);
                 Ok(Operand::Nothing)
             }
+            "stored_bytes" | "stored_layout" => self.stored_figure(name, arg, span),
             "is_constant" => Ok(truth(self.operand(arg, None)?.is_constant(), Origin::Constant)),
             "opaque" => {
                 let value = self.value(arg, None)?;

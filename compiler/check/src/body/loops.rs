@@ -142,6 +142,12 @@ impl<'a> Body<'_, 'a> {
                 Ok(Operand::Place(found[iteration].location.clone()))
             });
         }
+        if each.unrolled
+            && let Some(columns) = self.stored(&each.over.start)?
+        {
+            let column = |_: &mut Self, n: usize, _| Ok(Operand::Place(columns[n].clone()));
+            return self.unroll(each, columns.len(), column);
+        }
         let (sequence, counter) = self.sequence(each)?;
         let operand_bits = counter.start.operand_bits.max(counter.end.operand_bits);
         let declared = IntType::common(counter.start.declared, counter.end.declared);

@@ -23,6 +23,7 @@ mod probing;
 mod requirements;
 mod results;
 mod statement;
+mod stored;
 mod text;
 mod variants;
 

@@ -11,8 +11,9 @@ pub fn words(error: &SyntaxError) -> Words {
             .help("write up to 64 bits as `42`, `0x2A` or `0b10_1010`, with `as u8` for a suffix"),
         Mistake::Character => say("malformed character")
             .help("single quotes hold one ASCII character; text takes double quotes"),
-        Mistake::Text => say("malformed string")
-            .help(r#"close it on the same line; the escapes are \\ \" \' \n and \0"#),
+        Mistake::Text => say("malformed string").help(
+            r#"close it on the same line; the escapes are \\ \" \' \n \0, and keys such as \{A}"#,
+        ),
         Mistake::UnclosedComment => say("this comment is never closed")
             .help("end it with `*/`; each `/*` inside it needs its own too"),
         Mistake::Unopened(close) => {

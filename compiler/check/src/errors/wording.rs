@@ -137,6 +137,14 @@ fn words(problem: &Problem) -> Words {
             .label(format!("its condition needs `{}`", name.text))
             .also(name.span, "and this waits for that condition")
             .help(format!("declare `{}` outside the `if`", name.text)),
+        Problem::SavesTooMuch { bytes, limit, target } => {
+            say(format!("the game saves {bytes} bytes, and `{target}` can keep {limit}"))
+                .label("this passes the limit")
+                .help("use narrower types, or put the variable under an `if` for other machines")
+        }
+        Problem::NotSavable(ty) => say(format!("`{ty}` cannot be saved"))
+            .label("its values mean something only in one build")
+            .help("save a number or an enum, and make this from that"),
         Problem::TooEarly(what) => say(format!("{what} cannot decide an `if` around declarations"))
             .label("this is settled after the declarations have been chosen")
             .help("test it in a function or a constant, or test an option"),
@@ -495,6 +503,8 @@ fn warning(warning: &Warning) -> Words {
                 .label("a range starts with its lower bound")
                 .help(format!("to count down, write `({range}).rev()`"))
         }
+        Warning::NeverSaved => say("this is `@saved`, but the game never saves")
+            .help("call `save()` when it has changed"),
         Warning::NoEffect => {
             say("this value is thrown away").help("store it with `=`, or remove it")
         }

@@ -18,6 +18,7 @@ use terzet_ir::Span;
 use terzet_ir::art::Canvas;
 use terzet_syntax::Parsed;
 use terzet_syntax::ast::{Image, Item, ItemKind, Name};
+use terzet_syntax::prompts::KeyNames;
 
 pub trait Files {
     fn read(&self, path: &Path) -> io::Result<String>;
@@ -38,6 +39,16 @@ pub trait Files {
     /// The name of the machine whose layer `library` gives.
     fn target(&self) -> &'static str;
 
+    /// What players press on the machine that shows this canvas.
+    fn key_names(&self, _: Canvas) -> KeyNames {
+        KeyNames::default()
+    }
+
+    /// Saves are marked with it.
+    fn game_name(&self) -> &str {
+        ""
+    }
+
     /// The one machine that offers games a module of this name.
     fn machine_with(&self, module: &str) -> Option<&'static str>;
 }
@@ -55,7 +66,11 @@ pub fn load(
         folder: root.parent().unwrap_or(Path::new("")),
         files,
         sources,
-        modules: Modules { target: files.target(), ..Modules::default() },
+        modules: Modules {
+            target: files.target(),
+            game: files.game_name().into(),
+            ..Modules::default()
+        },
         game: FxHashMap::default(),
         sheets: FxHashMap::default(),
         pending: VecDeque::new(),
@@ -241,6 +256,7 @@ impl Loader<'_> {
             }
         };
         self.modules.material.artwork.canvas = canvas;
+        self.modules.material.key_names = self.files.key_names(canvas);
         if let Some(module) = self.library_module(canvas.name()) {
             self.declare_pending();
             layer::add_canvas(&mut self.modules, module);

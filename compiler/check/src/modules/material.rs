@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use terzet_ir::art::{Artwork, Picture};
+use terzet_syntax::prompts::{self, KeyNames};
 
 #[derive(Clone, Default)]
 pub struct Material {
@@ -18,6 +19,7 @@ pub struct Material {
     pub(crate) songs: IndexSet<ItemId>,
     /// Every distinct string but the empty one.
     pub(crate) texts: IndexSet<Arc<str>>,
+    pub(crate) key_names: KeyNames,
     /// Variables that hold parts of the scene which nothing shows.
     pub(crate) idle: Vec<ItemId>,
 }
@@ -44,17 +46,23 @@ impl Material {
         more: &BTreeSet<u8>,
     ) -> Material {
         let (items, pictures) = pictures.into_iter().unzip();
-        let characters = texts.iter().flat_map(|text| text.bytes()).chain(more.iter().copied());
+        let shown: Vec<_> = texts.iter().map(|text| self.shown(text)).collect();
+        let characters = shown.iter().flat_map(|text| text.bytes()).chain(more.iter().copied());
         let artwork = Artwork {
             canvas: self.artwork.canvas,
             pictures,
             shapes: self.artwork.shapes.clone(),
             songs: self.artwork.songs.clone(),
             characters: characters.collect(),
-            longest_text: texts.iter().map(|text| text.len()).max().unwrap_or(0),
+            longest_text: shown.iter().map(|text| text.len()).max().unwrap_or(0),
         };
-        let (shapes, songs) = (self.shapes.clone(), self.songs.clone());
-        Material { artwork, pictures: items, shapes, songs, texts, idle: Vec::new() }
+        let (shapes, songs, key_names) = (self.shapes.clone(), self.songs.clone(), self.key_names);
+        Material { artwork, pictures: items, shapes, songs, texts, key_names, idle: Vec::new() }
+    }
+
+    /// A string with this machine's names for the keys in it.
+    pub(crate) fn shown(&self, text: &str) -> String {
+        prompts::shown(text, &self.key_names)
     }
 
     /// Just what one build needs, unless that is this already.

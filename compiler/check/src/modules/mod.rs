@@ -50,7 +50,7 @@ pub const BUILT_IN: [&str; 19] = [
 ];
 
 /// Built in too, but never what a slip was meant to be.
-const SELDOM_MEANT: [&str; 15] = [
+const SELDOM_MEANT: [&str; 19] = [
     "u1",
     "u2",
     "u3",
@@ -66,6 +66,10 @@ const SELDOM_MEANT: [&str; 15] = [
     "i7",
     "may_show",
     "is_constant",
+    "stored",
+    "stored_bytes",
+    "stored_layout",
+    "game_name",
 ];
 
 pub fn built_in(name: &str) -> Option<&'static str> {
@@ -76,6 +80,7 @@ pub fn built_in(name: &str) -> Option<&'static str> {
 pub struct Modules {
     /// The machine whose layer this is.
     pub(crate) target: &'static str,
+    pub(crate) game: String,
     modules: PrimaryMap<ModuleId, Module>,
     /// Also those in the arms that are not taken.
     items: PrimaryMap<ItemId, Declaration>,

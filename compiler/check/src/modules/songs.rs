@@ -23,16 +23,17 @@ pub fn gather(modules: &mut Modules, settings: &[(String, String)]) -> Result<()
                 continue;
             }
         };
+        if !modules.resolution.used.contains(&id) {
+            continue;
+        }
         notes += voices.iter().map(|voice| voice.notes.len()).sum::<usize>();
         let limits = [(Limit::Songs, modules.material.songs.len() + 1), (Limit::Notes, notes)];
         if let Some((limit, _)) = limits.into_iter().find(|(limit, count)| *count > limit.value()) {
             errors.push(Error::new(item.name.span, limit));
             break;
         }
-        if modules.resolution.used.contains(&id) {
-            modules.material.songs.insert(id);
-            modules.material.artwork.songs.push(Song { tempo, voices });
-        }
+        modules.material.songs.insert(id);
+        modules.material.artwork.songs.push(Song { tempo, voices });
     }
     if errors.is_empty() { Ok(()) } else { Err(errors) }
 }

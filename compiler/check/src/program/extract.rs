@@ -152,5 +152,5 @@ impl Context<'_> {
 
 /// Has no spaces, so that a trace line still splits at its own.
 fn quoted(text: &str) -> String {
-    format!("{text:?}").replace(' ', r"\x20")
+    format!("{:?}", terzet_syntax::prompts::spelt(text)).replace(' ', r"\x20")
 }

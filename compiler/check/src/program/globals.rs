@@ -233,7 +233,7 @@ impl<'a> Context<'a> {
         all.map(|it| it.0).collect()
     }
 
-    fn variables(&mut self) -> Vec<(ItemId, Location)> {
+    pub(super) fn variables(&mut self) -> Vec<(ItemId, Location)> {
         let is_var = |item: &ItemId| matches!(self.modules.item(*item).kind, ItemKind::Var { .. });
         let items = self.modules.items().filter(is_var).filter(|&item| self.always_counts(item));
         let items: Vec<_> = items.collect();

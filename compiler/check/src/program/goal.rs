@@ -1,12 +1,13 @@
 //! Lowers a program for one purpose.
 
 use super::extract::Extractor;
-use super::{Call, Checks, Context, Packing, PassMode};
+use super::{Call, Checks, Context, Packing, PassMode, Places};
 use crate::errors::{Checked, Error, MAX_REPORTS, Rule};
 use crate::modules::{ItemId, Material, Modules};
 use crate::operand::{Operand, Scope};
 use crate::probes::Probes;
 use crate::types::Type;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use terzet_ir::art::Converted;
 use terzet_ir::{Field, Func, Function, Inst, Linkage, Op, Program, Span};
@@ -71,6 +72,9 @@ pub struct Lowered {
     /// The assembly of the art that it was given.
     pub art_assembly: String,
     pub has_float_kernels: bool,
+    /// The paths of those that the goal may call.
+    pub library_functions: BTreeSet<String>,
+    pub places: Vec<Places>,
     /// The pictures and strings that the goal needs, if they are not those that it was given.
     pub fitted: Option<Material>,
 }
@@ -176,7 +180,7 @@ impl<'a> Context<'a> {
         let plan = self.plan_packing(&reached)?;
         roots.extend(plan.accessors());
         let (reached, support) = self.reach_with_support(roots, !plan.is_empty())?;
-        let idle = self.idle_scenery();
+        let (idle, places) = (self.idle_scenery(), self.places());
         let texts = self.texts.handles.keys().skip(1).cloned().collect();
         let mut extractor = Extractor::new(self, &reached, &kept);
         extractor.program.support =
@@ -191,6 +195,8 @@ impl<'a> Context<'a> {
                 .foreigns
                 .keys()
                 .any(|&it| self.modules.is_float_arithmetic(it)),
+            library_functions: self.library_functions(&reached).collect(),
+            places,
             program: extractor.program,
             warnings: Vec::new(),
             fitted: self.material.fitted(&self.wanted, texts, idle),
@@ -200,6 +206,9 @@ impl<'a> Context<'a> {
     /// Lowers all that the goal runs, and adds the fields that assembly may use to `kept`.
     fn roots(&mut self, kept: &mut Vec<Field>) -> Checked<Roots> {
         let (entry, result) = self.entry()?;
+        if let Some(loader) = self.save_loader()?.filter(|_| self.request.goal.is_game()) {
+            self.call_from(entry, 0, loader);
+        }
         let mut roots = vec![entry];
         self.add_outside_roots(false, &mut roots, kept)?;
         let reached = self.reach(&roots, Span::default())?;
@@ -212,6 +221,9 @@ impl<'a> Context<'a> {
         self.must_not_run_foreign_assembly(&reached)?;
         self.must_not_interrupt_floats(&roots)?;
         self.share_with_handler(&roots)?;
+        if self.request.goal.is_game() {
+            self.warn_if_never_saved(&reached);
+        }
         Ok(Roots { roots, reached, result })
     }
 
@@ -325,11 +337,20 @@ impl<'a> Context<'a> {
             else {
                 continue;
             };
-            let op = Op::Call(self.procedure(hook)?, Vec::new());
-            let insts = &mut self.program.functions[entry].blocks[Function::ENTRY].insts;
-            let at = if name == "start" { 0 } else { insts.len() };
-            insts.insert(at, Inst { result: None, op, span: Span::default() });
+            let callee = self.procedure(hook)?;
+            self.call_from(entry, if name == "start" { 0 } else { usize::MAX }, callee);
         }
         Ok(())
+    }
+
+    fn call_from(&mut self, entry: Func, position: usize, callee: Func) {
+        let insts = &mut self.program.functions[entry].blocks[Function::ENTRY].insts;
+        let op = Op::Call(callee, Vec::new());
+        insts.insert(position.min(insts.len()), Inst { result: None, op, span: Span::default() });
+    }
+
+    pub(super) fn library_functions(&self, reached: &[Func]) -> impl Iterator<Item = String> {
+        let items = reached.iter().filter_map(|it| Some(self.instances.records.get(it)?.item));
+        items.filter(|&it| self.modules.in_library(it)).map(|it| self.modules.path(it))
     }
 }

@@ -18,9 +18,11 @@ mod measured;
 mod observed;
 mod options;
 mod packing;
+mod places;
 mod probing;
 mod reach;
 mod requirements;
+mod stored;
 mod support;
 mod text;
 mod unreached;
@@ -33,6 +35,7 @@ pub use loading::{Instruments, choose_arms, chosen_canvas, shape_parameters, son
 pub use observed::{Observations, Observed, observe};
 pub use options::{SIZE_FIRST, is_on};
 pub use packing::Packing;
+pub use places::Places;
 pub use probing::Seen;
 pub use text::TextLayout;
 

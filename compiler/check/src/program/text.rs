@@ -30,7 +30,8 @@ pub struct TextLayout {
 
 impl Texts {
     pub fn new(material: &Material) -> Texts {
-        let lengths = || material.texts.iter().map(|text| text.len() as u32).chain([0]);
+        let lengths =
+            || material.texts.iter().map(|text| material.shown(text).len() as u32).chain([0]);
         let longest = lengths().max().unwrap_or(0);
         let prefix = Range::only(longest.into()).width().bytes();
         let steps = |step| lengths().map(|len| (prefix + len).div_ceil(step)).sum::<u32>();
@@ -54,7 +55,7 @@ impl Context<'_> {
     pub fn text(&mut self, text: &Arc<str>) -> Scalar {
         let handle = self.texts.handles.get(text).copied().unwrap_or_else(|| {
             let table = self.text_table();
-            let handle = self.append_text(table, text);
+            let handle = self.append_text(table, &self.material.shown(text));
             self.texts.handles.insert(text.clone(), handle);
             handle
         });

@@ -69,6 +69,7 @@ impl Debug {
         let built = self.game.open()?.load(self.target)?.build(Goal::Game, Checks::Debug);
         let built = built.map_err(explain_size)?;
         console.warn(built.warnings.clone());
+        replay.check(&built)?.into_iter().for_each(|warning| console.warn(warning));
         let seed = self.seed.or(replay.seed).unwrap_or(DEFAULT_SEED);
         let is_typed = std::io::stdin().is_terminal();
         let mut shell = Shell {
@@ -195,6 +196,7 @@ impl Shell<'_> {
     /// A file's seed counts if the game has not started, and then `restart` replays it too.
     fn input(&mut self, path: &str) -> Lines {
         let (replay, first) = (terzet::read_replay(path)?, self.debugger.next_tick());
+        replay.check(self.built)?;
         let mut lines = vec![format!("replaying {} ticks from tick {first}", replay.ticks())];
         if first == 1 {
             (self.seed, self.replay) = (replay.seed.unwrap_or(self.seed), replay.clone());

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use terzet::Report;
 
 const FILES: [(&str, &str); 2] =
-    [("main.terz", include_str!("new.terz")), (".gitignore", "/build\n")];
+    [("main.terz", include_str!("new.terz")), (".gitignore", "/build\n/saves\n")];
 
 /// Make a folder with a small working game to start from
 #[derive(clap::Args)]

@@ -2,7 +2,7 @@
 
 use super::Console;
 use super::session::Session;
-use terzet::Report;
+use terzet::{Devices, Report};
 use terzet_backend::Appearance;
 
 pub enum Controls {
@@ -13,9 +13,20 @@ pub enum Controls {
 pub enum Window {}
 
 impl Window {
-    pub fn open(_: &str, _: &str, _: Appearance, _: Controls, _: bool) -> Result<Window, Report> {
+    pub fn open(
+        _: &str,
+        _: &str,
+        _: Appearance,
+        _: Controls,
+        _: Devices,
+        _: bool,
+    ) -> Result<Window, Report> {
         let help = "install it with the `window` feature, or play with `--headless --ticks N`";
         Err(Report::with_help("this `terzet` was built without a window", help))
+    }
+
+    pub fn suit(&mut self, _: Appearance, _: Devices) {
+        match *self {}
     }
 
     pub fn is_closed(&self) -> bool {

@@ -39,6 +39,7 @@ impl Profile {
         let profile = project.load(self.target)?.profile(&replay, ticks, self.seed)?;
 
         console.warn(profile.built.warnings.clone());
+        replay.check(&profile.built)?.into_iter().for_each(|warning| console.warn(warning));
         let keys = input.map_or("no keys down".into(), |path| path.display().to_string());
         console.say(format!("{} on {}, with {keys}\n", project.name, self.target.name()));
         console.show(profile.text(self.top));

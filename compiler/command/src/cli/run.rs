@@ -5,8 +5,8 @@ use super::{Console, Interrupt};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use terzet::{Built, DEFAULT_SEED, Disk, Goal, Play, Replay, Report};
-use terzet_backend::{Keys, Target};
+use terzet::{Built, DEFAULT_SEED, Disk, Goal, Play, Replay, Report, SaveFolder};
+use terzet_backend::{Input, Target};
 
 /// How long an editor may take between the steps of saving a file.
 const SETTLING: Duration = Duration::from_millis(50);
@@ -41,6 +41,13 @@ pub struct Run {
     /// Take the keys from this file, in which a line is a number of ticks and the keys held
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
+    /// Keep the game's saves in this folder [default: `saves/TARGET` beside the game, but none when
+    /// headless, replaying or recording]
+    #[arg(long, value_name = "FOLDER")]
+    saves: Option<PathBuf>,
+    /// Start from the saves in this folder, and leave them as they are
+    #[arg(long, value_name = "FOLDER", conflicts_with = "saves")]
+    from_saves: Option<PathBuf>,
     /// On SCHIP, run this many instructions a frame, as Octo does
     #[arg(long, value_name = "N")]
     rate: Option<NonZeroU32>,
@@ -88,7 +95,9 @@ impl Run {
         if !self.watch {
             return self.play(&mut stage, console);
         }
-        self.open_window(&mut stage.window)?;
+        if !self.headless {
+            self.open_window(&mut stage.window, self.build(&stage.disk).ok().as_ref())?;
+        }
         loop {
             if let Err(report) = self.play(&mut stage, console) {
                 stage.window.iter_mut().for_each(|window| window.show_error(&report));
@@ -116,6 +125,9 @@ impl Run {
         }
         let path = &self.game.path;
         path.metadata().map_err(|error| Report::io("read", path, error))?;
+        if let Some(folder) = &self.from_saves {
+            folder.read_dir().map_err(|error| Report::io("read", folder, error))?;
+        }
         self.outputs.check()
     }
 
@@ -148,11 +160,28 @@ impl Run {
         project.load(self.target)?.build(Goal::Game, self.checking.checks(self.target))
     }
 
-    fn open_window(&self, window: &mut Option<Window>) -> Result<(), Report> {
-        if self.headless || window.is_some() {
+    fn save_folder(&self) -> Option<PathBuf> {
+        let is_repeatable = self.headless || self.input.is_some() || self.outputs.record.is_some();
+        let usual = || {
+            let project = self.game.open().ok().filter(|_| !is_repeatable && !self.is_rom())?;
+            Some(project.root.with_file_name("saves").join(self.target.name()))
+        };
+        self.saves.clone().or(self.from_saves.clone()).or_else(usual)
+    }
+
+    fn open_window(
+        &self,
+        window: &mut Option<Window>,
+        built: Option<&Built>,
+    ) -> Result<(), Report> {
+        let appearance = built.map_or(self.target.appearance(), Built::appearance);
+        let devices = built.map(|it| it.devices.clone()).unwrap_or_default();
+        if let Some(window) = window {
+            window.suit(appearance, devices);
+            return Ok(());
+        } else if self.headless {
             return Ok(());
         }
-        let appearance = self.target.appearance();
         let (name, controls) = match self.is_rom() {
             true => {
                 (self.game.path.file_name().map(|it| it.display().to_string()), Controls::Keypad)
@@ -165,7 +194,7 @@ impl Run {
             None if self.is_rom() && !self.calculator => format!("{name} as in Octo"),
             None => format!("{name} on {}", appearance.name),
         };
-        *window = Some(Window::open(&title, &name, appearance, controls, self.mute)?);
+        *window = Some(Window::open(&title, &name, appearance, controls, devices, self.mute)?);
         Ok(())
     }
 
@@ -173,7 +202,8 @@ impl Run {
         let built = self.build(&stage.disk)?;
         let script = self.script(&stage.disk)?;
         console.warn(built.warnings.clone());
-        self.open_window(&mut stage.window)?;
+        script.check(&built)?.into_iter().for_each(|warning| console.warn(warning));
+        self.open_window(&mut stage.window, Some(&built))?;
 
         let is_repeatable = self.headless || self.input.is_some();
         let usual_seed = if is_repeatable { DEFAULT_SEED } else { stage.chance_seed };
@@ -182,7 +212,9 @@ impl Run {
         self.rate.into_iter().for_each(|rate| play.machine.set_octo_rate(rate));
         self.overrun.into_iter().for_each(|cycles| play.machine.set_overrun(cycles));
         let last_tick = self.ticks.unwrap_or(if self.headless { script.ticks() } else { u64::MAX });
+        let folder = self.save_folder().map(|path| SaveFolder::open(&path, &mut *play.machine));
         let mut session = Session::new(play, seed, &script, last_tick, &self.outputs);
+        session.save_folder = folder.transpose()?.filter(|_| self.from_saves.is_none());
 
         if let Err(mut report) = self.drive(&mut session, stage, console) {
             match session.save_fault(self.extends_input()) {
@@ -214,7 +246,7 @@ impl Run {
             return window.play(session, hurried_ticks, must_stop, console);
         }
         while session.can_go_on() && !must_stop() {
-            session.advance(Play::SLICE, Keys::default, console)?;
+            session.advance(Play::SLICE, Input::default, console)?;
         }
         Ok(())
     }

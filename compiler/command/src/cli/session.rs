@@ -4,8 +4,8 @@ use super::Console;
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use terzet::{Animation, Play, Progress, Replay, Report, Soundtrack, Staged};
-use terzet_backend::Keys;
+use terzet::{Animation, Play, Progress, Replay, Report, SaveFolder, Soundtrack, Staged};
+use terzet_backend::{Dialog, Input, Name};
 
 /// A GIF rests on the last screen of a program that has returned.
 const FINAL_REST: Duration = Duration::from_secs(1);
@@ -39,7 +39,11 @@ pub struct Session<'a> {
     tick_start: u64,
     outputs: &'a Outputs,
     recording: Replay,
+    /// The count of [`Play::last_touch`] that the recording has named.
+    touches: u32,
+    has_answered: bool,
     animation: Option<Animation>,
+    pub save_folder: Option<SaveFolder>,
 }
 
 impl Outputs {
@@ -71,7 +75,10 @@ impl<'a> Session<'a> {
             tick_start: 0,
             outputs,
             recording: Replay::with_seed(seed),
+            touches: 0,
+            has_answered: false,
             animation: None,
+            save_folder: None,
         }
     }
 
@@ -87,21 +94,30 @@ impl<'a> Session<'a> {
     pub fn advance(
         &mut self,
         instructions: u64,
-        player: impl FnOnce() -> Keys,
+        player: impl FnOnce() -> Input,
         console: &mut Console,
     ) -> Result<(), Report> {
         if self.progress == Progress::Ticked {
             let player = player();
-            let keys = self.script.keys_in(self.play.ticks).unwrap_or(player);
-            self.play.machine.set_keys(keys);
+            let keys = self.script.input_in(self.play.ticks).unwrap_or(player);
+            self.play.set_input(keys);
             self.recording.push(keys);
             self.tick_start = self.play.machine.effort();
         }
+        self.has_answered = false;
         self.progress = self.play.advance(instructions)?;
         match self.progress {
             Progress::Running => return self.play.must_not_be_stuck(self.tick_start),
             Progress::Ticked if self.outputs.trace => console.say(self.play.trace()),
             Progress::Ticked | Progress::Ended => {}
+        }
+        if let Some(folder) = &mut self.save_folder {
+            folder.update(&*self.play.machine)?;
+        }
+        let touch = self.outputs.record.as_ref().and_then(|_| self.play.last_touch());
+        if let Some((touches, place)) = touch.filter(|it| it.0 != self.touches) {
+            self.touches = touches;
+            self.recording.remark(place);
         }
         if self.outputs.gif.is_some() {
             let screen = self.play.machine.screen();
@@ -111,6 +127,20 @@ impl<'a> Session<'a> {
             }
         }
         Ok(())
+    }
+
+    /// What the machine waits at, unless the script has the say in this tick.
+    pub fn dialog(&mut self) -> Option<Dialog> {
+        let is_live = self.play.ticks >= self.script.ticks() && !self.has_answered;
+        self.play.machine.desktop()?.dialog.clone().filter(|_| is_live)
+    }
+
+    /// Gives the player's answer to the dialog that the machine waits at.
+    pub fn answer(&mut self, name: Option<Name>) {
+        self.has_answered = true;
+        let machines = self.play.machine.desktop().map(|desktop| &mut desktop.input);
+        let recordings = self.recording.last_input().map(|input| &mut input.desktop);
+        machines.into_iter().chain(recordings).for_each(|it| it.document = name.or(it.document));
     }
 
     /// How much sound there is so far. The last may outlast the program.

@@ -10,6 +10,7 @@ mod inspect;
 mod log;
 mod machines;
 mod play;
+mod saves;
 
 use folder::Folder;
 use std::path::Path;

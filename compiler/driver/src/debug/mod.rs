@@ -8,7 +8,7 @@ pub use places::Breakpoint;
 
 use crate::{Built, Play, Progress, Replay, Report};
 use std::collections::BTreeMap;
-use terzet_backend::Keys;
+use terzet_backend::Input;
 use terzet_check::probes::{Point, Statement};
 
 /// A run that meets nothing to stop it pauses after this many ticks.
@@ -19,7 +19,7 @@ pub struct Debugger<'a> {
     /// By their numbers.
     pub breakpoints: BTreeMap<usize, Breakpoint>,
     /// Held from the next tick on, once the replay is over.
-    pub keys: Keys,
+    pub keys: Input,
     /// With the tick after which it starts.
     replay: (Replay, u64),
     /// The statement that each of the game's open functions is at, from `main` inward.
@@ -70,7 +70,7 @@ impl<'a> Debugger<'a> {
         Debugger {
             play: built.play(seed),
             breakpoints: BTreeMap::new(),
-            keys: Keys::default(),
+            keys: Input::default(),
             replay: (replay, 0),
             frames: Vec::new(),
             chosen: 0,
@@ -129,7 +129,7 @@ impl<'a> Debugger<'a> {
         let play = &mut self.play;
         let start = *self.tick_start.get_or_insert_with(|| {
             let (replay, first) = &self.replay;
-            play.machine.set_keys(replay.keys_in(play.ticks - first).unwrap_or(self.keys));
+            play.set_input(replay.input_in(play.ticks - first).unwrap_or(self.keys));
             play.machine.effort()
         });
         let progress = play.must_not_be_stuck(start).and_then(|()| play.advance(1));

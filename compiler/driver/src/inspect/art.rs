@@ -3,7 +3,7 @@
 use crate::{Checks, DEFAULT_SEED, Goal, Loaded, Project, Report};
 use itertools::Itertools;
 use std::ops::RangeInclusive;
-use terzet_backend::{Keys, Screen};
+use terzet_backend::{Input, Screen};
 use terzet_ir::art::{Canvas, Picture, STROKE_STEPS};
 
 /// So few fit the smallest machine.
@@ -19,7 +19,7 @@ impl Loaded {
             let built = loaded.build(Goal::Game, Checks::Assertions)?;
             let mut play = built.play(DEFAULT_SEED);
             for _ in pictures {
-                play.tick(Keys::default())?;
+                play.tick(Input::default())?;
                 screens.push(play.machine.screen());
             }
         }

@@ -2,6 +2,8 @@
 //!
 //! Its instruction is a token, or one of a compiled function. A step takes in the kernel's part.
 
+mod desktop;
+mod files;
 mod memory;
 mod quickdraw;
 mod sound;
@@ -19,7 +21,7 @@ use memory::junk;
 use quickdraw::Window;
 use sound::{FREE_FORM_CYCLES, Playing};
 use std::time::Duration;
-use terzet_backend::{Keys, Machine, Screen, Sound, Stop, Work};
+use terzet_backend::{Desktop, Input, Machine, Saves, Screen, Sound, Stop, Work};
 use terzet_ir::{Fault, Field, Type};
 pub use toolbox::key_map;
 
@@ -54,7 +56,16 @@ pub struct Macintosh<'a> {
     /// The calls that are made once, at start-up.
     initialised: Vec<Trap>,
     window: Option<Window>,
-    keys: Keys,
+    input: Input,
+    desktop: Desktop,
+    /// This tick's events that have not been taken.
+    events: desktop::Events,
+    /// By their handles.
+    menus: Vec<(u32, terzet_backend::Menu)>,
+    /// The name of the one file that is open.
+    open_file: Option<String>,
+    /// A call has put up a dialog, and will be made again.
+    unfinished: Option<Trap>,
     playing: Vec<Playing>,
     /// The cycle of the next interrupt that feeds a noise to the speaker.
     interrupt: Option<u64>,
@@ -90,7 +101,12 @@ impl<'a> Macintosh<'a> {
             end: None,
             initialised: Vec::new(),
             window: None,
-            keys: Keys::default(),
+            input: Input::default(),
+            desktop: Desktop::default(),
+            events: Default::default(),
+            menus: Vec::new(),
+            open_file: None,
+            unfinished: None,
             playing: Vec::new(),
             interrupt: None,
             clock_read_at: None,
@@ -118,6 +134,11 @@ impl<'a> Macintosh<'a> {
     fn advance(&mut self) -> Result<Option<Stop>, String> {
         for _ in 0..LONGEST_TOKEN {
             self.execute()?;
+            if self.unfinished.is_some() {
+                return Ok(Some(Stop::Dialog));
+            } else if self.end.is_some() {
+                return Ok(self.end.clone());
+            }
             if self.cpu.ir == DISPATCH {
                 self.enter_token()?;
             }
@@ -137,6 +158,9 @@ impl<'a> Macintosh<'a> {
     }
 
     fn execute(&mut self) -> Result<(), String> {
+        if let Some(trap) = self.unfinished.take() {
+            return self.trap(trap as u16);
+        }
         self.effort += 1;
         self.memory.accesses = 0;
         match self.cpu.step(&mut self.memory) {
@@ -243,8 +267,26 @@ impl Machine for Macintosh<'_> {
         Some(FRAME_CYCLES)
     }
 
-    fn set_keys(&mut self, keys: Keys) {
-        self.keys = keys;
+    fn set_input(&mut self, input: Input) {
+        self.input = input;
+        self.desktop.set_input(input.desktop);
+        self.events = desktop::Events::of(&self.desktop);
+    }
+
+    fn saves(&self) -> Saves {
+        self.desktop.disk.files.clone()
+    }
+
+    fn restore(&mut self, saves: &Saves) {
+        self.desktop.disk.files.clone_from(saves);
+    }
+
+    fn desktop(&mut self) -> Option<&mut Desktop> {
+        Some(&mut self.desktop)
+    }
+
+    fn warning(&self) -> Option<String> {
+        self.desktop.warning()
     }
 
     fn read(&self, field: Field, element: u32) -> Option<u32> {

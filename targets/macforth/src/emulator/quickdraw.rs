@@ -67,6 +67,7 @@ pub struct Window {
     pub record: u32,
     /// Whether an update event is due.
     pub exposed: bool,
+    pub bounds: Rect,
     pub contents: Range<u32>,
 }
 
@@ -93,7 +94,7 @@ impl Window {
         memory.write(handle + 4 + PLAIN_REGION as u32, &outline);
         memory.write_word(handle + 4, PLAIN_REGION as u16 + outline.len() as u16);
         inside.write(memory, handle + 6);
-        Some(Window { record, exposed: true, contents })
+        Some(Window { record, exposed: true, bounds, contents })
     }
 }
 

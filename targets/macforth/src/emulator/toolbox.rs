@@ -7,11 +7,11 @@ use crate::formats::{Code, resources};
 use crate::kernel::SOUND_DRIVER;
 use crate::m68000::Trap::{self, *};
 use m68k::AddressBus;
-use terzet_backend::{Key, Keys, Wave};
+use terzet_backend::{Input, Stop, Wave};
 
 /// Each call, the one that must have come before it, and an estimate of its cycles with the trap
 /// dispatcher's. None was measured on a ROM. The disk's time is left out.
-const CALLS: [(Trap, Option<Trap>, u64); 28] = [
+const CALLS: &[(Trap, Option<Trap>, u64)] = &[
     (TickCount, None, 400),
     (GetKeys, None, 500),
     (GetNextEvent, Some(InitWindows), 5000),
@@ -40,22 +40,46 @@ const CALLS: [(Trap, Option<Trap>, u64); 28] = [
     (DrawMenuBar, Some(InsertMenu), 50_000),
     (NewWindow, Some(InitWindows), 400_000),
     (SetPort, Some(NewWindow), 400),
+    (ExitToShell, None, 0),
+    (FindWindow, Some(NewWindow), 3000),
+    (GlobalToLocal, Some(SetPort), 400),
+    (GetMouse, Some(SetPort), 800),
+    (Button, None, 400),
+    (MenuSelect, Some(DrawMenuBar), 50_000),
+    (HiliteMenu, Some(DrawMenuBar), 5000),
+    (ClearMenuBar, Some(InitMenus), 1000),
+    (DisposMenu, Some(NewMenu), 3000),
+    (SetItem, Some(AppendMenu), 20_000),
+    (Pack3, Some(InitDialogs), 500_000),
+    (PtrToHand, None, 4000),
+    (NewDialog, Some(InitDialogs), 400_000),
+    (ModalDialog, Some(NewDialog), 50_000),
+    (DisposDialog, Some(NewDialog), 100_000),
+    (Open, None, 5000),
+    (Close, None, 5000),
+    (Read, None, 5000),
+    (Write, None, 5000),
+    (Create, None, 5000),
+    (Delete, None, 5000),
+    (GetFileInfo, None, 5000),
+    (SetFileInfo, None, 5000),
+    (GetEOF, None, 5000),
+    (FlushVol, None, 5000),
 ];
 const INSTRUCTION_CYCLES: u64 = 10;
 const BLOCK_MOVE_BYTE_CYCLES: u64 = 5;
 
-/// The key codes of W, S, A, D, J, K, L and the semicolon, in the order of `Key`.
-const KEY_CODES: [usize; 8] = [0x0D, 0x01, 0x00, 0x02, 0x26, 0x28, 0x25, 0x29];
-const MENU_BYTES: u32 = 64;
-const UPDATE_EVENT: u16 = 6;
+/// For each player, in the order of `Key`.
+const KEY_CODES: [[usize; 8]; 2] = [
+    [0x0D, 0x01, 0x00, 0x02, 0x26, 0x28, 0x25, 0x29],
+    [0x1C, 0x22, 0x20, 0x1F, 0x23, 0x21, 0x1E, 0x2A],
+];
 const MEMORY_FULL: i32 = -108;
 
 /// What GetKeys gives while these keys are down.
-pub fn key_map(keys: Keys) -> [u8; 16] {
+pub fn key_map(input: Input) -> [u8; 16] {
     let mut map = [0; 16];
-    for key in Key::ALL.into_iter().filter(|&key| keys.holds(key)) {
-        map[KEY_CODES[key as usize] / 8] |= 1 << (KEY_CODES[key as usize] % 8);
-    }
+    input.held_of(KEY_CODES).for_each(|code| map[code / 8] |= 1 << (code % 8));
     map
 }
 
@@ -119,7 +143,9 @@ impl Macintosh<'_> {
                 let noise = self.playing.first().filter(|it| it.wave == Wave::Noise);
                 self.interrupt = noise.map(|_| self.work.cycles.next_multiple_of(FRAME_CYCLES));
             }
-            _ => {}
+            PtrToHand => self.cpu.set_a(0, pointer),
+            FlushEvents => {}
+            _ => return self.file_call(trap, pointer),
         }
         Ok(0)
     }
@@ -134,7 +160,7 @@ impl Macintosh<'_> {
         match trap {
             TickCount => self.give((self.work.cycles / FRAME_CYCLES) as u32),
             GetKeys => self.get_keys(),
-            GetNextEvent => self.next_event(),
+            ExitToShell => self.end = Some(Stop::Halt),
             ShieldCursor => self.shield_cursor()?,
             ShowCursor => self.memory.shielded = 0..0,
             NewWindow => self.new_window()?,
@@ -155,36 +181,16 @@ impl Macintosh<'_> {
                 let screen_bits = self.pop_long().wrapping_sub(122);
                 describe_screen(&mut self.memory, screen_bits, SCREEN);
             }
-            NewMenu => {
-                self.discard(6);
-                let handle = self.allocate(MENU_BYTES).ok_or("no room for the menu")?;
-                self.give(handle);
-            }
             InitDialogs => self.discard(4),
-            InsertMenu => self.discard(6),
-            AppendMenu => self.discard(8),
-            _ => {}
+            _ => self.desktop_call(trap)?,
         }
         Ok(())
     }
 
     fn get_keys(&mut self) {
-        let (map, address) = (key_map(self.keys), self.pop_long());
+        let (map, address) = (key_map(self.input), self.pop_long());
         for (long, at) in map.as_chunks().0.iter().zip((address..).step_by(4)) {
             self.memory.write_long(at, u32::from_be_bytes(*long));
-        }
-    }
-
-    /// There is no mouse and nothing is typed, so the only event is a new window's update.
-    fn next_event(&mut self) {
-        let event = self.pop_long();
-        self.discard(2);
-        let exposed = self.window.as_ref().filter(|window| window.exposed);
-        self.memory.write(event, &[0; 16]);
-        self.memory.write_word(self.cpu.sp(), u16::from(exposed.is_some()) << 8);
-        if let Some(window) = exposed {
-            self.memory.write_word(event, UPDATE_EVENT);
-            self.memory.write_long(event + 2, window.record);
         }
     }
 
@@ -227,29 +233,29 @@ impl Macintosh<'_> {
         Some(handle)
     }
 
-    fn allocate(&mut self, bytes: u32) -> Option<u32> {
+    pub(super) fn allocate(&mut self, bytes: u32) -> Option<u32> {
         let end = self.heap.checked_add(bytes).filter(|&end| end < self.stack_limit)?;
         Some(std::mem::replace(&mut self.heap, end.next_multiple_of(2)))
     }
 
-    fn discard(&mut self, bytes: u32) {
+    pub(super) fn discard(&mut self, bytes: u32) {
         self.cpu.set_sp(self.cpu.sp().wrapping_add(bytes));
     }
 
-    fn pop_word(&mut self) -> u16 {
+    pub(super) fn pop_word(&mut self) -> u16 {
         let word = self.memory.read_word(self.cpu.sp());
         self.discard(2);
         word
     }
 
-    fn pop_long(&mut self) -> u32 {
+    pub(super) fn pop_long(&mut self) -> u32 {
         let long = self.memory.read_long(self.cpu.sp());
         self.discard(4);
         long
     }
 
     /// Fills the room that the caller left for a result.
-    fn give(&mut self, result: u32) {
+    pub(super) fn give(&mut self, result: u32) {
         self.memory.write_long(self.cpu.sp(), result);
     }
 }

@@ -28,13 +28,17 @@ pub struct Subroutine {
 impl Subroutine {
     /// The register of each parameter.
     pub fn registers(&self) -> Vec<Ea> {
-        let (mut numbers, mut addresses) = ((0..).map(D), (0..).map(A));
-        let register = |param: &Param| match param {
-            Param::Value(_) => numbers.next(),
-            Param::Reads | Param::Writes => addresses.next(),
-        };
-        self.params.iter().filter_map(register).collect()
+        registers(&self.params)
     }
+}
+
+pub fn registers(params: &[Param]) -> Vec<Ea> {
+    let (mut numbers, mut addresses) = ((0..).map(D), (0..).map(A));
+    let register = |param: &Param| match param {
+        Param::Value(_) => numbers.next(),
+        Param::Reads | Param::Writes => addresses.next(),
+    };
+    params.iter().filter_map(register).collect()
 }
 
 /// What a token does to call a subroutine, up to its NEXT.
@@ -95,7 +99,7 @@ pub fn resume() -> Vec<Inst> {
 }
 
 /// A cell is zero-extended, or a flag of 0 or -1.
-fn as_cell(ty: Type, from: Ea, to: Ea) -> Vec<Inst> {
+pub fn as_cell(ty: Type, from: Ea, to: Ea) -> Vec<Inst> {
     let copy = (from != to).then_some(Move(Long, from, to));
     let extend = match ty {
         Type::Bool => vec![Unary(Tst, Byte, to), Set(Ne, to), Extend(Word, to), Extend(Long, to)],

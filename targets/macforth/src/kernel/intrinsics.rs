@@ -3,10 +3,12 @@
 use super::bridge::{self, SCRATCH, Subroutine};
 use super::globals::*;
 use super::strip::{Ink, Loops};
+use super::toolbox::{self, pascal};
 use super::{canvas, display, primitives, screen, sound, window};
 use crate::m68000::Label;
 use crate::m68000::syntax::*;
-use Body::{Device, Loop};
+use crate::m68000::{Size, Trap::*};
+use Body::{Device, Glue, Loop, Pascal, System};
 use itertools::Itertools;
 use terzet_ir::Param::{Reads, Writes};
 use terzet_ir::art::Canvas;
@@ -28,12 +30,21 @@ enum Body {
     Device(fn() -> Vec<Inst>),
     /// It touches only what it is given, so it also serves as a `CODE` word of the source.
     Loop(fn(&mut Loops) -> Vec<Inst>),
+    /// So do these three, which call the Toolbox.
+    Glue(fn() -> Vec<Inst>),
+    /// A call that takes just the intrinsic's parameters, on the stack.
+    Pascal(Trap),
+    /// One that takes a parameter block.
+    System(Trap),
 }
 
+const ERROR: Option<Type> = Some(Type::I16);
 const STAMP: &[Param] = &[Writes, Reads, WORD, WORD, LONG, WORD, WORD, WORD];
 const STROKE: &[Param] = &[Writes, WORD, WORD, WORD, WORD, WORD, WORD];
-const ALL: [(&str, &[Param], Option<Type>, Body); 29] = [
+const ALL: &[(&str, &[Param], Option<Type>, Body)] = &[
     ("wait", &[BYTE], None, Device(wait)),
+    ("handle_events", &[], None, Device(|| vec![Call(Named("events"))])),
+    ("leave", &[], None, Device(|| vec![Branch(Always, Named("quit"))])),
     ("key_map", &[Writes], None, Device(|| vec![Pea(At(0)), Toolbox(Trap::GetKeys)])),
     ("tone", &[WORD, BYTE], None, Device(sound::tone)),
     ("noise", &[BYTE], None, Device(sound::noise)),
@@ -46,6 +57,7 @@ const ALL: [(&str, &[Param], Option<Type>, Body); 29] = [
     ("flip_run", &[Reads, BYTE, BYTE, BYTE, BYTE, Reads], None, Device(canvas::flip_run)),
     ("flip_stripe", &[WORD, BYTE, BYTE, BYTE], None, Device(canvas::flip_stripe)),
     ("show", &[], None, Device(display::show)),
+    ("show_all", &[], None, Device(display::restore)),
     ("open_desk", &[], None, Device(|| window::open(Canvas::Desk))),
     ("was_uncovered", &[], Some(Type::Bool), Device(was_uncovered)),
     ("begin_drawing", &[], None, Device(screen::begin_drawing)),
@@ -62,6 +74,41 @@ const ALL: [(&str, &[Param], Option<Type>, Body); 29] = [
     ("sketch_white", STAMP, None, Loop(|it| it.sketch(Ink::White))),
     ("stroke_black", STROKE, None, Loop(|it| it.stroke(Ink::Black))),
     ("stroke_white", STROKE, None, Loop(|it| it.stroke(Ink::White))),
+    (
+        "next_event",
+        &[WORD, Writes],
+        None,
+        Glue(|| pascal(GetNextEvent, &[(Word, D0), (Long, A0)], Some(Word))),
+    ),
+    ("validate", &[LONG], None, Glue(toolbox::validate)),
+    ("find_window", &[LONG, Writes], Some(Type::I16), Pascal(FindWindow)),
+    ("global_to_local", &[Writes], None, Pascal(GlobalToLocal)),
+    ("get_mouse", &[Writes], None, Pascal(GetMouse)),
+    ("button", &[], Some(Type::I16), Pascal(Button)),
+    ("menu_select", &[LONG], Some(Type::I32), Pascal(MenuSelect)),
+    ("menu_key", &[WORD], Some(Type::I32), Pascal(MenuKey)),
+    ("hilite_menu", &[WORD], None, Pascal(HiliteMenu)),
+    ("clear_menu_bar", &[], None, Pascal(ClearMenuBar)),
+    ("dispose_menu", &[LONG], None, Pascal(DisposMenu)),
+    ("new_menu", &[WORD, Reads], Some(Type::I32), Pascal(NewMenu)),
+    ("append_menu", &[LONG, Reads], None, Pascal(AppendMenu)),
+    ("set_item", &[LONG, WORD, Reads], None, Pascal(SetItem)),
+    ("insert_menu", &[LONG, WORD], None, Pascal(InsertMenu)),
+    ("draw_menu_bar", &[], None, Pascal(DrawMenuBar)),
+    ("open_file", &[Writes], ERROR, System(Open)),
+    ("close_file", &[Writes], ERROR, System(Close)),
+    ("read_file", &[Writes, Writes], ERROR, Glue(|| toolbox::transfer(Read))),
+    ("write_file", &[Writes, Reads], ERROR, Glue(|| toolbox::transfer(Write))),
+    ("create_file", &[Writes], ERROR, System(Create)),
+    ("delete_file", &[Writes], ERROR, System(Delete)),
+    ("get_file_info", &[Writes], ERROR, System(GetFileInfo)),
+    ("set_file_info", &[Writes], ERROR, System(SetFileInfo)),
+    ("get_eof", &[Writes], ERROR, System(GetEOF)),
+    ("flush_volume", &[Writes], ERROR, System(FlushVol)),
+    ("address_of", &[Reads], Some(Type::I32), Glue(|| vec![Move(Long, A0, D0)])),
+    ("ask_put_file", &[LONG, LONG, LONG, Writes], None, Glue(toolbox::put_file)),
+    ("ask_get_file", &[LONG, Reads, Writes], None, Glue(toolbox::get_file)),
+    ("show_alert", &[Reads, Reads, LONG], None, Glue(toolbox::alert)),
 ];
 
 impl Intrinsic {
@@ -98,16 +145,31 @@ impl Intrinsic {
     }
 
     fn body(self) -> Vec<Inst> {
-        match ALL[self.0].3 {
-            Device(body) => body(),
+        let (_, params, result, ref body) = ALL[self.0];
+        match *body {
+            Device(body) | Glue(body) => body(),
             Loop(body) => body(&mut Loops::new(true)),
+            System(trap) => vec![Toolbox(trap)],
+            Pascal(trap) => {
+                let sizes = params.iter().map(|param| if *param == WORD { Word } else { Long });
+                let args = sizes.zip(bridge::registers(params)).collect_vec();
+                pascal(trap, &args, result.map(Size::of))
+            }
         }
     }
 
     /// Its instructions for the source, if it has them there. They end by running off their end.
-    pub fn plain_loop(self) -> Option<Vec<Inst>> {
-        let Loop(body) = ALL[self.0].3 else { return None };
-        Some(body(&mut Loops::new(false)))
+    pub fn for_source(self) -> Option<Vec<Inst>> {
+        match ALL[self.0].3 {
+            Device(_) => None,
+            Loop(body) => Some(body(&mut Loops::new(false))),
+            _ => Some(self.body()),
+        }
+    }
+
+    #[cfg(test)]
+    pub fn is_loop(self) -> bool {
+        matches!(ALL[self.0].3, Loop(_))
     }
 }
 
@@ -136,7 +198,7 @@ pub fn support(callers: &[Routine], title: &str, canvas: Canvas) -> Vec<Routine>
         [Move(Word, Number(30), PUSH), Toolbox(Trap::SysBeep), Branch(Always, Named("quit"))];
     routines.extend(called.contains(&"fault").then(|| Routine::new("fault", beep)));
     let mut linger = Vec::new();
-    if uses(&["open_window", "open_desk", "show", "wait"]) {
+    if uses(&["open_window", "open_desk", "show", "handle_events"]) {
         routines.extend([window::events(canvas), window::texts(title)]);
         routines.extend((canvas != Canvas::Desk).then(display::routines).into_iter().flatten());
         // The last scene stays up until the player quits.
@@ -159,7 +221,6 @@ fn wait() -> Vec<Inst> {
     vec![
         MoveQuick(0, due),
         Move(Word, D0, due),
-        Call(Named("events")),
         Binary(Add, Long, LAST_TICK.at(0), due),
         Here(Named(".early")),
         Unary(Clr, Long, PUSH),

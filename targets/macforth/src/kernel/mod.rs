@@ -17,6 +17,7 @@ mod screen;
 mod sound;
 pub mod startup;
 mod strip;
+mod toolbox;
 mod window;
 
 pub use code::{Action, Code, Source};

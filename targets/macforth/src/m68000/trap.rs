@@ -2,7 +2,17 @@
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trap {
+    Open = 0xA000,
+    Close = 0xA001,
+    Read = 0xA002,
+    Write = 0xA003,
     KillIO = 0xA006,
+    Create = 0xA008,
+    Delete = 0xA009,
+    GetFileInfo = 0xA00C,
+    SetFileInfo = 0xA00D,
+    GetEOF = 0xA011,
+    FlushVol = 0xA013,
     BlockMove = 0xA02E,
     FlushEvents = 0xA032,
     NewPtr = 0xA11E,
@@ -12,6 +22,7 @@ pub enum Trap {
     ShieldCursor = 0xA855,
     ObscureCursor = 0xA856,
     InitGraf = 0xA86E,
+    GlobalToLocal = 0xA871,
     SetPort = 0xA873,
     CopyBits = 0xA8EC,
     InitFonts = 0xA8FE,
@@ -22,25 +33,36 @@ pub enum Trap {
     FindWindow = 0xA92C,
     InitMenus = 0xA930,
     NewMenu = 0xA931,
+    DisposMenu = 0xA932,
     AppendMenu = 0xA933,
+    ClearMenuBar = 0xA934,
     InsertMenu = 0xA935,
     DrawMenuBar = 0xA937,
+    HiliteMenu = 0xA938,
     MenuSelect = 0xA93D,
     MenuKey = 0xA93E,
+    SetItem = 0xA947,
     GetNextEvent = 0xA970,
+    GetMouse = 0xA972,
+    Button = 0xA974,
     TickCount = 0xA975,
     GetKeys = 0xA976,
     InitDialogs = 0xA97B,
+    NewDialog = 0xA97D,
+    DisposDialog = 0xA983,
+    ModalDialog = 0xA991,
     GetResource = 0xA9A0,
     ReleaseResource = 0xA9A3,
     SysBeep = 0xA9C8,
     TEInit = 0xA9CC,
+    PtrToHand = 0xA9E3,
+    Pack3 = 0xA9EA,
     ExitToShell = 0xA9F4,
 }
 
 impl Trap {
     /// Toolbox calls take their arguments on the stack, and system calls in registers.
     pub fn is_stack_based(self) -> bool {
-        self as u16 & 0x0800 != 0
+        self as u16 & 0x0800 != 0 && self != Trap::PtrToHand
     }
 }

@@ -1,8 +1,8 @@
-//! Inner loops as `CODE` words. MacForth's assembler is in its extension blocks, which a player may
+//! Inner loops and Toolbox calls as `CODE` words. MacForth's assembler is in its extension blocks, which a player may
 //! lack, so each instruction is laid as numbers, with its text beside it.
 
 use super::page::comment;
-use crate::kernel::Intrinsic;
+use crate::kernel::{Intrinsic, bridge};
 use crate::m68000::assemble;
 use crate::m68000::syntax::*;
 use itertools::Itertools;
@@ -14,12 +14,16 @@ const NEXT: Inst = Jump(At(4));
 const FREE: Registers = Registers::of(&[D0, D1, A0, A1]);
 const NUMBERS_WIDTH: usize = 24;
 
-/// The definition, if the intrinsic is such a loop.
+/// The definition, if the intrinsic has one.
 pub fn definition(name: &str, effect: &str, intrinsic: Intrinsic) -> Option<String> {
-    let arguments = intrinsic.subroutine().registers();
-    let pops = arguments.into_iter().rev().map(|register| Move(Long, POP, register));
-    let body = pops.chain(intrinsic.plain_loop()?).collect_vec();
-    let kept = Registers::written_by(&body).without(FREE.with(Registers::of(&[SP])));
+    let subroutine = intrinsic.subroutine();
+    let pops = subroutine.registers().into_iter().rev().map(|register| Move(Long, POP, register));
+    let push = |ty| bridge::as_cell(ty, D0, D0).into_iter().chain([Move(Long, D0, PUSH)]);
+    let result = subroutine.result.into_iter().flat_map(push);
+    let body = pops.chain(intrinsic.for_source()?).chain(result).collect_vec();
+    let calls_toolbox = body.iter().any(|inst| matches!(inst, Toolbox(_)));
+    let changed = Registers::written_by(&body).with(Registers::of(&[D2][..calls_toolbox.into()]));
+    let kept = changed.without(FREE.with(Registers::of(&[SP])));
     let save = (kept.count() > 0).then_some(Save(kept, PreDecrement(RETURNS)));
     let restore = (kept.count() > 0).then_some(Restore(PostIncrement(RETURNS), kept));
     let insts = save.into_iter().chain(body).chain(restore).chain([NEXT]);
@@ -104,7 +108,8 @@ mod tests {
 
     #[test]
     fn code_words_draw_what_the_application_draws_and_keep_macforths_registers() {
-        let loops = Intrinsic::all().filter_map(|it| Some((it, definition("x", "--", it)?)));
+        let loops = Intrinsic::all().filter(|it| it.is_loop());
+        let loops = loops.filter_map(|it| Some((it, definition("x", "--", it)?)));
         for ((intrinsic, text), seed) in loops.cartesian_product(0..40) {
             let numbers =
                 text.split_whitespace().tuple_windows().filter(|it: &(_, _)| it.1 == "W,");

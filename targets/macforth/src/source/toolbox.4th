@@ -93,6 +93,8 @@ CREATE mac.to ( -- rect )   8 ALLOT
 : mac.update ( -- )   mac.changed 32 255 FILL  mac.show ;
 mac.window ON.UPDATE mac.update
 
+: mac.show.all ( -- )   mac.update ;
+
 HEX A850 MT mac.arrow.cursor DECIMAL ( -- )
 
 : mac.open.window ( -- )   mac.window WINDOW mac.update ;
@@ -155,14 +157,16 @@ mac.stir
 ( The low half of the clock's count of seconds )
 : mac.entropy ( -- n )   526 W@ ;
 
+: mac.leave ( -- )   HUSH BYE ;
+
 ( Command-Q leaves. The system's map of the keys is at 372 )
-: mac.events ( -- )
-   373 C@ 16 AND IF 378 C@ 128 AND IF HUSH BYE THEN THEN
+: mac.handle.events ( -- )
+   373 C@ 16 AND IF 378 C@ 128 AND IF mac.leave THEN THEN
    BEGIN DO.EVENTS ?KEYSTROKE IF DROP THEN 0= UNTIL ;
 
 VARIABLE mac.due ( -- addr )   mac.due OFF
 : mac.early ( -- frames )   mac.due @ TICKCOUNT - ;
 : mac.wait ( frames -- )
-   mac.events mac.due +!
+   mac.due +!
    mac.early 0< IF TICKCOUNT mac.due ! THEN
    BEGIN mac.early 1 < UNTIL ;

@@ -64,13 +64,13 @@ pub fn launch_in_window(title: &str, start: &str) -> String {
    IF
       mac.window WINDOW GINIT mac.arrow.cursor
       {start}
-      BEGIN mac.events AGAIN
+      BEGIN mac.handle.events AGAIN
    THEN HUSH ;
 CREATE mac.title ( -- string )
    ,\" {title}\"
 mac.title mac.window W.TITLE
 mac.window ON.ACTIVATE mac.activate
-mac.window ADD.WINDOW mac.events"
+mac.window ADD.WINDOW mac.handle.events"
     )
 }
 

@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::time::Duration;
 use terzet_backend::{
-    BuildError, Generator, Key, Keys, Machine, Screen, Sound, Stop, Usage, Wave, Work,
+    BuildError, Generator, Input, Machine, Saves, Screen, Sound, Stop, Usage, Wave, Work,
 };
 use terzet_ir::Field;
 
@@ -25,8 +25,10 @@ const OCTO_FRAME_RATE: u64 = 60;
 const FRAME_CYCLES: u64 = 21_900;
 /// The buzzer has one pitch. This one is the emulator's choice.
 const BUZZER_HERTZ: u32 = 880;
-/// The keypad's number for each [`Key`]: W S A D E Q Z X in Octo.
-pub const KEYPAD: [u8; 8] = [5, 8, 7, 9, 6, 4, 10, 0];
+/// The keypad's number for each of a player's keys. The first's are W S A D E Q Z X in Octo.
+pub const KEYPAD: [[u8; 8]; 2] = [[5, 8, 7, 9, 6, 4, 10, 0], [2, 12, 1, 3, 13, 14, 15, 11]];
+/// The name of the flag registers among the saves.
+const FLAGS: &str = "flags";
 const BIG_FONT: u16 = 80;
 /// Hexadecimal digits, a row to a nibble.
 const FONT: [u32; 16] = [
@@ -241,9 +243,17 @@ impl Machine for Calculator {
         Some(FRAME_CYCLES)
     }
 
-    fn set_keys(&mut self, keys: Keys) {
-        let held = Key::ALL.into_iter().filter(|&key| keys.holds(key));
-        self.keypad = held.fold(keys.keypad, |keypad, key| keypad | 1 << KEYPAD[key as usize]);
+    fn set_input(&mut self, input: Input) {
+        self.keypad = input.held_of(KEYPAD).fold(input.keypad, |keypad, key| keypad | 1 << key);
+    }
+
+    fn saves(&self) -> Saves {
+        Saves::from([(FLAGS.into(), self.flags[..8].into())])
+    }
+
+    fn restore(&mut self, saves: &Saves) {
+        let saved = saves.get(FLAGS).into_iter().flatten();
+        self.flags.iter_mut().zip(saved).for_each(|(flag, &byte)| *flag = byte);
     }
 
     /// Presses ENTER, which clears nothing.

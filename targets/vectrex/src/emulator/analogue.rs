@@ -32,6 +32,8 @@ pub enum Violation {
     ShiftRegister(u64),
     #[error("the emulator has only the one-shot modes of the VIA's timers")]
     TimerMode,
+    #[error("the DS2431 needs {0}")]
+    OneWire(&'static str),
 }
 
 /// What steers the beam, from some cycle on.

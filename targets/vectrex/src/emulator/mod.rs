@@ -4,6 +4,7 @@
 mod analogue;
 mod board;
 mod cpu;
+mod ds2431;
 mod execute;
 mod pace;
 mod sound;
@@ -16,14 +17,20 @@ use crate::header;
 use crate::memory_map::{CLOCK_HERTZ, FRAME_CYCLES, OVERRUN_CELL, STACK_TOP};
 use analogue::Recording;
 use board::Board;
+use ds2431::Ds2431;
 use pace::Pace;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::time::Duration;
-use terzet_backend::{Keys, Machine, Screen, Sound, Stop, Work};
+use terzet_backend::{Input, Machine, Saves, Screen, Sound, Stop, Work};
 use terzet_ir::Field;
 
 const UNCLAIMED_VIA: &str = "the game wrote to the VIA while a frame could interrupt it; do that \
     between `via.claim()` and `via.release()`, or in EACH_FRAME";
+
+/// Their names among the saves.
+const KEPT_RAM: &str = "ram";
+const EEPROM: &str = "eeprom";
 
 /// What the emulator must know about a program to report on it. None of it changes the run.
 #[derive(Clone, Debug, Default)]
@@ -36,6 +43,9 @@ pub struct Landmarks {
     pub variables_end: u16,
     pub traced: BTreeMap<Field, Traced>,
     pub display: Option<DisplayMarks>,
+    /// The RAM in which a save outlives a reset.
+    pub kept: Range<u16>,
+    pub has_eeprom: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -80,6 +90,7 @@ pub struct Console<'a> {
 impl<'a> Console<'a> {
     pub fn new(cartridge: &'a [u8], landmarks: &'a Landmarks, seed: u16) -> Console<'a> {
         let mut board = Board::new(cartridge, seed);
+        board.via.eeprom = landmarks.has_eeprom.then(Ds2431::new);
         let pc = header::start_address(cartridge)
             .unwrap_or_else(|| board.fail("the BIOS would not accept this header".into()));
         let [a, b] = [board.ram[2], board.ram[3]];
@@ -247,8 +258,23 @@ impl Machine for Console<'_> {
         self.is_in_frame || self.interruption.is_some()
     }
 
-    fn set_keys(&mut self, keys: Keys) {
-        self.board.via.keys = keys;
+    fn set_input(&mut self, input: Input) {
+        self.board.via.controllers = input.players;
+    }
+
+    fn saves(&self) -> Saves {
+        let ram: Vec<u8> = self.landmarks.kept.clone().flat_map(|it| self.board.peek(it)).collect();
+        let chip = self.board.via.eeprom.as_ref().map(|chip| (EEPROM.into(), chip.memory.into()));
+        (!ram.is_empty()).then(|| (KEPT_RAM.into(), ram)).into_iter().chain(chip).collect()
+    }
+
+    fn restore(&mut self, saves: &Saves) {
+        let saved = |name| saves.get(name).into_iter().flatten().copied();
+        for (address, byte) in self.landmarks.kept.clone().zip(saved(KEPT_RAM)) {
+            self.board.preset(address, byte);
+        }
+        let cells = self.board.via.eeprom.iter_mut().flat_map(|chip| &mut chip.memory);
+        cells.zip(saved(EEPROM)).for_each(|(cell, byte)| *cell = byte);
     }
 
     fn read(&self, field: Field, element: u32) -> Option<u32> {
@@ -274,6 +300,10 @@ impl Machine for Console<'_> {
 
     fn fill_ram_with_pattern(&mut self) {
         self.board.fill_with_pattern();
+    }
+
+    fn remove_eeprom(&mut self) {
+        self.board.via.eeprom = None;
     }
 
     fn set_overrun(&mut self, cycles: u8) {

@@ -1,11 +1,14 @@
 //! The 6522 VIA as the Vectrex wires it. Its timers are worked out from the clock when asked.
 
 use super::analogue::{Analogue, Violation};
+use super::ds2431::Ds2431;
 use super::sound::SoundChip;
-use terzet_backend::{Key, Keys};
+use terzet_backend::Controller;
 
 const TIMER_1: u8 = 0x40;
 const TIMER_2: u8 = 0x20;
+/// In port B, the cartridge's pin 35.
+const WIRE: u8 = 0x40;
 const SHIFTED: u8 = 0x04;
 /// The last bit is sent twice, so a byte takes nine bit times of two cycles.
 const SHIFT_CYCLES: u64 = 18;
@@ -53,7 +56,9 @@ pub struct Via {
     enabled: u8,
     pub analogue: Analogue,
     pub sound: SoundChip,
-    pub keys: Keys,
+    pub controllers: [Controller; 2],
+    /// On the cartridge.
+    pub eeprom: Option<Ds2431>,
 }
 
 impl Via {
@@ -106,7 +111,10 @@ impl Via {
                 self.port_a = value;
                 self.analogue.set_dac(value as i8, at)?;
             }
-            0x2 => self.direction_b = value,
+            0x2 => {
+                self.direction_b = value;
+                self.drive_wire(at)?;
+            }
             0x3 => self.direction_a = value,
             0x4 | 0x6 => self.timer_1.latch_low(value),
             0x5 => {
@@ -157,20 +165,19 @@ impl Via {
     }
 
     fn read_port_a(&self) -> u8 {
-        let buttons = [Key::A, Key::B, Key::C, Key::D].into_iter().enumerate();
-        let pressed: u8 = buttons.map(|(bit, key)| u8::from(self.keys.holds(key)) << bit).sum();
+        let buttons = |player: usize| -> u8 {
+            self.controllers[player].held().map(|key| 1 << key as u8).sum::<u8>() >> 4
+        };
+        let pressed = buttons(0) | buttons(1) << 4;
         let input = if self.port_b & 0x18 == 0x08 { self.sound.read(!pressed) } else { 0xFF };
         self.port_a & self.direction_a | input & !self.direction_a
     }
 
     fn read_port_b(&self, at: u64) -> u8 {
-        let axis = |less, more| 127 * (self.keys.holds(more) as i8 - self.keys.holds(less) as i8);
-        let stick = match self.port_b >> 1 & 3 {
-            0 => axis(Key::Left, Key::Right),
-            1 => axis(Key::Down, Key::Up),
-            _ => 0,
-        };
-        let input = 0xDF | u8::from(stick > self.port_a as i8) << 5;
+        let [x, y] = self.controllers[usize::from(self.port_b >> 2 & 1)].stick;
+        let stick = if self.port_b & 2 == 0 { x } else { y.saturating_neg() };
+        let is_pulled = self.eeprom.as_ref().is_some_and(|chip| chip.pulls(at));
+        let input = 0x9F | u8::from(stick > self.port_a as i8) << 5 | u8::from(!is_pulled) << 6;
         let pins = self.port_b & self.direction_b | input & !self.direction_b;
         match self.timer_drives_ramp() {
             true => pins & 0x7F | u8::from(self.timer_1.due <= at) << 7,
@@ -178,8 +185,14 @@ impl Via {
         }
     }
 
+    fn drive_wire(&mut self, at: u64) -> Result<(), Violation> {
+        let is_low = self.direction_b & !self.port_b & WIRE != 0;
+        self.eeprom.iter_mut().try_for_each(|chip| chip.drive(is_low, at))
+    }
+
     fn write_port_b(&mut self, value: u8, at: u64) -> Result<(), Violation> {
         self.port_b = value;
+        self.drive_wire(at)?;
         match value & 0x18 {
             0x18 => self.sound.select(self.port_a),
             0x10 => self.sound.write(self.port_a),

@@ -9,7 +9,7 @@ use super::trial::{Failure, Outcome, Subject, Symptom, Trial, fails};
 use crate::screens::{self, Canvas};
 use std::cell::OnceCell;
 use terzet::{Built, Goal, Play, Project, Replay};
-use terzet_backend::{Display, Key, Keys, Target};
+use terzet_backend::{Display, Input, Key, Target};
 use terzet_schip::Interpreter;
 
 /// The option that has the scene drawn again from nothing for the last tick.
@@ -51,7 +51,7 @@ impl Game {
         let record = || {
             let built = Trial::unoptimised().build(self)?;
             let (mut play, mut ticks) = (built.play(self.seed()), Vec::new());
-            for keys in self.replay.keys() {
+            for keys in self.replay.inputs() {
                 if !tick(&mut play, keys)? {
                     break;
                 }
@@ -63,13 +63,33 @@ impl Game {
         self.reference.get_or_init(record).as_deref().map_err(Outcome::clone)
     }
 
+    /// A second play, from the saves of the first, starts as the reference's does.
+    fn must_resume_alike(&self, built: &Built, first: &Play) -> Result<(), Outcome> {
+        let reference = Trial::unoptimised().build(self)?;
+        let mut original = reference.play(self.seed());
+        for input in self.replay.inputs().take(first.ticks as usize) {
+            tick(&mut original, input)?;
+        }
+        let resume = |built: &Built, earlier: &Play| {
+            let mut play = built.play(self.seed());
+            play.machine.restore(&earlier.machine.saves());
+            tick(&mut play, Input::default()).map(|_| play.trace())
+        };
+        match (resume(&reference, &original), resume(built, first)) {
+            (Ok(wanted), Ok(found)) if wanted == found => Ok(()),
+            // A saved value may be one that the game could not have started with.
+            (Err(_), _) => Ok(()),
+            (_, found) => Err(found.err().unwrap_or(fails(Symptom::Stop, "its save differs"))),
+        }
+    }
+
     fn follow(&self, target: &dyn Target, play: &mut Play) -> Result<(), Outcome> {
         let (reference, is_vectors) =
             (self.reference()?, target.appearance().display == Display::Vectors);
         let state = |tick: &Tick| tick.trace.split_once(' ').map(|(_, state)| state.to_string());
         let is_still = matches!(reference, [.., before, last] if state(before) == state(last));
         let mut before_last = None;
-        for (n, (expected, keys)) in reference.iter().zip(self.replay.keys()).enumerate() {
+        for (n, (expected, keys)) in reference.iter().zip(self.replay.inputs()).enumerate() {
             let wrong =
                 |symptom, message| Err(fails(symptom, format!("{message}, in tick {}", n + 1)));
             if !tick(play, keys)? {
@@ -105,7 +125,7 @@ impl Game {
     }
 }
 
-pub(super) fn tick(play: &mut Play, keys: Keys) -> Result<bool, Outcome> {
+pub(super) fn tick(play: &mut Play, keys: Input) -> Result<bool, Outcome> {
     play.tick(keys).map_err(|report| fails(Symptom::Stop, report))
 }
 
@@ -114,7 +134,9 @@ impl Subject for Game {
         let mut rng = fastrand::Rng::with_seed(seed);
         let (script, mut replay) = (write::write(&mut rng), Replay::with_seed(rng.u16(1..)));
         for _ in 0..MOST_TICKS {
-            replay.push(Key::ALL.into_iter().filter(|_| rng.u8(..5) < 2).collect::<Keys>());
+            let players =
+                [(); 2].map(|()| Key::ALL.into_iter().filter(|_| rng.u8(..5) < 2).collect());
+            replay.push(Input { players, ..Input::default() });
         }
         Game { script, replay, reference: OnceCell::new() }
     }
@@ -133,7 +155,11 @@ impl Subject for Game {
     }
 
     fn check(&self, built: &Built) -> Result<(), Outcome> {
-        self.follow(built.target, &mut built.play(self.seed()))?;
+        let mut play = built.play(self.seed());
+        self.follow(built.target, &mut play)?;
+        if self.source().contains("@saved") {
+            self.must_resume_alike(built, &play)?;
+        }
         let elsewhere = built.play_on(Interpreter::Schpc, self.seed());
         match elsewhere.filter(|_| !built.relies_on_quirks()) {
             Some(mut play) => self.follow(built.target, &mut play),

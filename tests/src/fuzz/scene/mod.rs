@@ -7,7 +7,7 @@ use super::outline::{self, Node};
 use super::trial::{Failure, Outcome, Subject, Symptom, Trial, fails};
 use crate::screens::{bitmap_difference, tube_difference};
 use terzet::{Built, Checks, DEFAULT_SEED, Goal, HOST, Project};
-use terzet_backend::{Display, Keys, Target};
+use terzet_backend::{Display, Input, Target};
 
 /// Where the rims of the host's picture count on the tube: within every camera, by a stroke's length.
 const RIMS: [i32; 4] = [42, 42, 150, 198];
@@ -56,9 +56,9 @@ impl Subject for Scene {
         // The longest ramps leave the least margin.
         let mut slowest = (display == Display::Vectors).then(|| built.play(DEFAULT_SEED));
         slowest.iter_mut().for_each(|it| it.machine.set_overrun(5));
-        while tick(&mut host, Keys::default())? {
+        while tick(&mut host, Input::default())? {
             for play in slowest.iter_mut().chain([&mut play]) {
-                tick(play, Keys::default())?;
+                tick(play, Input::default())?;
             }
             let [expected, found] = [&host, &play].map(|it| it.machine.screen());
             let difference = match display {

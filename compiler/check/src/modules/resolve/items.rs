@@ -47,8 +47,8 @@ impl<'a> Resolver<'a> {
                 &["inline", "noinline", "hot", "cold", "interrupt"]
             }
             ItemKind::Function(_) => &["tick"],
-            ItemKind::Var { exported: true, .. } => &["trace", "volatile"],
-            ItemKind::Var { .. } => &["trace", "volatile", "packed"],
+            ItemKind::Var { exported: true, .. } => &["trace", "volatile", "saved", "document"],
+            ItemKind::Var { .. } => &["trace", "volatile", "packed", "saved", "document"],
             ItemKind::Struct(_) => &["trace", "sealed", "packed"],
             ItemKind::Const(_) => &["packed"],
             ItemKind::Enum(declared) if !declared.columns.is_empty() => &["packed"],

@@ -18,6 +18,7 @@ use std::sync::Arc;
 use terzet_ir::Span;
 use terzet_syntax::Node;
 use terzet_syntax::ast::*;
+use terzet_syntax::prompts;
 
 #[derive(Clone, Copy)]
 pub enum Link {
@@ -359,12 +360,12 @@ impl<'a> Resolver<'a> {
     }
 
     fn text(&mut self, text: &Arc<str>, span: Span) {
-        if !text.is_ascii() {
+        if !prompts::spelt(text).is_ascii() {
             self.report(span, Rule::NotAscii);
         }
         if !text.is_empty() && self.resolution.texts.insert(text.clone()) {
             // Each is stored behind its length, as the empty one is.
-            self.resolution.text_bytes += text.len() + 2;
+            self.resolution.text_bytes += prompts::shown(text, &[["widest"; 8]; 2]).len() + 2;
             if self.resolution.text_bytes + 2 > Limit::TextBytes.value() {
                 self.resolution.excess_text.get_or_insert(span);
             }

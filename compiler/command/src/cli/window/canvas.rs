@@ -8,6 +8,10 @@ pub const CHARACTER_WIDTH: usize = get_raster_width(FontWeight::Regular, RasterH
 /// As `0xRRGGBB`.
 pub type Colour = u32;
 
+pub const BLACK: Colour = 0x00_0000;
+pub const WHITE: Colour = 0xFF_FFFF;
+
+#[derive(Clone)]
 pub struct Canvas {
     pub width: usize,
     pub height: usize,
@@ -23,6 +27,10 @@ pub struct Area {
 }
 
 impl Area {
+    pub fn holds(self, [x, y]: [usize; 2]) -> bool {
+        x.wrapping_sub(self.left) < self.width && y.wrapping_sub(self.top) < self.height
+    }
+
     pub fn grown(self, by: usize) -> Area {
         let Area { left, top, width, height } = self;
         Area { left: left - by, top: top - by, width: width + 2 * by, height: height + 2 * by }

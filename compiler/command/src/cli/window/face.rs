@@ -1,10 +1,10 @@
 //! What the window shows: the machine's display in its case, the legend, and errors.
 
-use super::canvas::{Area, CHARACTER_WIDTH, Canvas, Colour, LINE_HEIGHT, mix};
-use super::keyboard::{Controls, KEYPAD, NAMED};
+use super::bindings::{Bindings, Controls, KEYPAD};
+use super::canvas::{Area, BLACK, CHARACTER_WIDTH, Canvas, Colour, LINE_HEIGHT, WHITE, mix};
 use itertools::Itertools;
 use std::time::Instant;
-use terzet_backend::{Appearance, Display, Key, Keys, Screen};
+use terzet_backend::{Appearance, Display, Input, Key, Screen};
 
 const CASE: Colour = 0x24_2528;
 const BEZEL: Colour = 0x11_1214;
@@ -13,15 +13,11 @@ const LIT: Colour = 0xF2_A33C;
 const TEXT: Colour = 0xEC_ECEC;
 const FAINT_TEXT: Colour = 0xA0_A3AA;
 const ERROR: Colour = 0xFF_7B72;
-const BLACK: Colour = 0x00_0000;
-const WHITE: Colour = 0xFF_FFFF;
 
 const MARGIN: usize = 20;
 const CAP_WIDTH: usize = 70;
 const CAP_HEIGHT: usize = 22;
-/// A cap and the words under it.
-const NAMED_LEGEND_HEIGHT: usize = CAP_HEIGHT + 2 * LINE_HEIGHT + 6;
-const KEYPAD_ROW_HEIGHT: usize = CAP_HEIGHT + 4;
+const CAP_PITCH: usize = CAP_HEIGHT + 4;
 const KEYPAD_ROWS: [[usize; 4]; 4] = [[1, 2, 3, 12], [4, 5, 6, 13], [7, 8, 9, 14], [10, 0, 11, 15]];
 
 /// The seconds that an LCD's cell takes to darken fully, and to clear.
@@ -34,37 +30,40 @@ const MAC_BAR_HEIGHT: usize = 20 * MAC_SCALE;
 
 pub struct Face {
     pub canvas: Canvas,
-    name: String,
+    pub name: String,
     appearance: Appearance,
-    controls: Controls,
+    pub bindings: Bindings,
+    /// Those of the menu bar.
+    titles: Vec<String>,
     /// The display, and the part of it that the game's screen fills.
     glass: Area,
     picture: Area,
     screen: Option<Screen>,
     /// The levels that have been drawn, and when.
     drawn: (Vec<u8>, Instant),
-    status: Option<(&'static str, Keys)>,
+    status: Option<(&'static str, Input)>,
     has_changed: bool,
 }
 
 impl Face {
-    pub fn new(name: &str, appearance: Appearance, controls: Controls) -> Face {
+    pub fn new(name: &str, appearance: Appearance, bindings: Bindings) -> Face {
         let area = |left, top, width, height| Area { left, top, width, height };
         let (glass, picture) = match appearance.display {
             Display::Lcd => (area(MARGIN, MARGIN, 920, 472), area(32, 32, 896, 448)),
             Display::Vectors => (area(120, 12, 496, 648), area(128, 16, 480, 640)),
             Display::Desktop => (area(8, 8, 1024, 684), area(8, 120, 1024, 512)),
         };
-        let legend = match controls {
-            Controls::Named => NAMED_LEGEND_HEIGHT,
-            Controls::Keypad => KEYPAD_ROWS.len() * KEYPAD_ROW_HEIGHT,
+        let legend = match bindings.controls {
+            Controls::Named => bindings.players.len() * CAP_PITCH + LINE_HEIGHT + 2,
+            Controls::Keypad => KEYPAD_ROWS.len() * CAP_PITCH,
         };
         let height = glass.top + glass.height + MARGIN + legend + LINE_HEIGHT + 8;
         let mut face = Face {
             canvas: Canvas::new(glass.width + 2 * glass.left, height),
             name: name.into(),
             appearance,
-            controls,
+            bindings,
+            titles: Vec::new(),
             glass,
             picture,
             screen: None,
@@ -83,9 +82,10 @@ impl Face {
     /// Shows a machine that is switched off.
     pub fn reset(&mut self) {
         (self.screen, self.drawn.0, self.status) = (None, Vec::new(), None);
+        self.titles.clear();
         self.canvas.pixels.fill(CASE);
         self.canvas.fill_rounded(self.glass.grown(8), 18, BEZEL);
-        self.show_status("", Keys::default());
+        self.show_status("", Input::default());
     }
 
     pub fn set_screen(&mut self, screen: Screen) {
@@ -108,6 +108,7 @@ impl Face {
         let top = glass.top
             + MAC_BAR_HEIGHT
             + if has_title { (spare + MAC_BAR_HEIGHT) / 4 * 2 } else { 0 };
+        self.titles.clear();
         *picture = Area { top, height, ..*glass };
         canvas.fill_rounded(*glass, 12, WHITE);
         for y in MAC_BAR_HEIGHT..glass.height {
@@ -116,8 +117,6 @@ impl Face {
             dark.for_each(|(_, pixel)| *pixel = BLACK);
         }
         let rule = |top| Area { top, height: MAC_SCALE, ..*glass };
-        let menu = Area { width: 80, height: MAC_BAR_HEIGHT, ..*glass };
-        canvas.write_centred(menu, "File", BLACK);
         for top in [glass.top + MAC_BAR_HEIGHT - MAC_SCALE, picture.top + picture.height] {
             canvas.fill(rule(top), BLACK);
         }
@@ -137,17 +136,61 @@ impl Face {
         canvas.write_centred(plate, &self.name, BLACK);
     }
 
+    pub fn has_desktop(&self) -> bool {
+        self.appearance.display == Display::Desktop
+    }
+
+    pub fn has_stick(&self) -> bool {
+        self.appearance.display == Display::Vectors
+    }
+
+    pub fn show_titles(&mut self, titles: Vec<String>) {
+        if !self.has_desktop() || self.titles == titles {
+            return;
+        }
+        (self.titles, self.has_changed) = (titles, true);
+        let first = self.title_area(0);
+        self.canvas.fill(Area { width: self.glass.width - 2 * MARGIN, ..first }, WHITE);
+        for (number, title) in self.titles.iter().enumerate() {
+            self.canvas.write_centred(self.title_area(number), title, BLACK);
+        }
+    }
+
+    pub fn title_area(&self, number: usize) -> Area {
+        let most = (self.glass.width - 2 * MARGIN) / self.titles.len().max(1);
+        let mut widths = self.titles.iter().map(|it| ((it.len() + 4) * CHARACTER_WIDTH).min(most));
+        let left = self.glass.left + MARGIN + widths.by_ref().take(number).sum::<usize>();
+        let (width, height) = (widths.next().unwrap_or(0), MAC_BAR_HEIGHT - MAC_SCALE);
+        Area { left, width, height, ..self.glass }
+    }
+
+    pub fn title_at(&self, point: [usize; 2]) -> Option<usize> {
+        (0..self.titles.len()).find(|&number| self.title_area(number).holds(point))
+    }
+
+    /// Where the game's screen is drawn, and how many times its size.
+    fn placing(&self, screen: &Screen) -> (Area, usize) {
+        let scale = (self.picture.width / screen.width).min(self.picture.height / screen.height);
+        let (width, height) = (scale * screen.width, scale * screen.height);
+        let left = self.picture.left + (self.picture.width - width) / 2;
+        let top = self.picture.top + (self.picture.height - height) / 2;
+        (Area { left, top, width, height }, scale)
+    }
+
+    /// A point as a share of the screen's width and of its height.
+    pub fn on_screen(&self, [x, y]: [usize; 2]) -> Option<[f32; 2]> {
+        let (Area { left, top, width, height }, _) = self.placing(self.screen.as_ref()?);
+        let share = |at: usize, start: usize, size: usize| (at as f32 - start as f32) / size as f32;
+        Some([share(x, left, width), share(y, top, height)])
+    }
+
     /// Draws the rows that differ from what is shown. An LCD takes several calls to settle.
     pub fn draw_screen(&mut self) {
         let Some(screen) = &self.screen else { return };
+        let (picture, scale) = self.placing(screen);
         let (drawn, then) = &mut self.drawn;
         let seconds = std::mem::replace(then, Instant::now()).elapsed().as_secs_f32();
-        let scale = (self.picture.width / screen.width).min(self.picture.height / screen.height);
-        // The host also shows the other canvases, which are too fine for cells.
-        let is_lcd = self.appearance.display == Display::Lcd && scale > 2;
-        let left = self.picture.left + (self.picture.width - scale * screen.width) / 2;
-        let top = self.picture.top + (self.picture.height - scale * screen.height) / 2;
-        let picture = Area { left, top, width: scale * screen.width, ..self.picture };
+        let is_lcd = self.appearance.display == Display::Lcd;
         let limit = |response: f32| if is_lcd { (255.0 * seconds / response) as u8 } else { 255 };
         let (rise, fall) = (limit(LCD_RESPONSE.0), limit(LCD_RESPONSE.1));
         let is_fresh = drawn.len() != screen.levels.len();
@@ -182,14 +225,14 @@ impl Face {
     }
 
     /// Draws the legend, with these keys lit.
-    pub fn show_status(&mut self, status: &'static str, keys: Keys) {
+    pub fn show_status(&mut self, status: &'static str, keys: Input) {
         if self.status.replace((status, keys)) == Some((status, keys)) {
             return;
         }
         let Canvas { width, height, .. } = self.canvas;
         let top = self.glass.top + self.glass.height + MARGIN;
         self.canvas.fill(Area { left: 0, top, width, height: height - top }, CASE);
-        match self.controls {
+        match self.bindings.controls {
             Controls::Named => self.draw_named_keys(top, keys),
             Controls::Keypad => self.draw_keypad(top, keys),
         }
@@ -201,42 +244,57 @@ impl Face {
         self.has_changed = true;
     }
 
-    /// Under each cap stand the game's name for the key, and the real machine's.
-    fn draw_named_keys(&mut self, top: usize, keys: Keys) {
-        let Appearance { name, keys: own, .. } = self.appearance;
-        let (pitch, heading_width) = (CAP_WIDTH + 6, 12 * CHARACTER_WIDTH);
+    /// A row of caps for each player, and under them the game's names for the keys.
+    fn draw_named_keys(&mut self, top: usize, input: Input) {
+        let (pitch, heading_width) = (CAP_WIDTH + 6, 10 * CHARACTER_WIDTH);
         let start = (self.canvas.width + heading_width - Key::ALL.len() * pitch) / 2;
-        let row = |left, width, row: usize| {
-            let top = top + [3, CAP_HEIGHT + 2, CAP_HEIGHT + 2 + LINE_HEIGHT][row];
-            Area { left, top, width, height: LINE_HEIGHT }
+        let players = self.bindings.players.clone();
+        let row = |left, width, row: usize| Area {
+            left,
+            top: top + 3 + row * CAP_PITCH,
+            width,
+            height: LINE_HEIGHT,
         };
-        let headings = ["Press", "Game", if own[0].is_empty() { "" } else { name }];
-        for (number, heading) in headings.into_iter().enumerate() {
+        for (player, names) in players.iter().enumerate() {
+            let heading =
+                if players.len() == 1 { "Press" } else { ["Player 1", "Player 2"][player] };
             self.canvas.write(
-                row(start - heading_width, heading_width, number),
+                row(start - heading_width, heading_width, player),
                 heading,
                 FAINT_TEXT,
             );
+            for (number, key) in Key::ALL.into_iter().enumerate() {
+                let is_down = input.players[player].holds(key);
+                self.draw_cap(
+                    start + number * pitch,
+                    top + player * CAP_PITCH,
+                    &names[number],
+                    is_down,
+                );
+            }
         }
+        self.canvas.write(
+            row(start - heading_width, heading_width, players.len()),
+            "Game",
+            FAINT_TEXT,
+        );
         for (number, key) in Key::ALL.into_iter().enumerate() {
-            let left = start + number * pitch;
-            self.draw_cap(left, top, NAMED[number].1, keys.holds(key));
-            self.canvas.write_centred(row(left, CAP_WIDTH, 1), &format!("{key:?}"), TEXT);
-            self.canvas.write_centred(row(left, CAP_WIDTH, 2), own[number], FAINT_TEXT);
+            let area = row(start + number * pitch, CAP_WIDTH, players.len());
+            self.canvas.write_centred(area, &format!("{key:?}"), TEXT);
         }
     }
 
     /// Each cap follows the number of its key.
-    fn draw_keypad(&mut self, top: usize, keys: Keys) {
+    fn draw_keypad(&mut self, top: usize, keys: Input) {
         let pitch = CAP_WIDTH + 6 * CHARACTER_WIDTH;
         let start = (self.canvas.width - 4 * pitch) / 2;
         for (row, column) in (0..4).cartesian_product(0..4) {
             let key = KEYPAD_ROWS[row][column];
-            let (left, top) = (start + column * pitch, top + row * KEYPAD_ROW_HEIGHT);
+            let (left, top) = (start + column * pitch, top + row * CAP_PITCH);
             let width = 3 * CHARACTER_WIDTH;
             let number = Area { left, top, width, height: CAP_HEIGHT };
             self.canvas.write_centred(number, &format!("{key:X}"), LIT);
-            self.draw_cap(left + width, top, KEYPAD[key].1, keys.keypad >> key & 1 == 1);
+            self.draw_cap(left + width, top, KEYPAD[key], keys.keypad >> key & 1 == 1);
         }
     }
 
@@ -261,7 +319,7 @@ impl Face {
             let area = Area { left: MARGIN, top, width: width - 2 * MARGIN, height: LINE_HEIGHT };
             self.canvas.write(area, &text, colour);
         }
-        self.show_status("Save a file to start again", Keys::default());
+        self.show_status("Save a file to start again", Input::default());
         self.has_changed = true;
     }
 }

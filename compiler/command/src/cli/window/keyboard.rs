@@ -1,123 +1,93 @@
-//! The player's keys. A tap that falls between two ticks still counts for one.
+//! The computer's keyboard. A tap that falls between two ticks still counts for one.
 
 use minifb::{InputCallback, Key as Button};
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::rc::Rc;
-use terzet_backend::{Key, Keys};
+use terzet_backend::DesktopInput;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Controls {
-    /// Four directions and four buttons.
-    Named,
-    /// All 16 keys of CHIP-8, where Octo has them.
-    Keypad,
-}
+/// These stand for the Macintosh's Command key.
+const COMMAND: [Button; 4] =
+    [Button::LeftCtrl, Button::RightCtrl, Button::LeftSuper, Button::RightSuper];
 
-/// For each of [`Key::ALL`], the buttons and how the legend names them.
-pub const NAMED: [(&[Button], &str); 8] = [
-    (&[Button::Up, Button::W], "Up W"),
-    (&[Button::Down, Button::S], "Down S"),
-    (&[Button::Left, Button::A], "Left A"),
-    (&[Button::Right, Button::D], "Right D"),
-    (&[Button::Z, Button::Space], "Z Space"),
-    (&[Button::X], "X"),
-    (&[Button::C], "C"),
-    (&[Button::V], "V"),
-];
-
-/// The same for each key of the keypad, by its number.
-pub const KEYPAD: [(&[Button], &str); 16] = [
-    (&[Button::X], "X"),
-    (&[Button::Key1], "1"),
-    (&[Button::Key2], "2"),
-    (&[Button::Key3], "3"),
-    (&[Button::Q], "Q"),
-    (&[Button::W, Button::Up], "W Up"),
-    (&[Button::E, Button::Space], "E Space"),
-    (&[Button::A, Button::Left], "A Left"),
-    (&[Button::S, Button::Down], "S Down"),
-    (&[Button::D, Button::Right], "D Right"),
-    (&[Button::Z], "Z"),
-    (&[Button::C], "C"),
-    (&[Button::Key4], "4"),
-    (&[Button::R], "R"),
-    (&[Button::F], "F"),
-    (&[Button::V], "V"),
-];
-
-/// A tick of a `.ch8` is a frame, and few look at their keys in every one.
-const KEYPAD_TAP_TICKS: u8 = 4;
-
-pub struct Keyboard {
-    controls: Controls,
-    state: Rc<RefCell<State>>,
-}
+#[derive(Clone, Default)]
+pub struct Keyboard(Rc<RefCell<State>>);
 
 #[derive(Default)]
 struct State {
     down: Vec<Button>,
     /// The buttons that went down lately, and how many ticks have seen each.
     taps: Vec<(Button, u8)>,
-    has_quit: bool,
+    typed: VecDeque<u8>,
+    /// What went down with Command.
+    shortcut: Option<Button>,
+    has_escaped: bool,
 }
 
-struct Listener(Rc<RefCell<State>>);
-
-impl InputCallback for Listener {
-    fn add_char(&mut self, _: u32) {}
+impl InputCallback for Keyboard {
+    fn add_char(&mut self, character: u32) {
+        let state = &mut *self.0.borrow_mut();
+        let is_plain = (32..127).contains(&character) && !state.is_commanding();
+        state.typed.extend(is_plain.then_some(character as u8));
+    }
 
     fn set_key_state(&mut self, button: Button, is_down: bool) {
         let state = &mut *self.0.borrow_mut();
         if !is_down {
             state.down.retain(|other| *other != button);
+        } else if state.is_commanding() {
+            state.shortcut = Some(button);
         } else if !state.down.contains(&button) {
             state.down.push(button);
             state.taps.push((button, 0));
-            state.has_quit |= button == Button::Escape;
+            match button {
+                Button::Escape => state.has_escaped = true,
+                Button::Enter | Button::NumPadEnter => state.typed.push_back(DesktopInput::RETURN),
+                Button::Backspace => state.typed.push_back(DesktopInput::BACKSPACE),
+                _ => {}
+            }
         }
     }
 }
 
+impl State {
+    fn is_commanding(&self) -> bool {
+        self.down.iter().any(|it| COMMAND.contains(it))
+    }
+}
+
 impl Keyboard {
-    pub fn attach(window: &mut minifb::Window, controls: Controls) -> Keyboard {
-        let state = Rc::<RefCell<State>>::default();
-        window.set_input_callback(Box::new(Listener(state.clone())));
-        Keyboard { controls, state }
+    pub fn has_escaped(&self) -> bool {
+        self.0.borrow().has_escaped
     }
 
-    pub fn has_quit(&self) -> bool {
-        self.state.borrow().has_quit
+    pub fn held(&self) -> Vec<Button> {
+        let State { down, taps, .. } = &*self.0.borrow();
+        down.iter().copied().chain(taps.iter().map(|tap| tap.0)).collect()
     }
 
-    pub fn held(&self) -> Keys {
-        let State { down, taps, .. } = &*self.state.borrow();
-        let is_down = |(buttons, _): (&[Button], _)| {
-            down.iter().chain(taps.iter().map(|tap| &tap.0)).any(|it| buttons.contains(it))
-        };
-        match self.controls {
-            Controls::Named => {
-                Key::ALL.into_iter().filter(|&key| is_down(NAMED[key as usize])).collect()
-            }
-            Controls::Keypad => {
-                let mut keys = Keys::default();
-                keys.keypad = (0..16).filter(|&key| is_down(KEYPAD[key])).map(|key| 1 << key).sum();
-                keys
-            }
-        }
-    }
-
-    pub fn keys_for_tick(&mut self) -> Keys {
-        let keys = self.held();
-        let length = if self.controls == Controls::Keypad { KEYPAD_TAP_TICKS } else { 1 };
-        self.state.borrow_mut().taps.retain_mut(|(_, ticks)| {
+    /// A tap lasts `tap_ticks`.
+    pub fn held_for_tick(&mut self, tap_ticks: u8) -> Vec<Button> {
+        let held = self.held();
+        self.0.borrow_mut().taps.retain_mut(|(_, ticks)| {
             *ticks += 1;
-            *ticks < length
+            *ticks < tap_ticks
         });
-        keys
+        held
     }
 
-    pub fn forget_taps(&mut self) {
-        self.state.borrow_mut().taps.clear();
+    pub fn take_typed(&mut self) -> Option<u8> {
+        self.0.borrow_mut().typed.pop_front()
+    }
+
+    pub fn take_shortcut(&mut self) -> Option<Button> {
+        self.0.borrow_mut().shortcut.take()
+    }
+
+    /// Drops all but the keys that are still down.
+    pub fn forget(&mut self) {
+        let down = std::mem::take(&mut self.0.borrow_mut().down);
+        self.0.replace(State { down, ..State::default() });
     }
 }
 
@@ -127,12 +97,11 @@ mod tests {
 
     #[test]
     fn a_tap_between_ticks_lasts_one_tick() {
-        let mut keyboard = Keyboard { controls: Controls::Named, state: Rc::default() };
-        let mut listener = Listener(keyboard.state.clone());
-        listener.set_key_state(Button::Z, true);
-        listener.set_key_state(Button::Z, false);
-        listener.set_key_state(Button::Left, true);
-        assert_eq!(keyboard.keys_for_tick(), Keys::from_iter([Key::A, Key::Left]));
-        assert_eq!(keyboard.keys_for_tick(), Keys::from_iter([Key::Left]));
+        let mut keyboard = Keyboard::default();
+        keyboard.set_key_state(Button::Z, true);
+        keyboard.set_key_state(Button::Z, false);
+        keyboard.set_key_state(Button::Left, true);
+        assert!(keyboard.held_for_tick(1).contains(&Button::Z));
+        assert_eq!(keyboard.held_for_tick(1), [Button::Left]);
     }
 }

@@ -1,8 +1,11 @@
 //! Plays a game in a window, at the machine's own speed.
 
+mod bindings;
 mod canvas;
 mod face;
 mod keyboard;
+mod modal;
+mod player;
 // `Cargo.toml` has the same condition.
 #[cfg_attr(
     not(all(
@@ -23,17 +26,20 @@ mod keyboard;
 )]
 mod speaker;
 
-pub use keyboard::Controls;
+pub use bindings::Controls;
 
 use super::Console;
 use super::session::Session;
+use bindings::Bindings;
+use canvas::Canvas;
 use face::Face;
 use keyboard::Keyboard;
 use minifb::{ScaleMode, WindowOptions};
+use player::Mouse;
 use speaker::Speaker;
 use std::time::{Duration, Instant};
-use terzet::{Play, Progress, Report, Synthesiser};
-use terzet_backend::{Appearance, Keys};
+use terzet::{Devices, Play, Progress, Report, Synthesiser};
+use terzet_backend::{Appearance, Input, Name};
 
 const REFRESHES_A_SECOND: usize = 120;
 /// So few instructions that even the calculator runs them within a refresh.
@@ -51,6 +57,11 @@ pub struct Window {
     window: minifb::Window,
     face: Face,
     keyboard: Keyboard,
+    mouse: Mouse,
+    devices: Devices,
+    /// What has been chosen from the menus for the next tick.
+    command: Option<Name>,
+    has_quit: bool,
     speaker: Option<Speaker>,
     drawn_at: Instant,
 }
@@ -87,9 +98,14 @@ impl Window {
         name: &str,
         appearance: Appearance,
         controls: Controls,
+        devices: Devices,
         is_mute: bool,
     ) -> Result<Window, Report> {
-        let face = Face::new(name, appearance, controls);
+        let face = Face::new(
+            name,
+            appearance,
+            Bindings::new(controls, appearance, devices.has_second_player),
+        );
         let options = WindowOptions {
             resize: true,
             scale_mode: ScaleMode::AspectRatioStretch,
@@ -104,13 +120,30 @@ impl Window {
                 )
             })?;
         window.set_target_fps(REFRESHES_A_SECOND);
-        let keyboard = Keyboard::attach(&mut window, controls);
-        let speaker = if is_mute { None } else { Speaker::open() };
-        Ok(Window { window, face, keyboard, speaker, drawn_at: Instant::now() })
+        let keyboard = Keyboard::default();
+        window.set_input_callback(Box::new(keyboard.clone()));
+        Ok(Window {
+            window,
+            face,
+            keyboard,
+            mouse: Mouse::default(),
+            devices,
+            command: None,
+            has_quit: false,
+            speaker: if is_mute { None } else { Speaker::open() },
+            drawn_at: Instant::now(),
+        })
+    }
+
+    /// Makes ready for another build.
+    pub fn suit(&mut self, appearance: Appearance, devices: Devices) {
+        let controls = self.face.bindings.controls;
+        let bindings = Bindings::new(controls, appearance, devices.has_second_player);
+        (self.face, self.devices) = (Face::new(&self.face.name, appearance, bindings), devices);
     }
 
     pub fn is_closed(&self) -> bool {
-        !self.window.is_open() || self.keyboard.has_quit()
+        !self.window.is_open() || self.keyboard.has_escaped() || self.has_quit
     }
 
     pub fn show_error(&mut self, report: &Report) {
@@ -120,13 +153,20 @@ impl Window {
     /// Takes events and shows what has changed. It lasts a refresh.
     pub fn idle(&mut self) {
         if self.face.take_change() || self.drawn_at.elapsed() > LONGEST_UNDRAWN {
-            self.drawn_at = Instant::now();
-            let canvas = &self.face.canvas;
-            let drawn = self.window.update_with_buffer(&canvas.pixels, canvas.width, canvas.height);
-            drawn.expect("the canvas has the size that it states");
+            self.present(None);
         } else {
             self.window.update();
+            self.follow_mouse();
         }
+    }
+
+    /// Shows this in place of the face, if it is given.
+    fn present(&mut self, canvas: Option<&Canvas>) {
+        self.drawn_at = Instant::now();
+        let Canvas { pixels, width, height } = canvas.unwrap_or(&self.face.canvas);
+        let drawn = self.window.update_with_buffer(pixels, *width, *height);
+        drawn.expect("the canvas has the size that it states");
+        self.follow_mouse();
     }
 
     /// The first `hurried_ticks` pass at once, unseen and unheard.
@@ -140,13 +180,13 @@ impl Window {
         self.face.reset();
         let goes_on = |window: &Window| !window.is_closed() && !must_stop();
         while session.play.ticks < hurried_ticks && session.can_go_on() && goes_on(self) {
-            session.advance(Play::SLICE, Keys::default, console)?;
+            session.advance(Play::SLICE, Input::default, console)?;
             if self.drawn_at.elapsed() > LONGEST_UNDRAWN {
-                self.face.show_status("Catching up with the input", Keys::default());
+                self.face.show_status("Catching up with the input", Input::default());
                 self.idle();
             }
         }
-        self.keyboard.forget_taps();
+        self.keyboard.forget();
         if self.speaker.is_some() {
             session.play.soundtrack.get_or_insert_default();
         }
@@ -162,6 +202,7 @@ impl Window {
                 speaker.queue(synthesiser.until(track, session.sound_length()));
             }
             self.show(session, &mut seen);
+            clock.start += self.attend_to_desktop(session);
             self.idle();
         }
         clock.warning().into_iter().for_each(|warning| console.warn(warning));
@@ -181,8 +222,9 @@ impl Window {
         while session.can_go_on()
             && session.play.machine.elapsed() < due
             && start.elapsed() < LONGEST_STILL
+            && session.dialog().is_none()
         {
-            session.advance(SLICE, || self.keyboard.keys_for_tick(), console)?;
+            session.advance(SLICE, || self.input_for_tick(), console)?;
         }
         Ok(())
     }
@@ -197,10 +239,10 @@ impl Window {
             *seen = Some((*ticks, machine.elapsed(), has_ended));
             self.face.set_screen(machine.screen());
         }
-        match session.script.keys_in(*ticks) {
-            _ if has_ended => self.face.show_status("The program has ended", Keys::default()),
+        match session.script.input_in(*ticks) {
+            _ if has_ended => self.face.show_status("The program has ended", Input::default()),
             Some(keys) => self.face.show_status("Replaying the input", keys),
-            None => self.face.show_status("", self.keyboard.held()),
+            None => self.face.show_status("", self.face.bindings.input(&self.keyboard.held())),
         }
         self.face.draw_screen();
     }

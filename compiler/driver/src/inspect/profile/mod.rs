@@ -49,9 +49,9 @@ impl Loaded {
         let mut meter = Meter::new(Calls::new(built.image.listing()));
         let (mut total, mut ended) = (Cycles::default(), Vec::<Tick>::new());
         let mut worst: Option<(usize, Cycles)> = None;
-        let (mut play, mut keys) = (built.play(seed), replay.keys());
+        let (mut play, mut keys) = (built.play(seed), replay.inputs());
         while play.ticks < ticks {
-            play.machine.set_keys(keys.next().unwrap_or_default());
+            play.set_input(keys.next().unwrap_or_default());
             play.finish(|play| meter.step(play))?;
             let (tick, cycles) =
                 (std::mem::take(&mut meter.tick), std::mem::take(&mut meter.cycles));

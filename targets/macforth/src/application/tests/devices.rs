@@ -4,7 +4,7 @@ use super::{Fixture, boot, definition};
 use crate::primitive::Primitive::*;
 use crate::threaded::Body;
 use crate::threaded::Step::{self, *};
-use terzet_backend::{Key, Keys, Machine, Stop, Wave};
+use terzet_backend::{Input, Key, Machine, Stop, Wave};
 use terzet_ir::{ForeignData, ForeignKind, Param, Span, Type};
 
 const BYTE: Param = Param::Value(Type::I8);
@@ -64,14 +64,14 @@ fn ticks_keep_time_and_bring_keys_and_end_tones() {
     let application = fixture.build(&[&start[..], &game].concat()).unwrap();
     let mut mac = boot(&application, 0x1234);
     let mut tick = |keys| {
-        mac.set_keys(keys);
+        mac.set_input(keys);
         assert_eq!(mac.run(100), Some(Stop::Tick));
         (mac.tone(), mac.read(field, 1), mac.elapsed(), mac.work().cycles - mac.waiting().cycles)
     };
-    assert_eq!(tick(Keys::default()).0, Some(440));
-    let (_, byte_of_w, first, busy_at_first) = tick(Keys::from_iter([Key::Up]));
+    assert_eq!(tick(Input::default()).0, Some(440));
+    let (_, byte_of_w, first, busy_at_first) = tick(Input::from_iter([Key::Up]));
     assert_eq!(byte_of_w, Some(0x20));
-    let (tone, byte_of_w, last, busy) = (0..30).map(|_| tick(Keys::default())).last().unwrap();
+    let (tone, byte_of_w, last, busy) = (0..30).map(|_| tick(Input::default())).last().unwrap();
     assert_eq!((tone, byte_of_w, (last - first).as_millis()), (None, Some(0), 997));
     assert!(busy - busy_at_first < 30 * 7000);
     assert_eq!([16, 17].map(|at| mac.read(field, at)), [Some(0x12), Some(0x34)]);

@@ -10,6 +10,8 @@ pub const CLOCK: &str = "turn";
 
 #[derive(Default)]
 pub struct Data {
+    /// No fewer than the `@saved` variables take. The calculator has 6.
+    pub saved_bytes: u32,
     /// Every scalar of the globals and constants.
     pub places: Vec<Place>,
     /// The plain globals in the order of their declaration. The first `hot` are used in each tick.
@@ -151,6 +153,12 @@ impl Writer {
     fn declare_scalar(&mut self, ty: Type) {
         let (name, attributes) = (self.name("g"), self.attributes());
         let mut type_name = self.type_name(ty);
+        let bytes = if let Type::Int(int) = ty { int.bits.div_ceil(8) } else { 1 };
+        let may_save = matches!(ty, Type::Int(_) | Type::Bool | Type::Enum(_));
+        let is_saved = may_save && self.data.saved_bytes + bytes.max(2) <= 6 && self.chance(4);
+        let is_saved = is_saved && self.afford("saves", 160).is_some();
+        self.data.saved_bytes += u32::from(is_saved) * bytes.max(2);
+        let attributes = format!("{}{attributes}", if is_saved { "@saved " } else { "" });
         if ty == Type::Int(Int::U16) && self.chance(30) {
             // It is written as a byte and read through a cast, which is right for either type.
             let (alias, switch) = (self.name("Points"), &self.data.switches[0]);

@@ -41,6 +41,10 @@ impl Writer {
                 let score = it.pick(&it.data.scores.clone())?;
                 Some(line(format!("{} += {};", it.access(&score), it.value(score.ty))))
             }),
+            (2, |it| {
+                let is_rare = !it.context.is_hot && !it.context.is_in_loop;
+                (it.data.saved_bytes > 0 && is_rare).then(|| line("save();".into()))
+            }),
             (5, |it| it.call().map(line)),
             (1, |it| if it.context.is_hot { None } else { it.run() }),
             (8, Writer::scene_statement),

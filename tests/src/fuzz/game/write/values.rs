@@ -330,6 +330,16 @@ impl Writer {
                 Some(format!("{}{}", it.one_of(["", "!"]), it.access(&place)))
             }),
             (4, |it| Some(format!("held({})", it.key()))),
+            (1, |it| {
+                let (player, key) = (it.one_of(["One", "Two", "Two"]), it.key());
+                let question = it.one_of(["held", "pressed", "repeating"]);
+                it.afford("players", 120).map(|()| format!("Player.{player}.{question}({key})"))
+            }),
+            (1, |it| {
+                let (player, axis) = (it.one_of(["One", "Two"]), it.one_of(["x", "y"]));
+                it.spend(24);
+                Some(format!("(Player.{player}.stick_{axis}() < {})", it.rng.i8(..)))
+            }),
             (1, |it| it.afford("pressed", 40).map(|()| format!("pressed({})", it.key()))),
             (1, |it| it.afford("repeating", 70).map(|()| format!("repeating({})", it.key()))),
             (4, |it| {
