@@ -13,3 +13,15 @@ echo "in a window on $1, the diver stood in $places places"
 [ "$places" -gt 5 ]
 grep ' b$' played
 terzet run crabs --target host --headless --input played --trace | cmp - trace
+
+# The mouse drags a chip, and a menu's shortcut saves it, where the machine has those.
+[ "$1" = macforth ] || exit 0
+rm -f trace
+terzet run workshop.terz --target macforth --set CANVAS=Desk --ticks 150 --trace --saves kept >trace &
+window=$(xdotool search --sync --onlyvisible --name workshop)
+until [ -s trace ]; do sleep 0.1; done
+xdotool windowfocus --sync "$window" mousemove --window "$window" 30 140 sleep 0.2 mousedown 1 sleep 0.2 \
+    mousemove --window "$window" 290 70 sleep 0.2 mouseup 1 sleep 0.2 key ctrl+r
+wait $!
+grep -q 'chips=0,2,0' trace
+ls kept/*Save*

@@ -89,7 +89,12 @@ fn every_example_plays_its_replay_as_forth_source() {
     for (example, version) in examples_for(&MacForth).iter().zip(VERSIONS.iter().cycle()) {
         let (seed, host) = (example.replay.seed.unwrap_or(DEFAULT_SEED), example.build(HOST));
         let (mut play, mut maps) = (host.play(seed), tempfile::NamedTempFile::new().unwrap());
-        for keys in example.replay.inputs().take(MOST_TICKS) {
+        for keys in example
+            .replay
+            .inputs()
+            .take(MOST_TICKS)
+            .take_while(|it| it.desktop == Default::default())
+        {
             assert!(play.tick(keys).unwrap());
             maps.write_all(&key_map(keys)).unwrap();
         }

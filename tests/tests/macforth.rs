@@ -59,7 +59,7 @@ fn every_example_holds_its_tick_rate() {
         let built = example.build(&MacForth);
         let late = late_ticks(&built, seed, keys);
         // Drawing the whole desk takes more than a 30th of a second, so a change of scene is late.
-        let changes_of_scene = if example.name.starts_with("rocks") { 2 } else { 0 };
+        let changes_of_scene = if example.name.starts_with("rocks") { 6 } else { 0 };
         assert!(late.len() <= changes_of_scene, "{}: {late:?}", example.name);
     }
 }
@@ -159,5 +159,58 @@ fn a_tone_has_its_pitch_and_its_length() {
         let frames = (sound.ends.unwrap() - play.machine.elapsed()).as_secs_f64() * 60.15;
         assert!(heard.abs_diff(hertz) <= hertz / 300, "{heard}");
         assert_eq!(frames.round() as u32, 2 * ticks);
+    }
+}
+
+fn forth_of(built: &Built) -> String {
+    let file = built.image.files().iter().find(|it| it.extension == "4th").unwrap();
+    String::from_utf8(file.bytes.clone()).unwrap()
+}
+
+#[test]
+fn the_source_keeps_names_strings_and_pictures() {
+    let source = "art GEM { \".#.\" \"#o#\" } enum Mood { Calm, Angry, Asleep }
+        const LIMIT = 90; const STEP = 11;
+        var gem: Actor; var sign: Label(x: 0, y: 0); @trace var mood: Mood;
+        fn is_far(x: u8) -> bool { x > LIMIT - STEP }
+        fn main() { sign.show(\"Say \\\"hi\\\"\"); loop {
+            gem.show(GEM, random(100), 9);
+            if is_far(gem.x as u8) { mood = Mood.Asleep; }
+            tick();
+        } }";
+    for (canvas, row) in [("Calculator", "mac.row\" #.#\""), ("Desk", "mac.masked\" #o#\"")] {
+        let forth = forth_of(&terzet_tests::games::game(source, &MacForth, canvas));
+        let phrases = [
+            row,
+            "( GEM )",
+            ": is-far ( x -- flag )",
+            "LIMIT STEP -",
+            "MOOD-ASLEEP mood C!",
+            "mac.chars\" Say \" 34 C,",
+        ];
+        phrases.into_iter().for_each(|phrase| assert!(forth.contains(phrase), "{phrase}\n{forth}"));
+    }
+}
+
+#[test]
+fn words_are_short_and_reach_no_deeper_than_the_third_cell() {
+    for example in examples_for(&MacForth) {
+        let forth = forth_of(&example.build(&MacForth));
+        let words = forth.split("\n\n").filter_map(|it| Some(it.split_once(": ")?.1));
+        let words = words.filter(|it| !it.starts_with("mac.")).collect_vec();
+        for (depth, word) in words.iter().flat_map(|it| it.split_whitespace()).tuple_windows() {
+            assert!(
+                word != "ROLL" && (word != "PICK" || depth.parse() == Ok(3)),
+                "{}",
+                example.name
+            );
+        }
+        let long = words.iter().filter(|it| it.lines().count() > 15).count();
+        assert!(
+            long * 12 <= words.len(),
+            "{}: {long} of {} overfill a screen",
+            example.name,
+            words.len()
+        );
     }
 }

@@ -11,7 +11,7 @@ use terzet_backend::{
 use terzet_check::analysis::Analysis;
 use terzet_check::{Files, Goal, Lowered, Modules, Profile, Request, Sources};
 use terzet_ir::art::Converted;
-use terzet_ir::{Program, Span};
+use terzet_ir::{Inlining, Program, Span};
 use terzet_passes::TargetInfo;
 
 /// Which faults the generated code looks for.
@@ -101,6 +101,7 @@ impl Loaded {
             let frames_per_tick = frames_per_tick(&lowered.program);
             let for_source = self.target.source_info().map(|info| {
                 let mut program = lowered.program.clone();
+                self.keep_own_functions(&mut program);
                 optimise(&mut program, info, aim);
                 program
             });
@@ -123,6 +124,21 @@ impl Loaded {
         drop((fast_parts, small_parts));
         let small = small.into_inner().transpose()?.filter(|_| aim == Aim::Size);
         self.built(small.unwrap_or(fast), image)
+    }
+
+    /// Whoever reads the output as source looks for the game's functions by name, and for what they call.
+    fn keep_own_functions(&self, program: &mut Program) {
+        let is_own = |span: Span| span.is_known() && !self.sources.is_library(span.file);
+        let own = program.functions.iter().filter(|it| is_own(it.1.span));
+        let kept = own.flat_map(|(func, function)| {
+            function.insts().flat_map(|inst| program.callees(&inst.op)).copied().chain([func])
+        });
+        for func in kept.collect::<Vec<_>>() {
+            let function = &mut program.functions[func];
+            if function.inlining == Inlining::ByCost || !is_own(function.span) {
+                function.inlining = Inlining::Never;
+            }
+        }
     }
 
     fn asks_for_quirks(&self) -> Result<bool, Report> {

@@ -13,6 +13,7 @@ pub mod interpret;
 mod memory;
 mod program;
 mod span;
+pub mod spelling;
 pub mod text;
 mod value;
 mod verify;

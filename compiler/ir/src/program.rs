@@ -1,5 +1,6 @@
 //! The whole program.
 
+use crate::spelling::Spellings;
 use crate::{
     BinaryOp, Field, FieldData, Function, InlinedCalls, Linkage, Object, ObjectData, Op, Sharing,
     Span, Storage, Style, Type,
@@ -7,6 +8,7 @@ use crate::{
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 crate::id!(Func, "fn");
 crate::id!(
@@ -32,6 +34,7 @@ pub struct Program {
     /// that it needs and then empties this map.
     pub support: BTreeMap<(BinaryOp, Type), Func>,
     pub inlined: InlinedCalls,
+    pub spellings: Arc<Spellings>,
     /// A profile: how often the code at each span of the source ran, in all its copies. Where it
     /// has counts, they replace the optimiser's guesses.
     pub run_counts: FxHashMap<Span, u64>,

@@ -103,7 +103,7 @@ impl Built {
     fn of(job: &Job<'_>, mut application: Application) -> Result<Box<dyn Image>, BuildError> {
         let title = formats::title(job.name);
         let for_source = job.for_source.unwrap_or(&job.program);
-        let threaded = generate::generate(for_source, &Default::default())?;
+        let threaded = generate::generate_source(for_source)?;
         let source = source::write(job.name, &threaded, for_source, job.sources)?;
         application.usage.extend(source.usage);
 

@@ -21,10 +21,48 @@ pub struct Threaded {
     pub fields: BTreeMap<Field, Word>,
     /// The data whose names compile their addresses as literals, which are longer but faster.
     pub literals: BTreeSet<Word>,
+    pub numbers: Numbers,
     /// The word of each function.
     pub functions: BTreeMap<Func, Word>,
     /// The most bytes that each colon word keeps on the data stack.
     pub stack_bytes: SecondaryMap<Func, u32>,
+}
+
+/// The source's names for numbers. Each compiles a plain literal.
+#[derive(Clone, Debug, Default)]
+pub struct Numbers {
+    /// Forth's name for each of the game's, with its value.
+    pub constants: BTreeMap<(String, i32), String>,
+    pub spellings: Vec<String>,
+    /// For the tables that hold variants or pictures, the name of each value.
+    pub elements: BTreeMap<Word, BTreeMap<u32, String>>,
+}
+
+impl Numbers {
+    /// A step as MacForth's source spells it.
+    pub fn text(
+        &self,
+        words: &PrimaryMap<Word, Definition>,
+        (step, origin): (Step, Origin),
+    ) -> String {
+        let name = |word: Word| words[word].name.clone();
+        match step {
+            Step::Literal(_) if let Some(number) = origin.spelling => {
+                self.spellings[number as usize].clone()
+            }
+            Step::Primitive(primitive) => primitive.name(),
+            // A leading zero keeps MacForth from finding its slower named constant.
+            Step::Literal(number @ 0..=4) => format!("0{number}"),
+            Step::Literal(number @ -4..0) => format!("-0{}", -number),
+            Step::Literal(number) => number.to_string(),
+            Step::Constant(number) => number.to_string(),
+            Step::Address(word, 0) | Step::Call(word) => name(word),
+            Step::Address(word, offset) => format!("[ {} {offset} + ] LITERAL", name(word)),
+            Step::Fault(fault) => format!("{} mac.fault", fault as u8),
+            Step::PlusLoop => "+LOOP".into(),
+            control => format!("{control:?}").to_uppercase(),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -64,6 +102,8 @@ pub enum Body {
 pub struct Origin {
     pub span: Span,
     pub runs: f32,
+    /// For a literal, its place in [`Numbers::spellings`].
+    pub spelling: Option<u32>,
 }
 
 impl Origin {
@@ -157,6 +197,13 @@ impl From<Primitive> for Step {
 }
 
 impl Step {
+    pub fn stores(self) -> bool {
+        use Primitive::*;
+        let Step::Primitive(primitive) = self else { return false };
+        matches!(primitive, Store | StoreByte | StoreWord | AddStore | Off | Fill | Erase | Move)
+            || matches!(primitive, StoreByteAtIndex | StoreIndexed | StoreWordIndexed)
+    }
+
     pub fn is_control(self) -> bool {
         use Step::*;
         !matches!(self, Primitive(_) | Literal(_) | Constant(_) | Address(..) | Call(_))

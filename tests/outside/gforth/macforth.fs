@@ -90,6 +90,7 @@ m: ALLOT       reserve ;m
 m: ,           4 lay ;m
 m: W,          2 lay ;m
 m: C,          1 lay ;m
+m: ,"          '" parse dup 1 lay bounds ?do i c@ 1 lay loop even-up ;m
 m: FORTH ;m
 m: DEFINITIONS ;m
 m: (           ') parse 2drop ;m immediate

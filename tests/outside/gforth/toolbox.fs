@@ -60,7 +60,6 @@ false value activating?   0 value handler   0 value clock   1 value chance
 m: NEW.WINDOW    data 200 reserve ;m
 m: W.BOUNDS      2drop nip swap - 320 = if 64 to row-bytes 320 to rows then ;m
 m: W.TITLE       2drop ;m
-m: ,"            '" parse nip 1+ reserve ;m
 m: ON.UPDATE     drop parse-name 2drop ;m
 m: ON.ACTIVATE   drop parse-name lookup drop to handler ;m
 m: ADD.WINDOW    drop true to activating? ;m
@@ -73,3 +72,21 @@ m: RANDOM        chance 16807 * $7FFFFFFF mod dup to chance short ;m
 m: HUSH ;m
 m: APLAY         play ;m
 m: BYE           s" Command-Q was seen" fail ;m
+
+\ Stand-ins for the CODE words that call the Toolbox. No event ever comes, and the disk is empty.
+: ignores ( takes result gives? "name" -- )
+    dialect set-current create , , , definitions
+    does> >r r@ 2 cells + @ 0 ?do drop loop r@ @ if r@ cell+ @ then rdrop ;
+: nothing ( takes "name" -- )   0 false ignores ;
+: gives ( takes result "name" -- )   true ignores ;
+m: mac.next.event   0 swap word! drop ;m
+m: mac.address.of ;m
+1 -43 gives mac.open.file   1 -44 gives mac.create.file   2 -39 gives mac.read.file
+2 -44 gives mac.write.file   1 0 gives mac.close.file   1 0 gives mac.delete.file
+1 0 gives mac.get.file.info   1 0 gives mac.set.file.info   1 0 gives mac.get.eof
+1 0 gives mac.flush.volume   2 0 gives mac.find.window   0 0 gives mac.button
+1 0 gives mac.menu.select   1 0 gives mac.menu.key   2 1 gives mac.new.menu
+1 nothing mac.validate   1 nothing mac.global.to.local   1 nothing mac.get.mouse
+1 nothing mac.hilite.menu   0 nothing mac.clear.menu.bar   1 nothing mac.dispose.menu
+2 nothing mac.append.menu   3 nothing mac.set.item   2 nothing mac.insert.menu
+0 nothing mac.draw.menu.bar   3 nothing mac.show.alert

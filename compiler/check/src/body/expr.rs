@@ -21,6 +21,7 @@ impl<'a> Body<'_, 'a> {
         if let Ok(Operand::Integer(integer)) = &mut operand {
             integer.span = expr.span;
         }
+        operand.iter().for_each(|operand| self.note_spelling(expr, operand));
         self.observe(Node::Expr(expr), operand.as_ref());
         operand
     }

@@ -22,6 +22,7 @@ mod operator;
 mod probing;
 mod requirements;
 mod results;
+mod spelling;
 mod statement;
 mod stored;
 mod text;

@@ -5,6 +5,7 @@ use crate::types::Type;
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use terzet_ir::spelling::Spellings;
 use terzet_ir::{
     Field, FieldData, Foreign, Func, Object, ObjectData, Op, Program, Style, Table, TableData,
     Value,
@@ -34,6 +35,13 @@ impl<'c, 'a> Extractor<'c, 'a> {
             foreigns: SecondaryMap::new(),
             styles: FxHashMap::default(),
         };
+        if let Style::Names(pictures) = cx.style(&Type::Art) {
+            let spellings = Spellings {
+                pictures: pictures.to_vec(),
+                ..Spellings::clone(&cx.program.spellings)
+            };
+            this.program.spellings = spellings.into();
+        }
         for &field in kept {
             this.field(field);
         }

@@ -6,7 +6,6 @@ use super::machine_code::MachineCode;
 use super::thread::Colon;
 use crate::kernel::{self, Action, Code, TOKEN_BIAS};
 use crate::m68000::{Condition, Ea, Inst, Routine, assemble};
-use crate::source::step_text;
 use crate::threaded::{Body, Definition, Origin, Step, Threaded, Word};
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
@@ -85,12 +84,13 @@ impl<'a> Linker<'a> {
             sizes.scan(self.here(), |here, size| Some(std::mem::replace(here, *here + size)));
         let offsets = offsets.collect_vec();
         let indents = indents(steps);
-        let last = (Step::Exit, Origin { span: *span, runs: 0.0 });
+        let last = (Step::Exit, Origin { span: *span, ..Origin::default() });
         let step = |n: usize| steps.get(n).copied().unwrap_or(last);
         let ranges = [0].iter().chain(&colon.ends).copied().tuple_windows();
         for (&token, (start, end)) in colon.tokens.iter().zip(ranges) {
             let bytes = self.encode(token, self.here(), |target| offsets[target]);
-            let text = (start..end).map(|n| step_text(threaded, step(n).0)).join(" ");
+            let text =
+                (start..end).map(|n| threaded.numbers.text(&threaded.words, step(n))).join(" ");
             let indent = "  ".repeat(indents.get(start).copied().unwrap_or(0));
             let line =
                 self.lay(bytes, self.entry(token).cycles, indent + &text, step(end - 1).1.span);

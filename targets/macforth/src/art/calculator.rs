@@ -4,6 +4,7 @@
 //! A picture is the canvas's bytes to skip for its blank top rows, how many rows it has after its
 //! first, and those rows, with the leftmost pixel in the top bit.
 
+use super::Part;
 use crate::kernel::globals::ROW_BYTES;
 use rustc_hash::FxHashMap;
 use terzet_backend::font;
@@ -55,4 +56,19 @@ fn table(name: &'static str, pictures: Vec<Vec<u16>>) -> Constant {
         });
     }
     Constant { name, value: ConstantValue::Array { ty: Type::I16, signed: false, elements } }
+}
+
+pub fn parts<'a>(
+    words: &'a [u32],
+    pictures: usize,
+    names_at: impl Fn(usize) -> Vec<Part<'a>>,
+) -> Option<Vec<Part<'a>>> {
+    let (mut at, mut parts) = (pictures, vec![Part::Numbers(words.get(..pictures)?)]);
+    while at < words.len() {
+        let (head, rest) = words[at..].split_at_checked(2)?;
+        let rows = rest.get(..=head[1] as usize)?;
+        parts.extend(names_at(at).into_iter().chain([Part::Numbers(head), Part::Rows(rows)]));
+        at += head.len() + rows.len();
+    }
+    Some(parts)
 }

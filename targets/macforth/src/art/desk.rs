@@ -5,6 +5,7 @@
 //! bytes of its rows, and those rows, from the bottom up. A picture's row is two words, its mask and
 //! its paper. A negative count is of lines, which are two points each.
 
+use super::Part;
 use crate::kernel::{PIECE_ROWS, ROW_BYTES};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -173,4 +174,22 @@ fn table(
         .checked(|| vec![format!("the {what}: {used} bytes")])?;
     let value = ConstantValue::Array { ty: Type::I16, signed: true, elements: words };
     Ok([starts, Constant { name: names[1], value }])
+}
+
+pub fn parts<'a>(
+    words: &'a [u32],
+    names_at: impl Fn(usize) -> Vec<Part<'a>>,
+) -> Option<Vec<Part<'a>>> {
+    let (mut rest, mut parts) = (words, Vec::new());
+    while !rest.is_empty() {
+        parts.extend(names_at(words.len() - rest.len()));
+        let head = rest.split_off(..6)?;
+        parts.push(Part::Numbers(head));
+        for _ in 0..head[4] {
+            let piece = rest.split_off(..4)?;
+            let rows = rest.split_off(..piece[3] as usize / 2)?;
+            parts.extend([Part::Numbers(piece), Part::MaskedRows(rows)]);
+        }
+    }
+    Some(parts)
 }

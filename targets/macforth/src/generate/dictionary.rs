@@ -2,7 +2,8 @@
 
 use super::forms::Form;
 use super::routines::Routine;
-use crate::threaded::{Body, Definition, Origin, Step, Word};
+use super::shuffle::without_deep_reaches;
+use crate::threaded::{Body, Definition, Numbers, Origin, Step, Word};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use std::collections::{BTreeMap, BTreeSet};
 use terzet_backend::Names;
@@ -34,7 +35,9 @@ pub struct Dictionary<'p> {
     effects: &'p Effects,
     pub words: PrimaryMap<Word, Definition>,
     pub fields: BTreeMap<Field, Word>,
-    names: Names,
+    pub is_source: bool,
+    pub numbers: Numbers,
+    pub names: Names,
     functions: SecondaryMap<Func, Option<(Word, Signature)>>,
     tables: BTreeMap<Table, Word>,
     intrinsics: BTreeMap<Foreign, Word>,
@@ -51,12 +54,15 @@ impl<'p> Dictionary<'p> {
         calls: &CallGraph,
         effects: &'p Effects,
         code: &BTreeSet<Func>,
+        is_source: bool,
     ) -> Self {
         let insts = calls.bottom_up().iter().flat_map(|&func| program.functions[func].insts());
         let dispatches = insts.filter(|inst| matches!(inst.op, Op::Dispatch(..)));
         let mut dictionary = Dictionary {
             program,
             effects,
+            is_source,
+            numbers: Numbers::default(),
             words: PrimaryMap::new(),
             maskers: maskers(program, calls),
             fields: BTreeMap::new(),
@@ -114,10 +120,43 @@ impl<'p> Dictionary<'p> {
         self.words.push(Definition { name, effect: effect.into(), body, span })
     }
 
+    pub fn define_colon(
+        &mut self,
+        wish: &str,
+        effect: &str,
+        func: Option<Func>,
+        steps: Vec<(Step, Origin)>,
+        span: Span,
+    ) -> Word {
+        let name = self.names.fresh(shortened(wish)).to_ascii_lowercase();
+        self.define_named_colon(name, effect, func, steps, span)
+    }
+
+    pub fn define_named_colon(
+        &mut self,
+        name: String,
+        effect: &str,
+        func: Option<Func>,
+        mut steps: Vec<(Step, Origin)>,
+        span: Span,
+    ) -> Word {
+        if self.is_source {
+            steps = self.name_numbers(without_deep_reaches(steps));
+            steps = self.factor(&name, func, steps);
+        }
+        self.words.push(Definition {
+            name,
+            effect: effect.into(),
+            body: Body::Colon { func, steps },
+            span,
+        })
+    }
+
     fn define_field(&mut self, field: Field, body: Body) -> Word {
         let data = &self.program.fields[field];
         let word = self.define(&data.name, "-- addr", body, self.program.objects[data.object].span);
         self.fields.insert(field, word);
+        self.name_elements(field, word);
         word
     }
 
@@ -164,12 +203,8 @@ impl<'p> Dictionary<'p> {
         }
         let (span, (name, effect)) = (Span::default(), routine.heading());
         let steps: Vec<Step> = routine.steps(|other| self.routine(other));
-        let body = Body::Colon {
-            func: None,
-            steps: steps.into_iter().map(|step| (step, Origin::default())).collect(),
-        };
-        let word =
-            self.words.push(Definition { name: name.into(), effect: effect.into(), body, span });
+        let steps = steps.into_iter().map(|step| (step, Origin::default())).collect();
+        let word = self.define_named_colon(name.into(), effect, None, steps, span);
         *self.routines.entry(routine).or_insert(word)
     }
 

@@ -47,26 +47,27 @@ pub fn define_function(
     let (mut weights, mut origins) = (SecondaryMap::new(), SecondaryMap::<Block, Origin>::new());
     for &block in cfg.order() {
         weights[block] = f64::from(each_tick[block] / calls * calls.clamp(0.25, 4.0));
-        origins[block] = Origin { span: graph.nodes[block].span, runs: each_tick[block] };
+        origins[block] =
+            Origin { span: graph.nodes[block].span, runs: each_tick[block], spelling: None };
     }
     let lives = Lives::of(&graph, &cfg, &shape);
-    let task = Task { graph: &graph, cfg: &cfg, shape: &shape, lives, weights };
+    let task = Task {
+        graph: &graph,
+        cfg: &cfg,
+        shape: &shape,
+        lives,
+        weights,
+        is_source: dictionary.is_source,
+    };
     let is_cold = origins.values().all(|origin| !origin.is_hot());
     let mut homes = choose_homes(&task, ROUNDS[usize::from(is_cold)]);
     define_variables(dictionary, &function, &task, &mut homes);
     let schedule = schedule(&task, &homes);
 
     let mut define = |name: &str, effect: String, code: Code, span| -> Word {
-        let body = Body::Colon {
-            func: Some(func),
-            steps: shrink(keep_if_true(nest_tests(peephole(code)))),
-        };
-        dictionary.define(
-            name,
-            &effect.split_whitespace().join(" ").replace(['_', '.'], "-"),
-            body,
-            span,
-        )
+        let steps = shrink(keep_if_true(nest_tests(peephole(code))));
+        let effect = effect.split_whitespace().join(" ").replace(['_', '.'], "-");
+        dictionary.define_colon(name, &effect, Some(func), steps, span)
     };
     let code = structure(
         &task,

@@ -13,8 +13,11 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
 
-/// No search starts with more items than this on the stack at once.
-const CROWD: usize = 7;
+/// No search starts with more items than this on the stack at once, in the application and
+/// in the source.
+const CROWDS: [usize; 2] = [7, 3];
+/// In the source, a cell stays on the return stack for no more steps, so that a word can be cut up.
+const LONGEST_STAY: usize = 16;
 /// The bytes that a variable and its name take, and something for the reader's trouble.
 const VARIABLE_COST: f64 = 24.0 * BYTE_COST;
 
@@ -87,7 +90,7 @@ fn without_crowds(task: &Task, items: &mut [Item]) -> Homes {
     for &item in &*items {
         alive.retain(|&other| extents[other].end > extents[item].start + 1);
         alive.push(item);
-        if alive.len() > CROWD {
+        if alive.len() > CROWDS[usize::from(task.is_source)] {
             alive.sort_by_key(|&other| extents[other].end);
             alive.pop().into_iter().for_each(|last| homes[last] = in_memory(task, last));
         }
@@ -112,7 +115,9 @@ fn next_moves(
     for &item in items {
         let extent = task.lives.extents[item].clone();
         let waste = totals[extent.end] - totals[extent.start];
-        let on_return = task.lives.suits_return_stack[item].then_some(Home::ReturnStack);
+        let on_return = task.lives.suits_return_stack[item]
+            && (!task.is_source || extent.len() <= LONGEST_STAY);
+        let on_return = on_return.then_some(Home::ReturnStack);
         let mut options = [Home::Stack, in_memory(task, item)].into_iter().chain(on_return);
         let option = options.find(|&home| home != homes[item] && !tried.contains(&(item, home)));
         let is_worth_trying = waste > 0.0 || homes[item] != Home::Stack;

@@ -8,12 +8,14 @@
 //! 3. `order` and `webs` make expressions and variables of its values again.
 //! 4. `homes` and `schedule` put them on the stacks, or in memory where that is cheaper.
 //! 5. `structure` joins its blocks with `IF`, `CASE` and loops. `peephole` and `idioms` follow.
+//! 6. In the source, `numbers` gives constants their names again, and `factor` cuts up long words.
 
 mod arithmetic;
 mod calls;
 mod control;
 mod counted;
 mod dictionary;
+mod factor;
 mod forms;
 mod fragment;
 mod function;
@@ -23,6 +25,7 @@ mod idioms;
 mod lives;
 mod lower;
 mod memory;
+mod numbers;
 mod operands;
 mod order;
 mod peephole;
@@ -53,8 +56,21 @@ use terzet_ir::analysis::{CallGraph, Effects};
 use terzet_ir::{ForeignKind, Func, Function, Linkage, Op, Program, Span, Terminator};
 use terzet_passes::{BlockFrequency, ProgramFacts, Trips};
 
-/// The functions in `code` are left to become machine code.
+/// For the application. The functions in `code` are left to become machine code.
 pub fn generate(program: &Program, code: &BTreeSet<Func>) -> Result<Threaded, BuildError> {
+    generate_words(program, code, false)
+}
+
+/// For people to read: short words, which reach no deeper than the third cell, and named numbers.
+pub fn generate_source(program: &Program) -> Result<Threaded, BuildError> {
+    generate_words(program, &BTreeSet::new(), true)
+}
+
+fn generate_words(
+    program: &Program,
+    code: &BTreeSet<Func>,
+    is_source: bool,
+) -> Result<Threaded, BuildError> {
     let entry = program
         .entry()
         .ok_or_else(|| refusal(Span::default(), "the program has no entry function"))?;
@@ -80,7 +96,7 @@ pub fn generate(program: &Program, code: &BTreeSet<Func>) -> Result<Threaded, Bu
     let rates = BlockFrequency::of(&program, &calls, Trips::Typical);
     let facts = ProgramFacts::of(&program);
 
-    let mut dictionary = Dictionary::new(&program, &calls, &effects, code);
+    let mut dictionary = Dictionary::new(&program, &calls, &effects, code, is_source);
     let mut stack_bytes = SecondaryMap::new();
     for &func in calls.bottom_up() {
         if code.contains(&func) {
@@ -95,6 +111,7 @@ pub fn generate(program: &Program, code: &BTreeSet<Func>) -> Result<Threaded, Bu
     Ok(Threaded {
         literals: literals(&dictionary.words),
         functions: calls.bottom_up().iter().map(|&it| (it, dictionary.function(it))).collect(),
+        numbers: dictionary.numbers,
         words: dictionary.words,
         start,
         fields: dictionary.fields,

@@ -7,7 +7,7 @@ use super::graph::{End, Graph, Item, Jump, Operand, Operation};
 use super::lives::Lives;
 use super::operands::{Home, Operands, Returns};
 use super::shape::Shape;
-use super::shuffle::{Shuffle, Stack};
+use super::shuffle::{Shuffle, Stack, deep_reach};
 use crate::primitive::Primitive;
 use crate::threaded::Step;
 use cranelift_entity::SecondaryMap;
@@ -22,6 +22,8 @@ pub const BYTE_COST: f64 = 10.0;
 
 /// What a shuffle costs beyond its cycles: it troubles the reader, and our kernel cannot fuse it.
 const SHUFFLE_COST: f64 = 12.0;
+/// In the source, a variable is better than any cell below the third.
+const DEEP_COST: f64 = 2000.0;
 
 /// A function that is ready to be scheduled.
 pub struct Task<'a> {
@@ -31,6 +33,18 @@ pub struct Task<'a> {
     pub lives: Lives,
     /// What a cycle counts for in each block.
     pub weights: SecondaryMap<Block, f64>,
+    pub is_source: bool,
+}
+
+impl Task<'_> {
+    fn cost(&self, steps: &[Step], weight: f64) -> f64 {
+        cost(steps, weight) + self.trouble(steps, weight)
+    }
+
+    fn trouble(&self, steps: &[Step], weight: f64) -> f64 {
+        let deep = steps.windows(2).filter(|pair| self.is_source && deep_reach(pair).is_some());
+        deep.count() as f64 * DEEP_COST * weight.max(1.0)
+    }
 }
 
 #[derive(Default)]
@@ -244,7 +258,7 @@ impl Scheduler<'_> {
         steps.clear();
         for path in paths.iter() {
             extend(&self.operands, Shuffle::of(&path.stack), &mut |shuffle| {
-                let cost = path.cost + cost(&shuffle.steps, weight);
+                let cost = path.cost + self.task.cost(&shuffle.steps, weight);
                 let worth: f64 =
                     shuffle.stack.iter().map(|&slot| self.operands.worth(slot, weight)).sum();
                 let score = cost - worth;
@@ -283,6 +297,11 @@ impl Scheduler<'_> {
         let mut code: Vec<_> =
             indices.map(|index| (self.trail[index].0, self.trail[index].1)).collect();
         code.reverse();
+        for pair in code.windows(2) {
+            let trouble = self.task.trouble(&[pair[0].0, pair[1].0], self.task.weights[block]);
+            self.schedule.costs[pair[1].1] += trouble;
+            self.schedule.waste[pair[1].1] += trouble;
+        }
         for &(step, position) in &code {
             use Primitive::*;
             let cost = cost(&[step], self.task.weights[block]);
@@ -341,7 +360,7 @@ impl Scheduler<'_> {
                 self.operands.returns = arrival.returns.clone();
                 let (end, stack) = (&task.graph.nodes[arrival.block].end, &arrival.paths[0].stack);
                 let shuffle = cross(task, &self.operands, Shuffle::of(stack), end, layout);
-                cost(&shuffle.steps, task.weights[arrival.block])
+                task.cost(&shuffle.steps, task.weights[arrival.block])
             });
             let removal = [Primitive::Rot.into(), Primitive::Drop.into()];
             crossings.sum::<f64>() + junk as f64 * cost(&removal, task.weights[block])

@@ -3,7 +3,7 @@
 use super::graph::Operand;
 use super::peephole::{drop_at_last_reading, rewrite_shuffle};
 use crate::primitive::Primitive::*;
-use crate::threaded::Step;
+use crate::threaded::{Origin, Step};
 use smallvec::SmallVec;
 
 /// What a cell of the stack holds. `None` is junk.
@@ -132,4 +132,31 @@ impl Shuffle {
             }
         }
     }
+}
+
+/// How far below the third cell these two steps reach, if they do.
+pub fn deep_reach(pair: &[Step]) -> Option<usize> {
+    match *pair {
+        [Step::Literal(depth @ 4..), Step::Primitive(Pick | Roll)] => Some(depth as usize - 3),
+        [Step::Constant(4), Step::Primitive(Pick | Roll)] => Some(1),
+        _ => None,
+    }
+}
+
+/// Where no home has cured a deep reach, the cells in the way go to the return stack meanwhile.
+pub fn without_deep_reaches(steps: Vec<(Step, Origin)>) -> Vec<(Step, Origin)> {
+    let mut shallow: Vec<(Step, Origin)> = Vec::new();
+    for (step, origin) in steps {
+        let Some(excess) = shallow.last().and_then(|last| deep_reach(&[last.0, step])) else {
+            shallow.push((step, origin));
+            continue;
+        };
+        shallow.pop();
+        let reach =
+            if step == Pick.into() { vec![Step::Literal(3), step] } else { vec![Rot.into()] };
+        let back = [FromReturn.into(), Swap.into()].repeat(excess);
+        let steps = [vec![ToReturn.into(); excess], reach, back].concat();
+        shallow.extend(steps.into_iter().map(|step| (step, origin)));
+    }
+    shallow
 }

@@ -7,7 +7,7 @@ use super::peephole::{peephole, shrink};
 use crate::primitive::LONGEST_RUN;
 use crate::primitive::Primitive::*;
 use crate::threaded::Step::{self, Address, Literal};
-use crate::threaded::{Body, Definition, Origin, Word};
+use crate::threaded::{Body, Origin, Word};
 use terzet_ir::{FieldData, Func, Span, Storage};
 
 pub fn define_start(dictionary: &mut Dictionary, entry: Func) -> Word {
@@ -20,8 +20,7 @@ pub fn define_start(dictionary: &mut Dictionary, entry: Func) -> Word {
     }
     steps.push(Step::Call(dictionary.function(entry)));
     let steps = shrink(peephole(steps.into_iter().map(|step| (step, Origin::default())).collect()));
-    let (name, body) = ("mac.start".into(), Body::Colon { func: None, steps });
-    dictionary.words.push(Definition { name, effect: "--".into(), body, span: Span::default() })
+    dictionary.define_named_colon("mac.start".into(), "--", None, steps, Span::default())
 }
 
 fn initialise(dictionary: &mut Dictionary, data: &FieldData, word: Word) -> Vec<Step> {

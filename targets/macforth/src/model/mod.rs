@@ -5,7 +5,7 @@ mod words;
 pub use words::Model;
 
 use crate::application::Data;
-use crate::generate::generate;
+use crate::generate::generate_source;
 use crate::primitive::Primitive::{self, *};
 use crate::threaded::{Body, Step, Threaded, Word};
 use cranelift_entity::{EntityRef, SecondaryMap};
@@ -35,7 +35,7 @@ pub struct WordCost {
 /// Runs an optimised program to its end, which it must reach. `None` means that it did not, because
 /// of a fault or of something that the two versions of MacForth do not agree on.
 pub fn costs_on_macforth(program: &Program) -> Result<Option<Vec<WordCost>>, BuildError> {
-    let threaded = generate(program, &Default::default())?;
+    let threaded = generate_source(program)?;
     let data = Data::lay_out(&threaded);
     let mut run = Run {
         threaded: &threaded,

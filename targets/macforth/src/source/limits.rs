@@ -19,9 +19,12 @@ pub const HANDLER_BYTES: u32 = 16;
 const KERNEL_USE: Extra = Extra { arithmetic: 16, intrinsic: 80 };
 /// A name takes its characters, their count and a token.
 const NAME_OVERHEAD: u32 = 3;
+const CONSTANT_BYTES: u32 = 12;
+/// A table's text is laid down before it is converted.
+const LINE_BYTES: u32 = 64;
 const SLOT_BYTES: u32 = 4;
 /// A program that needs more takes it from the data stack, up to this much.
-const MOST_SLOTS_TAKEN: u32 = 1000;
+const MOST_SLOTS_TAKEN: u32 = 3000;
 const MOST_RETURN_BYTES: u32 = 1024;
 /// Handling an event or an error needs room too.
 const SPARE_RETURN_BYTES: u32 = 256;
@@ -45,24 +48,33 @@ pub fn check(
     held_bytes: u32,
 ) -> Result<Room, BuildError> {
     let usage = |resource, used, limit, unit| Usage { resource, used, limit, unit };
+    let constants = threaded.numbers.constants.values().map(String::as_str);
     let sizes =
         || threaded.words.iter().map(|(word, it)| (it.name.as_str(), threaded.object_bytes(word)));
-    let mut starts = vec![toolbox::object_bytes(before)];
+    let mut starts = vec![toolbox::object_bytes(before) + CONSTANT_BYTES * constants.len() as u32];
     sizes().for_each(|(_, bytes)| starts.push(starts[starts.len() - 1] + bytes));
     let end = starts[starts.len() - 1];
     // `DOES>` takes a slot too.
-    let others = toolbox::defined(before).chain(toolbox::defined(after)).count() + 1;
+    let others =
+        toolbox::defined(before).chain(toolbox::defined(after)).count() + constants.len() + 2;
     let tables = TOKEN_TABLES.map(|(reach, slots)| {
         let near = starts.partition_point(|&start| start <= reach);
-        (near + (slots as usize).saturating_sub(others), starts.len() - near, slots)
+        (
+            (slots as usize).checked_sub(others).map_or(0, |free| near + free),
+            starts.len() - near,
+            slots,
+        )
     });
     let (fitting, far, slots) = tables.into_iter().min().expect("there are two versions");
     let taken = threaded.words.len().checked_sub(fitting).map(|words| (words + others) as u32);
     let more_tokens = threaded.words.keys().nth(fitting).zip(taken.map(|slots| slots * SLOT_BYTES));
     let used = if far == 0 { 0 } else { (far + others) as u32 };
     let table = usage("MacForth's token table", used, slots + MOST_SLOTS_TAKEN, "slots");
-    let names =
-        sizes().map(|it| it.0).chain(toolbox::defined(before)).chain(toolbox::defined(after));
+    let names = sizes()
+        .map(|it| it.0)
+        .chain(toolbox::defined(before))
+        .chain(toolbox::defined(after))
+        .chain(constants);
     let name_bytes: u32 = names.map(|name| name.len() as u32 + NAME_OVERHEAD).sum();
 
     let colons = || {
@@ -79,7 +91,7 @@ pub fn check(
                 vec![chain_of_calls(chain.words.iter().map(|&it| &*threaded.words[it].name))]
             })?;
     Ok(Room {
-        object_bytes: end + toolbox::object_bytes(after),
+        object_bytes: end + toolbox::object_bytes(after) + LINE_BYTES,
         name_bytes: name_bytes.next_multiple_of(2),
         more_tokens,
         return_bytes: (returns.used > RETURN_BYTES).then_some(returns.used + SPARE_RETURN_BYTES),

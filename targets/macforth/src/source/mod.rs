@@ -3,6 +3,7 @@
 mod code;
 mod limits;
 mod page;
+mod tables;
 mod toolbox;
 
 use crate::kernel::Intrinsic;
@@ -10,9 +11,11 @@ use crate::threaded::{Body, Definition, Step, Threaded, Word};
 use itertools::Itertools;
 use page::{Page, WIDTH, comment, comments, quoted};
 use terzet_backend::{BuildError, SourceLines, Usage};
-use terzet_ir::{Program, Span, Type};
+use terzet_ir::{Program, Span};
 
 const SCREEN_LINES: usize = 16;
+/// What a disk holds beside the Finder's own file.
+const LONGEST_FILE: usize = 390 * 1024;
 /// What a window's title bar, and a line of source, have room for.
 const LONGEST_TITLE: usize = 31;
 
@@ -32,12 +35,14 @@ pub fn write(
 ) -> Result<Source, BuildError> {
     let title = quoted(name, LONGEST_TITLE);
     let start = &threaded.words[threaded.start].name;
-    let has_window =
-        toolbox::paragraphs(borrowed_names(threaded)).iter().any(|it| it.contains(toolbox::WINDOW));
+    let has_window = toolbox::paragraphs(borrowed_names(threaded, program))
+        .iter()
+        .any(|it| it.contains(toolbox::WINDOW));
     let mut launch =
         if has_window { toolbox::launch_in_window(&title, start) } else { start.clone() };
     let borrowed =
-        toolbox::paragraphs(borrowed_names(threaded).chain(launch.split_whitespace())).join("\n\n");
+        toolbox::paragraphs(borrowed_names(threaded, program).chain(launch.split_whitespace()))
+            .join("\n\n");
     // Room is counted for every word that the program may turn out to need.
     let for_room = [toolbox::ROOM, toolbox::MORE_TOKENS, toolbox::MORE_RETURNS, toolbox::DEEPLY];
     let code = code_words(threaded, program);
@@ -53,7 +58,8 @@ pub fn write(
         launch = format!("FIND {start} {}", toolbox::DEEPLY);
     }
     let commands = more_tokens.iter().chain(&more_returns).chain([&launch]);
-    let wanted = borrowed_names(threaded).chain(commands.flat_map(|it| it.split_whitespace()));
+    let wanted =
+        borrowed_names(threaded, program).chain(commands.flat_map(|it| it.split_whitespace()));
     let borrowed = toolbox::paragraphs(wanted).join("\n\n");
 
     let mut page = Page::default();
@@ -74,6 +80,9 @@ pub fn write(
         {
             page.paragraph(command);
         }
+        if word.as_u32() == 0 {
+            page.paragraph(&constants(threaded));
+        }
         if matches!(definition.body, Body::Intrinsic(_)) {
             continue;
         }
@@ -82,12 +91,32 @@ pub fn write(
             let span = if is_brief { Span::default() } else { definition.span };
             page.paragraph(&introduction(sources, span));
         }
-        print(&mut page, threaded, word);
+        print(&mut page, threaded, program, word);
         was_brief = is_brief;
     }
     page.paragraph(&more_returns.into_iter().chain([launch]).join("\n"));
     let text = page.text.lines().dedup_by(|a, b| a.is_empty() && b.is_empty()).join("\n") + "\n";
-    Ok(Source { blocks: blocks(&text), text, usage: room.usage })
+    let blocks = Some(blocks(&text))
+        .filter(|it| it.len() <= LONGEST_FILE)
+        .unwrap_or_else(|| blocks(&run_on(&text)));
+    Ok(Source { blocks, text, usage: room.usage })
+}
+
+/// Joins lines wherever they fit, for a source that would otherwise overfill a disk.
+fn run_on(text: &str) -> String {
+    let lines = text.lines().map(str::trim).filter(|it| !it.is_empty()).map(String::from);
+    let join = |a: String, b: String| {
+        if a.len() + b.len() < WIDTH { Ok(format!("{a} {b}")) } else { Err((a, b)) }
+    };
+    lines.coalesce(join).join("\n")
+}
+
+/// The variants of one enum stand together, in order.
+fn constants(threaded: &Threaded) -> String {
+    let constants = threaded.numbers.constants.iter();
+    let sorted = constants
+        .sorted_by_key(|((name, value), _)| (name.split_once('.').map(|it| (it.0, value)), name));
+    sorted.map(|((_, value), name)| format!("{value} {} {name}", toolbox::CONSTANT)).join("\n")
 }
 
 fn code_words(threaded: &Threaded, program: &Program) -> String {
@@ -110,18 +139,25 @@ fn introduction(sources: &dyn SourceLines, span: Span) -> String {
 }
 
 /// The names that the program takes from the toolbox.
-fn borrowed_names(threaded: &Threaded) -> impl Iterator<Item = &str> {
-    threaded.words.iter().filter_map(|(word, definition)| match &definition.body {
+fn borrowed_names<'a>(
+    threaded: &'a Threaded,
+    program: &'a Program,
+) -> impl Iterator<Item = &'a str> {
+    let tables =
+        threaded.words.keys().flat_map(|word| tables::borrowed_names(threaded, program, word));
+    let constants = (!threaded.numbers.constants.is_empty()).then_some(toolbox::CONSTANT);
+    let others = threaded.words.iter().filter_map(|(word, definition)| match &definition.body {
         _ if threaded.literals.contains(&word) => Some(toolbox::HOT),
         Body::Intrinsic(_) => Some(definition.name.as_str()),
         Body::Colon { steps, .. } => {
             steps.iter().any(|it| matches!(it.0, Step::Fault(_))).then_some(toolbox::FAULT)
         }
         _ => None,
-    })
+    });
+    others.chain(tables).chain(constants)
 }
 
-fn print(page: &mut Page, threaded: &Threaded, word: Word) {
+fn print(page: &mut Page, threaded: &Threaded, program: &Program, word: Word) {
     let Definition { name, effect, body, .. } = &threaded.words[word];
     let heading = match body {
         Body::Colon { .. } => format!(": {name}"),
@@ -137,40 +173,13 @@ fn print(page: &mut Page, threaded: &Threaded, word: Word) {
         Body::Variable { bytes: 4 } | Body::Part { .. } => {}
         Body::Intrinsic(_) | Body::Code { .. } => unreachable!("the source has no such word"),
         Body::Variable { bytes } => page.phrase(&format!("{bytes} ALLOT")),
-        Body::Table { ty, elements } => {
-            let comma = match ty {
-                Type::Bool | Type::I8 => "C,",
-                Type::I16 => "W,",
-                Type::I32 => ",",
-            };
-            elements
-                .iter()
-                .for_each(|&element| page.phrase(&format!("{} {comma}", element as i32)));
-        }
+        Body::Table { .. } => tables::print(page, threaded, program, word),
         Body::Tokens(words) => words
             .iter()
             .for_each(|&word| page.phrase(&format!("FIND {} W,", threaded.words[word].name))),
     }
     if threaded.literals.contains(&word) {
         page.phrase(toolbox::HOT);
-    }
-}
-
-/// A step as MacForth's source spells it.
-pub fn step_text(threaded: &Threaded, step: Step) -> String {
-    let name = |word: Word| threaded.words[word].name.clone();
-    match step {
-        Step::Primitive(primitive) => primitive.name(),
-        // A leading zero keeps MacForth from finding its slower named constant.
-        Step::Literal(number @ 0..=4) => format!("0{number}"),
-        Step::Literal(number @ -4..0) => format!("-0{}", -number),
-        Step::Literal(number) => number.to_string(),
-        Step::Constant(number) => number.to_string(),
-        Step::Address(word, 0) | Step::Call(word) => name(word),
-        Step::Address(word, offset) => format!("[ {} {offset} + ] LITERAL", name(word)),
-        Step::Fault(fault) => format!("{} {}", fault as u8, toolbox::FAULT),
-        Step::PlusLoop => "+LOOP".into(),
-        control => format!("{control:?}").to_uppercase(),
     }
 }
 

@@ -1,6 +1,5 @@
 //! Lays words out in lines that fit a screen.
 
-use super::step_text;
 use crate::primitive::Primitive::*;
 use crate::threaded::{Origin, Step, Threaded};
 use itertools::Itertools;
@@ -57,6 +56,12 @@ impl Page {
         self.line.extend(std::iter::repeat_n(' ', gap).chain(phrase.chars()));
     }
 
+    pub fn own_line(&mut self, line: &str) {
+        self.end_line();
+        self.phrase(line);
+        self.end_line();
+    }
+
     fn make_room(&mut self, width: usize) {
         if self.line.len() + 1 + width > WIDTH {
             self.end_line();
@@ -85,8 +90,9 @@ impl Page {
 
     /// Prints a colon definition's steps, with a line for each statement and each control word.
     pub fn steps(&mut self, threaded: &Threaded, steps: &[(Step, Origin)]) {
-        let text =
-            |steps: &[(Step, Origin)]| steps.iter().map(|it| step_text(threaded, it.0)).join(" ");
+        let text = |steps: &[(Step, Origin)]| {
+            steps.iter().map(|&it| threaded.numbers.text(&threaded.words, it)).join(" ")
+        };
         if steps.len() > WIDTH || self.line.len() + text(steps).len() + 5 > WIDTH {
             self.end_line();
         } else {
@@ -94,7 +100,7 @@ impl Page {
             return self.phrase(format!("{} ;", text(steps)).trim_start());
         }
         let mut rest = steps;
-        while let [(step, _), others @ ..] = rest {
+        while let [first @ (step, _), others @ ..] = rest {
             let room = WIDTH - self.depth.min(DEEPEST) * INDENT;
             let short = flat_structure(rest).filter(|&flat| text(flat).len() <= room);
             match short {
@@ -108,7 +114,7 @@ impl Page {
                 None => {
                     let ending = if bound(rest).len() == rest.len() { " ;" } else { "" };
                     self.make_room(text(bound(rest)).len() + ending.len());
-                    self.step(threaded, *step, others.first().map(|it| it.0));
+                    self.step(threaded, *first, others.first().map(|it| it.0));
                 }
             }
             rest = &rest[short.map_or(1, <[_]>::len)..];
@@ -122,7 +128,7 @@ impl Page {
         }
     }
 
-    fn step(&mut self, threaded: &Threaded, step: Step, next: Option<Step>) {
+    fn step(&mut self, threaded: &Threaded, (step, origin): (Step, Origin), next: Option<Step>) {
         use Step::*;
         // The step of a `+LOOP` shares its line.
         let is_step = next == Some(PlusLoop)
@@ -138,24 +144,9 @@ impl Page {
             self.end_line();
         }
         self.depth -= usize::from(closes);
-        self.phrase(&step_text(threaded, step));
+        self.phrase(&threaded.numbers.text(&threaded.words, (step, origin)));
         self.depth += usize::from(opens);
-        let stores = matches!(
-            step,
-            Primitive(
-                Store
-                    | StoreByte
-                    | StoreWord
-                    | AddStore
-                    | Off
-                    | Fill
-                    | Erase
-                    | Move
-                    | StoreByteAtIndex
-                    | StoreIndexed
-                    | StoreWordIndexed
-            )
-        );
+        let stores = step.stores();
         let gives_nothing =
             matches!(step, Call(word) if threaded.words[word].effect.ends_with("--"));
         self.has_step = is_step;

@@ -28,6 +28,32 @@
 ( Makes the latest name compile a literal, which is faster )
 : mac.hot ( -- )   IMMEDIATE DOES> [COMPILE] LITERAL ;
 
+( Its names compile literals too )
+: mac.constant ( n -- )
+   CREATE , IMMEDIATE DOES> @ [COMPILE] LITERAL ;
+
+( Reads up to a quote, and leaves the text just above HERE )
+: mac.quoted ( -- end start )
+   HERE [COMPILE] ," DUP HERE - ALLOT
+   DUP C@ OVER + 1+ SWAP 1+ ;
+
+: mac.chars" ( -- )   mac.quoted DO IC@ C, LOOP ;
+
+: mac.digit ( addr -- n )   C@ DUP 64 > IF 7- THEN 15 AND ;
+: mac.hex" ( -- )
+   mac.quoted DO I mac.digit 16* I 1+ mac.digit + C, 2 +LOOP ;
+
+( The high half has each # and o, and the low half each o )
+: mac.masked" ( -- bits )
+   0 32768 mac.quoted DO ( bits bit )
+      IC@ 46 - IF SWAP OVER 16 SCALE OR SWAP THEN
+      IC@ 111 = IF SWAP OVER OR SWAP THEN  2/
+   LOOP DROP ;
+( The layer wants the bottom row first )
+: mac.rows ( rows count -- )   0 DO , LOOP ;
+
+: mac.row" ( -- )   mac.masked" -16 SCALE W, ;
+
 : mac.fault ( number -- )   ." Fault " . ABORT ;
 
 ( 128 by 64 pixels, with margins that swallow what is clipped )

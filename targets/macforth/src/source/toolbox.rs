@@ -14,6 +14,7 @@ pub const MORE_TOKENS: &str = "mac.more.tokens";
 pub const MORE_RETURNS: &str = "mac.more.returns";
 pub const DEEPLY: &str = "mac.deeply";
 pub const HOT: &str = "mac.hot";
+pub const CONSTANT: &str = "mac.constant";
 pub const FAULT: &str = "mac.fault";
 pub const WINDOW: &str = "mac.window";
 

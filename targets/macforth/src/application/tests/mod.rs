@@ -46,6 +46,7 @@ impl Fixture {
         super::link(
             "Test",
             &Threaded {
+                numbers: Default::default(),
                 words: self.words,
                 start,
                 fields,
