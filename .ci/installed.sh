@@ -27,7 +27,7 @@ done
 cp Cargo.lock "$command"
 "${install[@]}" "${patches[@]}" --path "$command" --root "$work/packages"
 
-cp -r examples/crabs "$work"
+cp -r examples/crabs tests/hands/workshop.terz "$work"
 cd "$work"
 for route in git packages; do
     [[ $(ls "$route/bin") == terzet ]]

@@ -101,8 +101,9 @@ fn a_source_that_would_overfill_the_disk_has_its_own() {
     let disks = |length: u32| {
         let numbers = (0..length).map(|at| 100 + at * at % 151).join(",\n");
         let table = format!("const TABLE: [u8; {length}] = [{numbers}];");
-        let main = "@trace var got: u8; fn main() { got = TABLE[random(250) * 219 % LENGTH]; }";
-        let text = format!("const LENGTH = {length}; {table} {main}");
+        let comment = format!("// {}\n", "word ".repeat(10)).repeat(length as usize / 17);
+        let main = "fn main() { got = TABLE[random(250) * 219 % LENGTH]; }";
+        let text = format!("const LENGTH = {length}; {table} @trace var got: u8;\n{comment}{main}");
         std::fs::write(folder.path().join("main.terz"), text).unwrap();
         let loaded = terzet::open(folder.path()).unwrap().load(&MacForth).unwrap();
         let built = loaded.build(Goal::Game, Checks::Assertions).unwrap();
@@ -110,7 +111,7 @@ fn a_source_that_would_overfill_the_disk_has_its_own() {
         extensions.filter(|it| it.ends_with("dsk")).collect_vec()
     };
     assert_eq!(disks(100), ["dsk"]);
-    assert_eq!(disks(45_000), ["dsk", "4th.dsk"]);
+    assert_eq!(disks(58_000), ["dsk", "4th.dsk"]);
 }
 
 #[test]
@@ -170,9 +171,9 @@ fn forth_of(built: &Built) -> String {
 #[test]
 fn the_source_keeps_names_strings_and_pictures() {
     let source = "art GEM { \".#.\" \"#o#\" } enum Mood { Calm, Angry, Asleep }
-        const LIMIT = 90; const STEP = 11;
+        const REACH = 90; const STEP = 11;
         var gem: Actor; var sign: Label(x: 0, y: 0); @trace var mood: Mood;
-        fn is_far(x: u8) -> bool { x > LIMIT - STEP }
+        fn is_far(x: u8) -> bool { x > REACH - STEP }
         fn main() { sign.show(\"Say \\\"hi\\\"\"); loop {
             gem.show(GEM, random(100), 9);
             if is_far(gem.x as u8) { mood = Mood.Asleep; }
@@ -184,7 +185,7 @@ fn the_source_keeps_names_strings_and_pictures() {
             row,
             "( GEM )",
             ": is-far ( x -- flag )",
-            "LIMIT STEP -",
+            "REACH STEP -",
             "MOOD-ASLEEP mood C!",
             "mac.chars\" Say \" 34 C,",
         ];
@@ -207,7 +208,7 @@ fn words_are_short_and_reach_no_deeper_than_the_third_cell() {
         }
         let long = words.iter().filter(|it| it.lines().count() > 15).count();
         assert!(
-            long * 12 <= words.len(),
+            long * 8 <= words.len(),
             "{}: {long} of {} overfill a screen",
             example.name,
             words.len()

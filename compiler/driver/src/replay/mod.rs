@@ -199,6 +199,7 @@ impl Run {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use terzet_backend::Key;
 
     fn parse(text: &str) -> Result<Replay, Report> {
         Replay::parse(Path::new("walk.input"), text)

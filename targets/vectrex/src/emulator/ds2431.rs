@@ -29,6 +29,8 @@ const READ_MEMORY: u8 = 0xF0;
 #[derive(Clone)]
 pub struct Ds2431 {
     pub memory: [u8; BYTES],
+    /// Set whenever the console pulls the line.
+    pub was_used: bool,
     /// A whole row, and its address.
     scratchpad: Option<(u8, [u8; ROW])>,
     /// The bytes since the last reset, and the bits of the next.
@@ -48,6 +50,7 @@ impl Ds2431 {
     pub fn new() -> Ds2431 {
         Ds2431 {
             memory: [0xFF; BYTES],
+            was_used: false,
             scratchpad: None,
             received: Vec::new(),
             bits: Vec::new(),
@@ -67,7 +70,7 @@ impl Ds2431 {
         match (self.fell_at, is_low) {
             (None, true) if now < self.busy_until => Err(OneWire("the line to rest for longer")),
             (None, true) => {
-                self.fell_at = Some(now);
+                (self.fell_at, self.was_used) = (Some(now), true);
                 self.pulling = now..if self.next_bit() { now } else { now + ONE.end };
                 Ok(())
             }

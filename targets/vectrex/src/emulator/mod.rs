@@ -165,11 +165,10 @@ impl<'a> Console<'a> {
             && let Some(passed) = self.board.peek(marks.frames_passed)
         {
             let (now, due) = (self.cpu.cycles, self.board.interrupt_due);
-            self.pace.end_tick(
-                self.cpu.b,
-                passed,
-                if due == u64::MAX { now } else { due.max(now) },
-            );
+            let next = if due == u64::MAX { now } else { due.max(now) };
+            let chip = self.board.via.eeprom.as_mut();
+            let saves = chip.is_some_and(|chip| std::mem::take(&mut chip.was_used));
+            self.pace.end_tick(self.cpu.b, passed, next, saves);
             if self.cpu.a != 0 {
                 self.pace.overflow(marks.list_bytes);
             }

@@ -85,14 +85,15 @@ impl Pace {
     }
 
     /// A tick of `frames` has done its work when `passed` have begun, and the next begins at `next`.
-    /// It loses time by missing its last frame, or by holding any back. The first includes start-up.
-    pub fn end_tick(&mut self, frames: u8, passed: u8, next: u64) {
+    /// It loses time by missing its last frame, or by holding any back. The first includes start-up,
+    /// and one that `saves` to a chip cannot be quick.
+    pub fn end_tick(&mut self, frames: u8, passed: u8, next: u64, saves: bool) {
         self.ticks += 1;
         let shown =
             next + u64::from(frames.saturating_sub(passed).saturating_sub(1)) * FRAME_CYCLES;
         let budget = u64::from(frames) * FRAME_CYCLES;
         let lost = shown.saturating_sub(std::mem::replace(&mut self.shown, shown) + budget);
-        if self.ticks > 1 && lost > budget / TOLERANCE {
+        if self.ticks > 1 && !saves && lost > budget / TOLERANCE {
             self.late_ticks += 1;
             self.latest = self.latest.max((lost, self.ticks));
         }

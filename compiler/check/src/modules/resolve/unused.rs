@@ -39,7 +39,11 @@ fn is_wanted(modules: &Modules, id: ItemId) -> bool {
                 || modules.has_attribute(id, "interrupt")
                 || modules.resolution.members.contains(&item.name.text)
         }
-        ItemKind::Var { exported, .. } => *exported || modules.has_attribute(id, "trace"),
+        ItemKind::Var { exported, .. } => {
+            // Removing a saved variable would cost players their saves.
+            *exported
+                || ["trace", "saved", "document"].iter().any(|it| modules.has_attribute(id, it))
+        }
         ItemKind::Art { symbol, .. } => symbol.is_some(),
         _ if is_root_constant(modules, id) => match modules.library_option(&item.name.text) {
             Some(option) => modules.setter(option) == Ok(Some(id)),
