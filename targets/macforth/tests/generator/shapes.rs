@@ -171,7 +171,7 @@ fn too_deep_a_chain_of_calls_is_named() {
 
 #[test]
 fn too_many_words_for_the_token_table_are_refused() {
-    let Err(BuildError::OverLimit { usage, .. }) = build(&exports(4000)) else {
+    let Err(BuildError::OverLimit { usage, .. }) = build(&exports(4200)) else {
         panic!("it should not fit");
     };
     assert_eq!(usage.resource, "MacForth's token table");
