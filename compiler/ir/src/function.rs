@@ -46,6 +46,8 @@ pub struct Function {
     pub linkage: Linkage,
     pub inlining: Inlining,
     pub heat: Heat,
+    /// The size that the optimiser has added by copying its loops.
+    pub growth: u32,
     pub result: Option<Type>,
     /// Blocks that the entry does not reach are empty, and mean nothing.
     pub blocks: PrimaryMap<Block, BlockData>,
@@ -74,6 +76,7 @@ impl Function {
 
     pub fn new(name: impl Into<String>, params: &[Type], result: Option<Type>, span: Span) -> Self {
         let mut function = Function {
+            growth: 0,
             name: name.into(),
             linkage: Linkage::Internal,
             inlining: Inlining::default(),

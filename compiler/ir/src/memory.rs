@@ -29,8 +29,20 @@ pub enum Sharing {
     Private,
     /// An interrupt handler uses it: no access is dropped, merged, narrowed or reordered.
     Volatile,
-    /// Volatile, and linked assembly refers to it by name.
+    /// Linked assembly refers to it by name, while it is being called.
     Exported,
+    /// Or at any time.
+    VolatileExport,
+}
+
+impl Sharing {
+    pub fn is_exported(self) -> bool {
+        matches!(self, Sharing::Exported | Sharing::VolatileExport)
+    }
+
+    pub fn made_volatile(self) -> Sharing {
+        if self.is_exported() { Sharing::VolatileExport } else { Sharing::Volatile }
+    }
 }
 
 /// An array of structs is one object with a field for each scalar member.

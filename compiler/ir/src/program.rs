@@ -108,6 +108,12 @@ impl Program {
     }
 
     pub fn is_volatile(&self, field: Field) -> bool {
+        let sharing = self.objects[self.fields[field].object].sharing;
+        sharing == sharing.made_volatile()
+    }
+
+    /// Whether it has users that are not all in sight, so that its values and its layout must stay.
+    pub fn is_shared(&self, field: Field) -> bool {
         self.objects[self.fields[field].object].sharing != Sharing::Private
     }
 

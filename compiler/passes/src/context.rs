@@ -12,6 +12,8 @@ const EXCHANGE_RATE: f32 = 3.0;
 const FULL: f32 = 0.7;
 /// Even a full ROM has room for this much growth, if that saves as much time in every tick.
 const BARGAIN: f32 = 60.0;
+/// Copies of its loops may add this share of the ROM to one function.
+const MOST_GROWTH: f32 = 1.0 / 16.0;
 /// Even in a full ROM, time decides between forms of one size.
 const LEAST_SPEED_WEIGHT: f32 = 1.0 / 1024.0;
 
@@ -89,6 +91,14 @@ impl Context<'_> {
         !self.machine.is_for_size() || function.heat == terzet_ir::Heat::Hot
     }
 
+    /// [`ProgramAnalysis::buy`] for copies of a loop, which the function's own budget must also allow.
+    pub fn buy_copies(&self, function: &mut Function, growth: f32, time: f32, rate: f32) -> bool {
+        let budget = self.analysis.capacity / FULL * MOST_GROWTH - function.growth as f32;
+        let agreed = growth <= budget.max(BARGAIN) && self.analysis.buy(growth, time, rate);
+        function.growth += if agreed { growth as u32 } else { 0 };
+        agreed
+    }
+
     /// Runs `work` on one function.
     pub fn enter<T>(
         program: &mut Program,
@@ -107,7 +117,7 @@ impl Context<'_> {
     /// Whether the field always holds its initial values.
     pub fn is_constant(&self, field: Field) -> bool {
         self.program.storage(field) != Storage::Local
-            && !self.program.is_volatile(field)
+            && !self.program.is_shared(field)
             && !self.analysis.written.contains(field)
     }
 

@@ -27,7 +27,7 @@ pub use cursors::{Pointers, use_cursors};
 pub use dead_code::remove_dead_code;
 pub use facts::{Fact, Facts, Interval, ProgramFacts};
 pub use frequency::{BlockFrequency, Trips};
-pub use loops::{Counting, ExitTest, Induction, Nest, counting};
+pub use loops::{Counting, ExitTest, Induction, Invariants, Nest, counting};
 pub use memory::promote_locals;
 pub use pipeline::{ExtensionPoint, Pass, Pipeline, clean_up};
 pub use target_info::*;
@@ -40,9 +40,9 @@ use control::{
 use legalise::{Support, legalise};
 use loops::{
     bulk_to_loops, form_bulk, hoist_invariants, peel_searches, reduce_strength, remove_idle_loops,
-    rotate, simplify_exits, unroll_fully, unroll_partly, unroll_with_remainder,
+    rotate, simplify_exits, split_ranges, unswitch, unroll_fully, unroll_partly, unroll_with_remainder,
 };
-use memory::{forward_loads, remove_dead_stores, simplify_data};
+use memory::{forward_copies, forward_loads, remove_dead_stores, simplify_data};
 use ranges::{fold_offsets, use_ranges};
 use schedule::{schedule_globally, schedule_locally};
 use terzet_ir::Program;
@@ -54,7 +54,7 @@ pub fn optimise(program: &mut Program, machine: &TargetInfo) {
     let mut pipeline = Pipeline { program, machine };
 
     // Make each function small before judging whether to inline it.
-    pipeline.each(&[clean_up, bulk_to_loops, forward_loads, thread_jumps, merge_tails]);
+    pipeline.each(&[clean_up, forward_copies, bulk_to_loops, forward_loads, thread_jumps, merge_tails]);
     simplify_data(&mut pipeline);
     merge_identical(&mut pipeline);
     inline(&mut pipeline);
@@ -75,7 +75,7 @@ pub fn optimise(program: &mut Program, machine: &TargetInfo) {
     inline(&mut pipeline);
     if machine.unroll_limit > 0 {
         // A loop around one that has gone, or around a call, may now go too.
-        pipeline.each(&[unroll_fully]);
+        pipeline.each(&[unroll_fully, split_ranges, unswitch]);
     }
     pipeline.each(&[
         forward_loads,

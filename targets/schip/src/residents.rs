@@ -48,7 +48,7 @@ impl Candidates {
             let (data, Home::Memory { start, .. }) = (&program.fields[field], home) else {
                 return None;
             };
-            let is_seen = exposed[&field] || program.is_volatile(field);
+            let is_seen = exposed[&field] || program.is_shared(field);
             let fits = data.len == 1 && program.storage(field) == Storage::Ram && !is_seen;
             let bytes = data.ty.bytes() as i32;
             let saving = (0..bytes).filter_map(|byte| savings.get(&start.plus(byte))).sum();

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
-use terzet_ir::{Field, Func, Linkage, Op, Program, Sharing, Table, Terminator, Value, Var};
+use terzet_ir::{Field, Func, Linkage, Op, Program, Table, Terminator, Value, Var};
 
 /// The table that each call needs, by its function, its whole table and its number. The places of
 /// functions that it cannot reach repeat one that it can. It is empty if the value is never set.
@@ -122,7 +122,7 @@ impl Sources {
                 Holder::Constant(number) => drop(numbers.insert(number)),
                 Holder::Field(field) => {
                     let data = &program.fields[field];
-                    let is_exported = program.objects[data.object].sharing == Sharing::Exported;
+                    let is_exported = program.objects[data.object].sharing.is_exported();
                     pending.extend(is_exported.then_some(Holder::Unknown));
                     numbers.extend(&data.init);
                 }

@@ -176,11 +176,12 @@ impl<'a> Context<'a> {
         let path = if exported { name.text.to_string() } else { self.modules.path(id) };
         let (object, location) = self.allocate(&path, Storage::Ram, &ty, name.span);
         self.globals.insert(object);
-        self.program.objects[object].sharing = match self.modules.has_attribute(id, "volatile") {
-            _ if exported => Sharing::Exported,
-            true => Sharing::Volatile,
-            false => Sharing::Private,
-        };
+        let sharing = if exported { Sharing::Exported } else { Sharing::Private };
+        // A layer's assembly runs in its handler.
+        let is_volatile =
+            self.modules.has_attribute(id, "volatile") || exported && self.modules.in_library(id);
+        self.program.objects[object].sharing =
+            if is_volatile { sharing.made_volatile() } else { sharing };
         self.pack_if_marked(id, &location);
         if self.program.objects[object].sharing != Sharing::Private {
             // Assembly expects whole bytes, and an interrupt could come in the middle of a change.

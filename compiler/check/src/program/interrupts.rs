@@ -68,6 +68,9 @@ impl Context<'_> {
         }
         let mut interrupting = self.reach(&handlers, Span::default())?;
         if self.insts(&interrupting).any(|inst| self.is_games_assembly(&inst.op)) {
+            for object in self.program.objects.values_mut().filter(|it| it.sharing.is_exported()) {
+                object.sharing = Sharing::VolatileExport;
+            }
             handlers.extend(exports);
             interrupting = self.reach(&handlers, Span::default())?;
         }
@@ -79,9 +82,7 @@ impl Context<'_> {
             shared.chain(read.intersection(&game_changes)).copied().collect();
         for &object in &shared {
             let object = &mut self.program.objects[object];
-            if object.sharing == Sharing::Private {
-                object.sharing = Sharing::Volatile;
-            }
+            object.sharing = object.sharing.made_volatile();
             object.fields.iter().for_each(|field| _ = self.packable.remove(field));
         }
         interrupted.into_iter().try_for_each(|func| self.keep_wide_values_whole(func, &shared))

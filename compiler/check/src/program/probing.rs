@@ -8,7 +8,7 @@ use crate::probes::{Column, Layout, Local, POINTS_A_PROBE, Point, Probes, View};
 use crate::types::{IntType, Member, Type};
 use rustc_hash::FxHashSet;
 use terzet_ir::{
-    Field, FieldData, Function, Inst, Linkage, Op, Place, Sharing, Span, Storage, Terminator,
+    Field, FieldData, Function, Inst, Linkage, Op, Place, Span, Storage, Terminator,
     Type as Width, Value,
 };
 use terzet_syntax::ast::ItemKind;
@@ -55,8 +55,8 @@ impl Context<'_> {
     pub fn expose(&mut self, location: &Location) {
         if let Some(&field) = location.region.fields.first() {
             let object = &mut self.program.objects[self.program.fields[field].object];
-            if object.storage != Storage::Rom && object.sharing == Sharing::Private {
-                object.sharing = Sharing::Volatile;
+            if object.storage != Storage::Rom {
+                object.sharing = object.sharing.made_volatile();
             }
         }
     }

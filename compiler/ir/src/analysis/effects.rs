@@ -55,7 +55,7 @@ impl Effect {
 pub struct Effects {
     functions: SecondaryMap<Func, Effect>,
     tick: Effect,
-    /// Linked assembly may do whatever an exported function does.
+    /// Linked assembly may use any exported object, and do whatever an exported function does.
     assembly: Effect,
 }
 
@@ -65,8 +65,13 @@ impl Effects {
         for (field, _) in program.fields.iter().filter(|(_, data)| data.traced) {
             tick.reads.insert(field);
         }
-        let mut effects =
-            Effects { functions: SecondaryMap::new(), tick, assembly: Effect::default() };
+        let mut assembly = Effect::default();
+        let exported = program.objects.values().filter(|it| it.sharing.is_exported());
+        for &field in exported.flat_map(|it| &it.fields) {
+            assembly.reads.insert(field);
+            assembly.writes.insert(field);
+        }
+        let mut effects = Effects { functions: SecondaryMap::new(), tick, assembly };
         effects.summarise(program, calls);
         let exports: Vec<_> = program.with_linkage(Linkage::Export).collect();
         if !exports.is_empty() {

@@ -155,6 +155,7 @@ impl<'a> Parser<'a> {
             (self.modifier().unwrap_or_default(), self.modifier().unwrap_or_default());
         let span = self.span();
         Ok(Function {
+            growth: 0,
             linkage,
             inlining,
             heat,

@@ -44,7 +44,7 @@ words! {
         WrongVariant "member"
     }
     Storage { Rom "rom", Ram "ram", Local "local" }
-    Sharing { Volatile "volatile", Exported "exported" }
+    Sharing { Volatile "volatile", Exported "exported", VolatileExport "volatile_export" }
     Linkage { Entry "entry", Export "export", Interrupt "interrupt", Measured "measured" }
     Inlining { Always "inline", Never "noinline" }
     Heat { Hot "hot", Cold "cold" }

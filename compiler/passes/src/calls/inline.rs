@@ -157,6 +157,7 @@ fn splice(
     callee: &Function,
     inlined: &mut InlinedCalls,
 ) {
+    function.growth += callee.growth;
     let after = function.add_block();
     let data = &mut function.blocks[block];
     let (rest, terminator_span) = (data.insts.split_off(position + 1), data.terminator_span);

@@ -217,6 +217,11 @@ impl<'a> Webs<'a> {
                 }
                 _ => (step, 0),
             };
+            // An extension is made again beside each use.
+            let base = match definitions.expr(base) {
+                Some(Expr::Convert(Conversion::ZeroExtend, narrow)) => narrow,
+                _ => base,
+            };
             let is_before =
                 |home| homes.iter().all(|&it| it != home && dominators.dominates(home, it));
             if definitions.home(base).is_some_and(is_before)

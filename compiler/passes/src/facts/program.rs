@@ -102,7 +102,7 @@ impl ProgramFacts {
 
 fn initial(program: &Program, field: Field) -> Option<Fact> {
     let data = &program.fields[field];
-    if program.is_volatile(field) {
+    if program.is_shared(field) {
         return Some(Fact::unknown(data.ty));
     }
     let given =

@@ -5,23 +5,27 @@ mod hoist;
 mod idioms;
 mod idle;
 mod induction;
+mod invariants;
 mod peel;
 mod reduce;
 mod remainder;
 mod rotate;
 mod simulate;
 mod unroll;
+mod versions;
 
 pub use count_down::simplify_exits;
 pub use hoist::hoist_invariants;
 pub use idioms::{bulk_to_loops, form_bulk};
 pub use idle::remove_idle_loops;
 pub use induction::{Counting, ExitTest, Induction, counting};
+pub use invariants::Invariants;
 pub use peel::peel_searches;
 pub use reduce::reduce_strength;
 pub use remainder::unroll_with_remainder;
 pub use rotate::rotate;
 pub use unroll::{unroll_fully, unroll_partly};
+pub use versions::{split_ranges, unswitch};
 
 use crate::control::straighten;
 use crate::edit::interpose;

@@ -6,7 +6,7 @@ use crate::Cost;
 use crate::context::Context;
 use crate::edit::{Copier, redirect};
 use cranelift_entity::SecondaryMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use terzet_ir::analysis::{Dominators, Loop};
 use terzet_ir::{BinaryOp, Block, Function, Op, Terminator, Type, Value};
 
@@ -62,13 +62,13 @@ pub fn unroll_fully(function: &mut Function, cx: Context<'_>) -> bool {
         let growth = size as f32 - (body.size + step.size) as f32;
         let iterations = if may_stop || is_search { trips.div_ceil(2) } else { trips };
         let saved = body.time.saturating_sub(left.time) as f32 * iterations as f32;
-        (trips <= MOST_ITERATIONS && is_short && cx.analysis.buy(growth, saved, rate))
+        (trips <= MOST_ITERATIONS && is_short && cx.buy_copies(function, growth, saved, rate))
             .then_some(trips)
     })
 }
 
 pub fn unroll_partly(function: &mut Function, cx: Context<'_>) -> bool {
-    unroll(function, cx, |_, candidate, outlook| {
+    unroll(function, cx, |function, candidate, outlook| {
         let Candidate { of, trips, body, rate, may_stop, .. } = *candidate;
         (outlook.nest.is_innermost(of) && !may_stop).then_some(())?;
         let step = cx.machine.step(Type::I8);
@@ -83,7 +83,7 @@ pub fn unroll_partly(function: &mut Function, cx: Context<'_>) -> bool {
             let last_saves = saved / (iterations * (iterations - 1)) as f32;
             is_short
                 && last_saves * cx.analysis.speed_weight(rate) >= size as f32
-                && cx.analysis.buy((size * (iterations - 1)) as f32, saved / 2.0, rate)
+                && cx.buy_copies(function, (size * (iterations - 1)) as f32, saved / 2.0, rate)
         })
     })
 }
@@ -92,7 +92,7 @@ pub fn unroll_partly(function: &mut Function, cx: Context<'_>) -> bool {
 fn unroll(
     function: &mut Function,
     cx: Context<'_>,
-    choose: impl Fn(&Function, &Candidate, &Outlook<'_>) -> Option<u32>,
+    choose: impl Fn(&mut Function, &Candidate, &Outlook<'_>) -> Option<u32>,
 ) -> bool {
     let Some(nest) = (!cx.machine.structured).then(|| Nest::of(function)).flatten() else {
         return false;
@@ -101,8 +101,11 @@ fn unroll(
     let counts = counting(function, &nest.cfg, &nest.loops);
     let dominators = (cx.machine.unroll_limit > 0).then(|| Dominators::of(&nest.cfg));
     let (mut copier, mut is_stale) = (Copier::default(), SecondaryMap::<Loop, bool>::new());
-    let (inner, outer): (Vec<_>, Vec<_>) =
+    let (mut inner, outer): (Vec<_>, Vec<_>) =
         nest.loops.all.keys().partition(|&of| nest.is_innermost(of));
+    // The budget goes to the busiest.
+    let rate = |of: Loop| rates[nest.loops.all[of].header];
+    inner.sort_by(|&one, &other| rate(other).total_cmp(&rate(one)));
     for of in inner.into_iter().chain(outer.into_iter().rev().filter(|_| dominators.is_some())) {
         let data = &nest.loops.all[of];
         if is_stale[of] {
@@ -236,18 +239,13 @@ pub(super) fn repeat(
     let (data, latch) = (&nest.loops.all[candidate.of], candidate.latch);
     let mut first = data.header;
     for _ in 1..iterations {
-        let copies: FxHashMap<Block, Block> =
-            data.blocks.iter().map(|&block| (block, copier.copy(function, block))).collect();
+        let copies = copier.copy_all(function, &data.blocks);
+        let header = copies[&data.header];
         if !candidate.may_stop {
-            keep_edge(function, copies[&latch], |to| to == data.header);
+            keep_edge(function, copies[&latch], |to| to == header);
         }
-        for block in &data.blocks {
-            for edge in function.blocks[copies[block]].terminator.edges_mut() {
-                let copy = copies.get(&edge.block).copied().unwrap_or(edge.block);
-                edge.block = if edge.block == data.header { first } else { copy };
-            }
-        }
-        first = copies[&data.header];
+        redirect(function, copies[&latch], header, first);
+        first = header;
     }
     redirect(function, nest.preheader(candidate.of), data.header, first);
     match iterations == candidate.trips {

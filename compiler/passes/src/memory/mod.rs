@@ -1,10 +1,12 @@
 //! Passes over loads, stores and data.
 
+mod copies;
 mod dead_stores;
 mod forward;
 mod locals;
 mod usage;
 
+pub use copies::forward_copies;
 pub use dead_stores::remove_dead_stores;
 pub use forward::forward_loads;
 pub use locals::promote_locals;

@@ -26,7 +26,7 @@ pub fn simplify_data(pipeline: &mut Pipeline<'_>) {
     for (field, used) in usage.iter() {
         let data = &pipeline.program.fields[field];
         let is_ram =
-            pipeline.program.storage(field) == Storage::Ram && !pipeline.program.is_volatile(field);
+            pipeline.program.storage(field) == Storage::Ram && !pipeline.program.is_shared(field);
         if is_ram && used.is_read && !used.is_changed && !data.traced && !data.init.is_empty() {
             move_to_rom(pipeline.program, field);
         }
@@ -35,11 +35,11 @@ pub fn simplify_data(pipeline: &mut Pipeline<'_>) {
         let program = cx.program;
         let is_noticed = |field: Field| {
             let is_seen = usage[field].is_read || program.fields[field].traced;
-            program.is_volatile(field) || (is_seen && usage[field].is_changed)
+            program.is_shared(field) || (is_seen && usage[field].is_changed)
         };
         let is_promoted = |field: Field| {
             let is_plain =
-                !usage[field].is_indexed && !usage[field].is_shared && !program.is_volatile(field);
+                !usage[field].is_indexed && !usage[field].is_shared && !program.is_shared(field);
             is_plain
                 && program.storage(field) == Storage::Local
                 && program.fields[field].len <= LONGEST_PROMOTED
@@ -50,10 +50,10 @@ pub fn simplify_data(pipeline: &mut Pipeline<'_>) {
                 let is_needed = match inst.op {
                     Op::Store(to, _) | Op::Fill { to, .. } => is_noticed(to.field),
                     Op::Copy { to, from, .. } => {
-                        is_noticed(to.field) || program.is_volatile(from.field)
+                        is_noticed(to.field) || program.is_shared(from.field)
                     }
                     Op::Declare(object) => (program.objects[object].fields.iter()).any(|&field| {
-                        usage[field].is_read && !is_promoted(field) || program.is_volatile(field)
+                        usage[field].is_read && !is_promoted(field) || program.is_shared(field)
                     }),
                     Op::Load(place) => {
                         // The simplifier folds these.

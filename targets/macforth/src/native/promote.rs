@@ -81,7 +81,7 @@ fn choose(function: &Function, cx: Context<'_>, nest: &Nest) -> BTreeMap<Loop, V
         let busiest = data.blocks.iter().map(|&block| runs[block]).fold(0.0, f32::max);
         let least = (runs[nest.preheader(of)] * LEAST_USES).max(busiest * LEAST_SHARE);
         let is_free =
-            |field| cx.program.storage(field) == Storage::Ram && !cx.program.is_volatile(field);
+            |field| cx.program.storage(field) == Storage::Ram && !cx.program.is_shared(field);
         let busy =
             uses.into_iter().filter(|&(field, (weight, _))| weight >= least && is_free(field));
         let busy = busy.sorted_by(|a, b| b.1.0.total_cmp(&a.1.0)).take(MOST);

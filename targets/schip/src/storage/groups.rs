@@ -36,7 +36,7 @@ pub fn groups(info: &ProgramInfo, fields: &BTreeMap<Field, bool>) -> Vec<Vec<Fie
     let kin_of = |(&field, &is_exposed): (&Field, &bool)| {
         let FieldData { object, len, ref init, .. } = program.fields[field];
         // A struct that must stay in memory, such as a float, is moved whole and keeps its order.
-        let is_pinned = is_exposed || program.is_volatile(field);
+        let is_pinned = is_exposed || program.is_shared(field);
         let is_whole = is_pinned && program.objects[object].fields.len() > 1;
         let kin = if len == 1 && program.storage(field) == Storage::Ram && !is_whole {
             Kin::GlobalScalars { zeroed: init.iter().all(|&bits| bits == 0) }

@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 use std::collections::{BTreeMap, BTreeSet};
 use terzet_ir::analysis::CallGraph;
-use terzet_ir::{Field, Index, Program, Sharing, Storage};
+use terzet_ir::{Field, Index, Program, Storage};
 
 pub struct Groups {
     pub all: Vec<Group>,
@@ -25,7 +25,7 @@ pub fn may_join(program: &Program, one: Field, other: Field) -> bool {
     let (first, second) = (&program.fields[one], &program.fields[other]);
     let is_plain = |field: Field| {
         let is_zero = program.fields[field].init.iter().all(|&bits| bits == 0);
-        program.storage(field) == Storage::Ram && is_zero && !program.is_volatile(field)
+        program.storage(field) == Storage::Ram && is_zero && !program.is_shared(field)
     };
     let is_rom = |field| program.storage(field) == Storage::Rom;
     first.object == second.object
@@ -52,7 +52,7 @@ impl Groups {
                 _ => (place.field, place.field),
             }));
         }
-        for object in program.objects.values().filter(|it| it.sharing == Sharing::Exported) {
+        for object in program.objects.values().filter(|it| it.sharing.is_exported()) {
             pairs.extend(object.fields.iter().map(|&field| (object.fields[0], field)));
         }
         let leaders = merged(pairs.into_iter().chain(woven.iter().map(|&pair| pair.into())));

@@ -74,7 +74,7 @@ fn visits(program: &Program, graph: &CallGraph, runs: &Runs) -> Vec<Visit> {
                 data.insts.iter().flat_map(|it| std::iter::repeat(it).zip(it.op.places()))
             {
                 let is_access = matches!(inst.op, Op::Load(_) | Op::Store(..));
-                if !is_access || program.is_volatile(place.field) {
+                if !is_access || program.is_shared(place.field) {
                     exposed.insert(place.field);
                 } else if let Some(index) = place.operand() {
                     let key = (func, index, program.fields[place.field].len);

@@ -96,6 +96,8 @@ pub enum Kind {
     TestBits,
     /// Holds if the step before it carried.
     TestCarry,
+    /// Holds if the step before it took a greater signed number from a lesser.
+    TestLess,
     /// Holds if the result of the step before it did not fit, which is taken to be rare.
     TestOverflow {
         is_signed: bool,
@@ -193,7 +195,7 @@ impl Step {
 
     pub fn is_test(&self) -> bool {
         use Kind::*;
-        matches!(self.kind, Compare(_) | TestBits | TestCarry | TestOverflow { .. })
+        matches!(self.kind, Compare(_) | TestBits | TestCarry | TestLess | TestOverflow { .. })
     }
 
     /// Its operands, leaving out the globals that a call or a return needs in memory.

@@ -36,6 +36,7 @@ mod union_find;
 mod usage;
 mod verify;
 
+pub use lower::chain_cycles;
 pub use target_info::target_info;
 
 use crate::isa::{Expr, Mnemonic};
@@ -150,7 +151,7 @@ fn generate_with(
     for func in memory.unit.sections.iter_mut().filter_map(|section| section.func.as_mut()) {
         *func = *context.interrupting.get(func).unwrap_or(func);
     }
-    let is_seen = |field| program.fields[field].traced || program.is_volatile(field);
+    let is_seen = |field| program.fields[field].traced || program.is_shared(field);
     let traced =
         program.fields.iter().filter(|&(field, _)| is_seen(field)).filter_map(|(field, data)| {
             let address = memory.labels.get(&Label::Field(field))?.address.clone();

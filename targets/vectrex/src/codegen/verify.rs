@@ -65,7 +65,7 @@ fn operands(routine: &Routine, step: &Step) -> Outcome {
         (SignExtend, [2, 1, 0]) | (TestBits, [0, 1, 1]) | (Call(_), [_, 2, 0]) => true,
         (Borrow, [1 | 2, 0, 0]) | (Store, [0, 1 | 2, 0]) => true,
         (Modify(_) | JumpThrough | Return(..), [0, 0, 0]) => true,
-        (TestCarry | TestOverflow { .. }, [0, 0, 0]) => step.takes_carry,
+        (TestCarry | TestLess | TestOverflow { .. }, [0, 0, 0]) => step.takes_carry,
         _ => false,
     };
     require(fits, "the operands do not suit the operation")?;

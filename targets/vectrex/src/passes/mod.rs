@@ -3,12 +3,16 @@
 mod cases;
 mod choices;
 mod counters;
+mod differences;
+mod factors;
 mod neighbours;
 mod sums;
 
 pub use cases::switch_dispatches;
 pub use choices::delay_past_choices;
 pub use counters::promote_counters;
+pub use differences::share_differences;
+pub use factors::settle_signs;
 pub use neighbours::relate_indexes;
 pub use sums::count_sums;
 
@@ -19,6 +23,8 @@ pub const PASSES: &[(ExtensionPoint, Pass)] = &[
     (ExtensionPoint::BeforeUnrolling, switch_dispatches),
     (ExtensionPoint::AfterInlining, promote_counters),
     (ExtensionPoint::BeforeHoisting, relate_indexes),
+    (ExtensionPoint::BeforeHoisting, settle_signs),
     (ExtensionPoint::AfterHoisting, count_sums),
     (ExtensionPoint::Scheduling, delay_past_choices),
+    (ExtensionPoint::Scheduling, share_differences),
 ];

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use terzet_ir::analysis::{Cfg, Loops};
 use terzet_ir::{
-    Block, Const, Field, Func, Function, Index, Inst, Linkage, Op, Place, Program, Sharing, Span,
+    Block, Const, Field, Func, Function, Index, Inst, Linkage, Op, Place, Program, Span,
     Storage, Terminator, Type as Width, Value,
 };
 use terzet_syntax::ast::ItemKind;
@@ -157,7 +157,7 @@ impl Context<'_> {
                 || self.instances.records.get(func).is_some_and(|it| Some(it.item) == hook)
         };
         let sharing = program.objects[program.fields[guard.tags].object].sharing;
-        let is_followed = sharing != Sharing::Exported && !writers.iter().any(runs_unseen);
+        let is_followed = !sharing.is_exported() && !writers.iter().any(runs_unseen);
         is_followed.then(|| Tags { variants: guard.owner.len(), writers })
     }
 

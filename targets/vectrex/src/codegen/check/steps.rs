@@ -142,6 +142,10 @@ impl<'a> Checker<'a> {
                 vec![self.terms.holds(Condition::Ne, common)]
             }
             Kind::TestOverflow { is_signed: true } => vec![self.terms.overflows(self.path.sum?)],
+            Kind::TestLess => {
+                let sum = self.path.sum?;
+                [sum, self.terms.top_of(sum)].map(|it| self.terms.holds(Condition::LtS, it)).into()
+            }
             _ => vec![self.step_carry()],
         };
         (one != other).then_some(Expected::Branch(truths, yes, no))

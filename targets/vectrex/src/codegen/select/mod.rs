@@ -107,7 +107,7 @@ impl<'a> Selector<'a> {
         self.keeps_carry = step.takes_carry;
         self.results = [step.result, step.transfer().map_or(Data::NONE, |call| call.high_result)];
         // A load or a store would clear V.
-        if step.is_test() && step.kind != (Kind::TestOverflow { is_signed: true }) {
+        if step.is_test() && !matches!(step.kind, Kind::TestLess | Kind::TestOverflow { is_signed: true }) {
             self.anticipate()?;
         }
         if let Some(address) = &step.address {
@@ -132,6 +132,10 @@ impl<'a> Selector<'a> {
             Kind::TestCarry | Kind::TestOverflow { .. } => {
                 let is_signed = step.kind == Kind::TestOverflow { is_signed: true };
                 self.branch = Some(if is_signed { Bvs } else { Bcs });
+                Some(())
+            }
+            Kind::TestLess => {
+                self.branch = Some(Blt);
                 Some(())
             }
             Kind::JumpThrough => {

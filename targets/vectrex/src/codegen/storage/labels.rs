@@ -7,14 +7,14 @@ use crate::codegen::{Compiled, Context};
 use crate::isa::{Expr, Symbol, reserved_names};
 use crate::unit::{ENTRY, INTERRUPT, RESERVED_PREFIX};
 use terzet_backend::Names;
-use terzet_ir::{Linkage, Program, Sharing};
+use terzet_ir::{Linkage, Program};
 
 const DIRECTIVES: &str = "code constants direct ram section export import extern end equ set org \
     setdp fcb fdb fcc rmb db dw ds include pcr";
 
 pub fn names(program: &Program) -> Names {
     let exports = program.functions.values().filter(|it| it.linkage == Linkage::Export);
-    let shared = program.objects.values().filter(|it| it.sharing == Sharing::Exported);
+    let shared = program.objects.values().filter(|it| it.sharing.is_exported());
     let names = exports.map(|it| &it.name).chain(shared.map(|it| &it.name));
     let mut taken: Vec<&str> = reserved_names().chain(DIRECTIVES.split(' ')).collect();
     taken.extend(names.chain(program.foreigns.values().map(|it| &it.name)).map(String::as_str));
@@ -62,7 +62,7 @@ impl Memory {
         for &field in context.groups.all.iter().flat_map(|group| &group.fields) {
             let data = &context.program.fields[field];
             let object = &context.program.objects[data.object];
-            let is_exported = object.sharing == Sharing::Exported && object.fields[0] == field;
+            let is_exported = object.sharing.is_exported() && object.fields[0] == field;
             let symbol =
                 if is_exported { object.name.as_str().into() } else { self.fresh(&data.name) };
             self.unit.exports.extend(is_exported.then(|| symbol.clone()));

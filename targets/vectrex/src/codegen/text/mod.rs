@@ -90,6 +90,7 @@ fn kind_text(kind: &Kind) -> String {
         Kind::Compare(condition) => format!("compare.{}", condition.word()),
         Kind::TestBits => "test_bits".into(),
         Kind::TestCarry => "test_carry".into(),
+        Kind::TestLess => "test_less".into(),
         Kind::TestOverflow { is_signed: false } => "overflow_u".into(),
         Kind::TestOverflow { is_signed: true } => "overflow_s".into(),
         Kind::JumpThrough => "jump_through".into(),

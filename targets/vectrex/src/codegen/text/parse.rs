@@ -45,7 +45,7 @@ fn numbered<T: EntityRef>(word: &str, prefix: &str) -> Option<T> {
 fn kind(word: &str) -> Option<Kind> {
     use Kind::*;
     let mut all = vec![Move, Borrow, Store, Add, AddSigned, Subtract, And, Or, Xor, Multiply];
-    all.extend([SignExtend, TestBits, TestCarry, JumpThrough, Call(Box::default())]);
+    all.extend([SignExtend, TestBits, TestCarry, TestLess, JumpThrough, Call(Box::default())]);
     all.extend([false, true].map(|is_signed| TestOverflow { is_signed }));
     all.extend([Mnemonic::Rts, Mnemonic::Rti].map(|it| Return(it, Box::default())));
     let suffix = word.split_once('.').map_or("", |it| it.1);
