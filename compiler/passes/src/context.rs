@@ -53,7 +53,9 @@ impl ProgramAnalysis {
         let fields = graph.live_fields(program).into_iter();
         used += per_byte * fields.map(|field| program.fields[field].init.len() as f32).sum::<f32>();
         let capacity = machine.rom_bytes as f32 * per_byte * FULL;
-        let rates = BlockFrequency::of(program, graph, Trips::Typical);
+        // Only a machine that trades much room for time gains by the exact figures.
+        let trips = if machine.unroll_limit > 0 { Trips::Counted } else { Trips::Typical };
+        let rates = BlockFrequency::of(program, graph, trips);
         let (room, bargain) =
             (Cell::new(capacity - used), if machine.is_for_size() { 0.0 } else { BARGAIN });
         ProgramAnalysis { rates, capacity, room, bargain, ..analysis }

@@ -98,6 +98,7 @@ pub fn optimise(program: &mut Program, machine: &TargetInfo) {
         |it, cx| cx.extend(ExtensionPoint::BeforeHoisting, it),
         |it, cx| cx.may_hurry(it) && hoist_invariants(it, cx),
         |it, cx| cx.extend(ExtensionPoint::AfterHoisting, it),
+        |it, cx| cx.machine.unroll_limit > 0 && form_bulk(it, cx),
         unroll_partly,
         unroll_with_remainder,
         fold_offsets,

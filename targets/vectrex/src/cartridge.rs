@@ -51,6 +51,7 @@ impl Cartridge {
         inline::splice(&routines, &mut units[GAME]);
         units.extend(routines.into_iter().map(|routine| routine.unit));
         units.extend(linked);
+        units.push(built_in("bulk.s", include_str!("bulk.s")));
 
         let mut elf_files: Vec<_> = units.iter_mut().map(assemble).collect::<Result<_, _>>()?;
         let read = |bytes: &Vec<u8>| ObjectFile::read(bytes).map_err(too_large);
@@ -194,9 +195,12 @@ fn export_what_the_game_calls(program: &Program, linked: &mut [Unit]) {
     }
 }
 
+fn built_in(name: &'static str, text: &'static str) -> Unit {
+    parse(&AssemblyFile::built_in(name, text), &NoSources).expect("our own assembly is sound")
+}
+
 fn startup(title_page: &[u8], game: &str) -> Unit {
-    let file = AssemblyFile::built_in("startup.s", include_str!("startup.s"));
-    let mut unit = parse(&file, &NoSources).expect("start-up is sound");
+    let mut unit = built_in("startup.s", include_str!("startup.s"));
     unit.sections[0].items.splice(0..0, header::items(title_page, game));
     unit
 }

@@ -8,7 +8,7 @@ use crate::edit::{Copier, redirect};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 use terzet_ir::analysis::{Dominators, Loop};
-use terzet_ir::{BinaryOp, Block, Function, Op, Terminator, Type, Value};
+use terzet_ir::{BinaryOp, Block, Const, Function, Op, Terminator, Type, Value};
 
 /// How many more steps than the machine's inline limit a loop may grow to, if it then goes.
 const WHOLE_BONUS: u32 = 32;
@@ -30,6 +30,16 @@ pub(super) struct Candidate {
     /// How often the loop is entered in a tick.
     pub rate: f32,
     pub body: Cost,
+    pub phases: Vec<Phase>,
+}
+
+/// An instruction that keeps the low bits of a counter, such as `n & 3`.
+pub(super) struct Phase {
+    block: Block,
+    position: usize,
+    mask: u32,
+    start: Const,
+    step: Const,
 }
 
 /// What else is known of a candidate.
@@ -75,7 +85,10 @@ pub fn unroll_partly(function: &mut Function, cx: Context<'_>) -> bool {
         // The test and the branch go. The count may have to stay.
         let (size, saved) =
             (body.size.saturating_sub(step.size * 2).max(1), (step.time * 2) as f32 * trips as f32);
-        [8, 6, 5, 4, 3, 2].into_iter().find(|&iterations| {
+        // In as many copies as a mask of the counter has values, it is a constant.
+        let period = candidate.phases.iter().map(|it| it.mask + 1).max().filter(|_| cx.machine.unroll_limit > 0);
+        period.into_iter().chain([8, 6, 5, 4, 3, 2]).find(|&iterations| {
+            let (size, saved) = if period == Some(iterations) { (size / 2, saved * 2.0) } else { (size, saved) };
             let is_short = trips % iterations == 0
                 && trips > iterations
                 && size * iterations <= step.size * LONGEST_PART.max(cx.machine.unroll_limit / 6);
@@ -129,7 +142,8 @@ fn unroll(
         }
         let costs = data.blocks.iter().map(|&it| cx.machine.block(function, &function.blocks[it]));
         let (latch, rate) = (data.latches[0], rates[nest.preheader(of)]);
-        let candidate = Candidate { of, latch, trips, may_stop, rate, body: costs.sum() };
+        let phases = phases(function, &data.blocks, &counts[of]);
+        let candidate = Candidate { of, latch, trips, may_stop, rate, body: costs.sum(), phases };
         if let Some(iterations) =
             choose(function, &candidate, &Outlook { nest: &nest, rates: &rates, fixed })
         {
@@ -144,6 +158,22 @@ fn unroll(
 
 fn fixed_counters(counts: &Counting) -> impl Iterator<Item = &Induction> {
     counts.inductions.iter().filter(|it| it.start.as_const().and(it.step.as_const()).is_some())
+}
+
+fn phases(function: &Function, blocks: &[Block], counts: &Counting) -> Vec<Phase> {
+    let mut phases = Vec::new();
+    for &block in blocks {
+        for (position, inst) in function.blocks[block].insts.iter().enumerate() {
+            if let Op::Binary(BinaryOp::And, value, Value::Const(mask)) = inst.op
+                && let mask @ (1 | 3 | 7) = mask.unsigned()
+                && let Some(counter) = counts.inductions.iter().find(|it| value == it.var.into())
+                && let Some((start, step)) = counter.start.as_const().zip(counter.step.as_const())
+            {
+                phases.push(Phase { block, position, mask, start, step });
+            }
+        }
+    }
+    phases
 }
 
 /// The most iterations that can start, if a counter indexes a short field in each iteration that
@@ -238,8 +268,17 @@ pub(super) fn repeat(
 ) {
     let (data, latch) = (&nest.loops.all[candidate.of], candidate.latch);
     let mut first = data.header;
-    for _ in 1..iterations {
+    let fix_phases = |function: &mut Function, iteration: u32, copy_of: &dyn Fn(Block) -> Block| {
+        for it in candidate.phases.iter().filter(|it| iterations.is_multiple_of(it.mask + 1)) {
+            let count = it.start.unsigned().wrapping_add(it.step.unsigned().wrapping_mul(iteration));
+            let [count, mask] = [count, it.mask].map(|number| Value::int(it.start.ty(), number));
+            function.blocks[copy_of(it.block)].insts[it.position].op = Op::Binary(BinaryOp::And, count, mask);
+        }
+    };
+    fix_phases(function, iterations - 1, &|block| block);
+    for iteration in (0..iterations - 1).rev() {
         let copies = copier.copy_all(function, &data.blocks);
+        fix_phases(function, iteration, &|block| copies[&block]);
         let header = copies[&data.header];
         if !candidate.may_stop {
             keep_edge(function, copies[&latch], |to| to == header);

@@ -36,6 +36,9 @@ pub enum Label {
     Parameter(Func, usize),
     /// Where the standard convention puts arguments that find no register.
     Arguments,
+    /// The routines of `bulk.s`.
+    Fill,
+    Copy,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -196,6 +199,11 @@ impl Step {
     pub fn is_test(&self) -> bool {
         use Kind::*;
         matches!(self.kind, Compare(_) | TestBits | TestCarry | TestLess | TestOverflow { .. })
+    }
+
+    /// Whether it reads the V flag of the step before it.
+    pub fn tests_overflow(&self) -> bool {
+        matches!(self.kind, Kind::TestLess | Kind::TestOverflow { is_signed: true })
     }
 
     /// Its operands, leaving out the globals that a call or a return needs in memory.

@@ -264,7 +264,9 @@ fn stack_uses(context: &Context<'_>, compiled: &[Compiled]) -> SecondaryMap<Func
             }
             (None, None) => StackUse::default(),
         };
-        deepest.bytes = deepest.bytes.max(RETURN_ADDRESS_BYTES * u32::from(assembly.is_some()));
+        let has_bulk = function.insts().any(|inst| inst.op.bulk_count().is_some());
+        let calls_out = assembly.is_some() || has_bulk;
+        deepest.bytes = deepest.bytes.max(RETURN_ADDRESS_BYTES * u32::from(calls_out));
         deepest.chain.insert(0, function.name.clone());
         uses[func] = deepest;
     }

@@ -4,7 +4,7 @@
 use super::code::{Code, Inst, Mode, family};
 use super::data::{Byte, Data};
 use super::frame::{Frame, home_of};
-use super::usage::{CARRY, FLAGS, Usage, live, register_of};
+use super::usage::{CARRY, FLAGS, OVERFLOW, Usage, live, register_of, set_of};
 use crate::isa::Mnemonic::*;
 use crate::isa::Register::{self, A, B};
 
@@ -50,6 +50,9 @@ fn shortened(mut insts: Vec<Inst>, mut live: u16) -> Vec<Inst> {
         } else if let Some(one) = insts.last_chunk().and_then(|it| as_word(it, live)) {
             insts.truncate(insts.len() - 2);
             insts.push(one);
+        } else if let Some(one) = insts.last_chunk().and_then(|it| in_memory(it, live)) {
+            insts.truncate(insts.len() - 3);
+            insts.push(one);
         } else {
             live = usage.live_before(live);
             done.extend(insts.pop());
@@ -66,6 +69,17 @@ fn is_harmless(inst: &Inst) -> bool {
     let is_plain =
         matches!(inst.mode, Mode::None | Mode::Immediate(_) | Mode::Home(_) | Mode::Pair(..));
     changes_register && (reads_nothing || is_plain)
+}
+
+/// A load, a change and a store that one instruction can do, as only its flags are wanted.
+fn in_memory([load, change, store]: &[Inst; 3], live: u16) -> Option<Inst> {
+    use family::{ASL, ASR, COM, DEC, INC, LSR, NEG};
+    let register = register_of(load.mnemonic, family::load).filter(|it| matches!(it, A | B))?;
+    let unary = [INC, DEC, NEG, COM, ASL, ASR, LSR].into_iter().find(|it| it.on(register) == change.mnemonic)?;
+    let is_round_trip = store.mnemonic == family::store(register)
+        && (load.mode, load.indirect) == (store.mode, store.indirect)
+        && matches!(load.mode, Mode::Home(_) | Mode::Fixed(_) | Mode::Offset(..));
+    (is_round_trip && live & (set_of(register) | OVERFLOW) == 0).then_some(Inst { mnemonic: unary.2, ..*store })
 }
 
 /// Loads or stores of A and B that one of D can do.

@@ -1,6 +1,6 @@
 //! What the shared passes are told about the 6809.
 
-use super::lower::chain_cycles;
+use super::lower::{chain_cycles, selects_bulk};
 use terzet_ir::{BinaryOp, Const, Type};
 use terzet_passes::{Cost, Pointers, TargetInfo};
 
@@ -13,7 +13,7 @@ pub fn target_info() -> TargetInfo {
         cheap_ordering: true,
         cheap_tables: true,
         binary_cost,
-        selects_bulk: |_, _| false,
+        selects_bulk,
         call_cost: cost(13, 4),
         rom_bytes: 0x8000,
         inline_limit: 80,

@@ -97,6 +97,7 @@ impl Graph<'_> {
             let &(latest, source) = sources.iter().rfind(|it| self.precedes(it.0, site))?;
             let is_gone = latest != origin && self.uses_up(latest, value)
                 || self.is_rival(latest, site)
+                || first.is_load() && readers.len() == 1 && site.0 != origin.0
                 || evicts(self.steps_between(latest, site)?, value, self.step(site));
             if is_gone {
                 let is_intact = self.steps_between(origin, site)?.all(|it| !it.disturbs(address));

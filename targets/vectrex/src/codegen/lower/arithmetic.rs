@@ -5,7 +5,7 @@ use crate::codegen::data::{Byte, Data};
 use crate::codegen::low::{Exit, Kind, Shift};
 use smallvec::{SmallVec, smallvec};
 use terzet_backend::BuildError;
-use terzet_ir::{BinaryOp, Conversion, Op, Value};
+use terzet_ir::{BinaryOp, Block, Conversion, Op, Value};
 
 fn widened(byte: Byte) -> Data {
     Data::pair(Byte::ZERO, byte)
@@ -315,6 +315,14 @@ impl Lowering<'_> {
         }
         let unsigned = |byte: Option<Data>, word| byte.map_or(word, |byte| widened(byte.low));
         let (left, right) = (unsigned(signed[0], left), unsigned(signed[1], right));
+        if self.is_hot && left.high == Byte::ZERO && right.high == Byte::ZERO {
+            let (product, after) = (self.fresh(true), self.new_block());
+            let bytes = [left, right].map(|it| Data::byte(it.low));
+            let untested = [0, 1].map(|it| signed[it].is_some());
+            self.multiply_by_cases(product, bytes, untested, [false; 2], after);
+            self.block = after;
+            return product;
+        }
         let product = self.multiply(left, right);
         let product = self.copy(product);
         for (byte, other) in signed.into_iter().zip([right, left]) {
@@ -328,6 +336,37 @@ impl Lowering<'_> {
             }
         }
         product
+    }
+
+    /// A sign is free to test as its byte is loaded, so each case gets a `mul` of its own.
+    fn multiply_by_cases(
+        &mut self,
+        product: Data,
+        bytes: [Data; 2],
+        mut untested: [bool; 2],
+        mut is_negative: [bool; 2],
+        after: Block,
+    ) {
+        if let Some(side) = untested.iter().position(|&it| it) {
+            let ways = [self.new_block(), self.new_block()];
+            self.test_sign(bytes[side], ways[0], ways[1]);
+            untested[side] = false;
+            for (way, sign) in ways.into_iter().zip([true, false]) {
+                (self.block, is_negative[side]) = (way, sign);
+                self.multiply_by_cases(product, bytes, untested, is_negative, after);
+            }
+            return;
+        }
+        let [left, right] = match is_negative {
+            [true, true] => bytes.map(|it| self.subtract(Data::small(0), it)),
+            _ => bytes,
+        };
+        self.push(Kind::Multiply, product, left, right);
+        if is_negative[0] != is_negative[1] {
+            let other = if is_negative[0] { right } else { left };
+            self.push(Kind::Subtract, product, product, Data::pair(other.low, Byte::ZERO));
+        }
+        self.end(Exit::Jump(after));
     }
 
     fn subtract_if_negative(&mut self, tested: Data, result: Data, left: Data, right: Data) {

@@ -138,7 +138,7 @@ impl Lowering<'_> {
 
     /// The address `extra` bytes into an element. An element that is accessed lies within its
     /// field, which limits its index.
-    fn locate(&mut self, place: &Place, extra: i32, is_accessed: bool) -> Address {
+    pub(super) fn locate(&mut self, place: &Place, extra: i32, is_accessed: bool) -> Address {
         let program = self.context.program;
         let data = &program.fields[place.field];
         let size = data.stride();

@@ -1,16 +1,18 @@
 //! From the IR to steps of 8 and 16 bits.
 
 mod arithmetic;
+mod bulk;
 mod calls;
 mod carries;
 mod control;
 mod memory;
 
 pub use arithmetic::chain_cycles;
+pub use bulk::selects_bulk;
 
 use super::Context;
 use super::data::{Byte, Data};
-use super::frequency::frequencies;
+use super::frequency::{TICKS, frequencies};
 use super::low::{Kind, Label, Routine, Shift, Step};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -48,6 +50,8 @@ struct Lowering<'a> {
     long_shift: Option<(Block, usize, Data)>,
     routine: Routine,
     block: Block,
+    /// Whether the present block of the IR runs several times a tick.
+    is_hot: bool,
     span: Span,
 }
 
@@ -70,6 +74,7 @@ pub fn lower(context: &Context<'_>, func: Func) -> Result<Routine, BuildError> {
         long_shift: None,
         routine: Routine::default(),
         block: Function::ENTRY,
+        is_hot: false,
         span: function.span,
     };
     for data in function.blocks.values() {
@@ -84,6 +89,7 @@ pub fn lower(context: &Context<'_>, func: Func) -> Result<Routine, BuildError> {
     for &block in Cfg::of(function).order() {
         let data = &function.blocks[block];
         lowering.block = block;
+        lowering.is_hot = context.runs[func][block].is_some_and(|it| it >= 2.0 * TICKS);
         lowering.scaled.clear();
         lowering.products.clear();
         lowering.low_products.clear();
@@ -119,9 +125,8 @@ impl Lowering<'_> {
             (Op::Convert(conversion, value), Some(to)) => self.convert(*conversion, *value, to),
             (Op::Opaque(value), _) => self.value(*value).iter().map(|&it| self.copy(it)).collect(),
             (Op::Load(place), _) => self.load(place),
-            (Op::Select(..) | Op::Fill { .. } | Op::Copy { .. }, _) => {
-                unreachable!("the optimiser expands these")
-            }
+            (Op::Select(..), _) => unreachable!("the optimiser expands these"),
+            (Op::Fill { to, .. } | Op::Copy { to, .. }, _) => self.bulk(&inst.op, *to),
             (Op::Address(place), _) => smallvec![self.pointer(place, inst.result)],
             (Op::Store(place, value), _) => self.store(place, *value),
             (Op::Check(fault, value), _) => self.check(*fault, *value),

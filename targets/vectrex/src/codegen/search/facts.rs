@@ -99,7 +99,10 @@ fn step_facts(routine: &Routine, block: Block, live: &Lifetimes) -> Vec<StepFact
         let is_last =
             || steps[number + 1..].iter().take(4 * LOOK_AHEAD).all(|it| it.result != step.result);
         let is_wanted = live.after(block, number).contains(step.result.low);
-        let settled_global = (is_global && is_wanted && is_last()).then_some(step.result.low);
+        // A store would clear the overflow flag.
+        let needs_flags = steps.get(number + 1).is_some_and(Step::tests_overflow);
+        let is_settled = is_global && is_wanted && !needs_flags && is_last();
+        let settled_global = is_settled.then_some(step.result.low);
         facts.push(StepFacts { reads: step.reads(), soon, settled_global });
     }
     facts

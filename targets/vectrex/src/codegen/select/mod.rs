@@ -107,7 +107,7 @@ impl<'a> Selector<'a> {
         self.keeps_carry = step.takes_carry;
         self.results = [step.result, step.transfer().map_or(Data::NONE, |call| call.high_result)];
         // A load or a store would clear V.
-        if step.is_test() && !matches!(step.kind, Kind::TestLess | Kind::TestOverflow { is_signed: true }) {
+        if step.is_test() && !step.tests_overflow() {
             self.anticipate()?;
         }
         if let Some(address) = &step.address {

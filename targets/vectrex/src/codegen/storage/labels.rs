@@ -56,6 +56,8 @@ impl Memory {
             self.name(Label::Foreign(foreign), data.name.as_str().into());
         }
         self.name(Label::Arguments, ARGUMENTS.into());
+        self.name(Label::Fill, "terzet_fill".into());
+        self.name(Label::Copy, "terzet_copy".into());
     }
 
     pub(super) fn name_fields(&mut self, context: &Context<'_>) {

@@ -108,6 +108,8 @@ fn label_text((label, offset): (Label, i32)) -> String {
         Label::Cases(it) => format!("cases{}", it.as_u32()),
         Label::Parameter(it, number) => format!("param{}_{number}", it.as_u32()),
         Label::Arguments => "arguments".into(),
+        Label::Fill => "fill".into(),
+        Label::Copy => "copy".into(),
     };
     if offset == 0 { format!("@{name}") } else { format!("@{name}{offset:+}") }
 }

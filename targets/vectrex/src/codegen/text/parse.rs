@@ -71,6 +71,8 @@ fn label(word: &str) -> Option<(Label, i32)> {
         .or(numbered(name, "table").map(Label::Table))
         .or(numbered(name, "cases").map(Label::Cases))
         .or((name == "arguments").then_some(Label::Arguments))
+        .or((name == "fill").then_some(Label::Fill))
+        .or((name == "copy").then_some(Label::Copy))
         .or_else(parameter)?;
     Some((label, if offset.is_empty() { 0 } else { offset.parse().ok()? }))
 }
