@@ -40,7 +40,8 @@ use control::{
 use legalise::{Support, legalise};
 use loops::{
     bulk_to_loops, form_bulk, hoist_invariants, peel_searches, reduce_strength, remove_idle_loops,
-    rotate, simplify_exits, split_ranges, unswitch, unroll_fully, unroll_partly, unroll_with_remainder,
+    rotate, simplify_exits, split_ranges, unroll_fully, unroll_partly, unroll_with_remainder,
+    unswitch,
 };
 use memory::{forward_copies, forward_loads, remove_dead_stores, simplify_data};
 use ranges::{fold_offsets, use_ranges};
@@ -54,7 +55,14 @@ pub fn optimise(program: &mut Program, machine: &TargetInfo) {
     let mut pipeline = Pipeline { program, machine };
 
     // Make each function small before judging whether to inline it.
-    pipeline.each(&[clean_up, forward_copies, bulk_to_loops, forward_loads, thread_jumps, merge_tails]);
+    pipeline.each(&[
+        clean_up,
+        forward_copies,
+        bulk_to_loops,
+        forward_loads,
+        thread_jumps,
+        merge_tails,
+    ]);
     simplify_data(&mut pipeline);
     merge_identical(&mut pipeline);
     inline(&mut pipeline);

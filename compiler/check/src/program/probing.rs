@@ -8,8 +8,8 @@ use crate::probes::{Column, Layout, Local, POINTS_A_PROBE, Point, Probes, View};
 use crate::types::{IntType, Member, Type};
 use rustc_hash::FxHashSet;
 use terzet_ir::{
-    Field, FieldData, Function, Inst, Linkage, Op, Place, Span, Storage, Terminator,
-    Type as Width, Value,
+    Field, FieldData, Function, Inst, Linkage, Op, Place, Span, Storage, Terminator, Type as Width,
+    Value,
 };
 use terzet_syntax::ast::ItemKind;
 

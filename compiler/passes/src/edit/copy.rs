@@ -40,8 +40,13 @@ impl Copier {
     }
 
     /// Copies blocks with the edges among them, and gives the copy of each.
-    pub fn copy_all(&mut self, function: &mut Function, blocks: &[Block]) -> FxHashMap<Block, Block> {
-        let copies: FxHashMap<_, _> = blocks.iter().map(|&it| (it, self.copy(function, it))).collect();
+    pub fn copy_all(
+        &mut self,
+        function: &mut Function,
+        blocks: &[Block],
+    ) -> FxHashMap<Block, Block> {
+        let copies: FxHashMap<_, _> =
+            blocks.iter().map(|&it| (it, self.copy(function, it))).collect();
         for block in blocks {
             for edge in function.blocks[copies[block]].terminator.edges_mut() {
                 edge.block = copies.get(&edge.block).copied().unwrap_or(edge.block);

@@ -22,8 +22,10 @@ impl Invariants {
         let effect = Some(cx.effect_of_blocks(function, blocks)).filter(|it| !it.ends_tick)?;
         let may_move = |op: &&Op| match op {
             Op::Load(place) => {
-                let is_element = (0..cx.program.fields[place.field].len as i32).contains(&place.offset);
-                let is_steady = !effect.writes.contains(place.field) && !cx.program.is_volatile(place.field);
+                let is_element =
+                    (0..cx.program.fields[place.field].len as i32).contains(&place.offset);
+                let is_steady =
+                    !effect.writes.contains(place.field) && !cx.program.is_volatile(place.field);
                 place.index == Index::None && is_element && is_steady
             }
             _ => op.is_speculable(),

@@ -62,7 +62,15 @@ pub fn unroll_with_remainder(function: &mut Function, cx: Context<'_>) -> bool {
             && cx.analysis.buy(growth as f32, saved as f32, rate)
         {
             chosen.push((
-                Candidate { of, latch: test.block, trips: u32::MAX, may_stop: false, rate, body, phases: Vec::new() },
+                Candidate {
+                    of,
+                    latch: test.block,
+                    trips: u32::MAX,
+                    may_stop: false,
+                    rate,
+                    body,
+                    phases: Vec::new(),
+                },
                 test,
             ));
         }

@@ -86,9 +86,15 @@ pub fn unroll_partly(function: &mut Function, cx: Context<'_>) -> bool {
         let (size, saved) =
             (body.size.saturating_sub(step.size * 2).max(1), (step.time * 2) as f32 * trips as f32);
         // In as many copies as a mask of the counter has values, it is a constant.
-        let period = candidate.phases.iter().map(|it| it.mask + 1).max().filter(|_| cx.machine.unroll_limit > 0);
+        let period = candidate
+            .phases
+            .iter()
+            .map(|it| it.mask + 1)
+            .max()
+            .filter(|_| cx.machine.unroll_limit > 0);
         period.into_iter().chain([8, 6, 5, 4, 3, 2]).find(|&iterations| {
-            let (size, saved) = if period == Some(iterations) { (size / 2, saved * 2.0) } else { (size, saved) };
+            let (size, saved) =
+                if period == Some(iterations) { (size / 2, saved * 2.0) } else { (size, saved) };
             let is_short = trips % iterations == 0
                 && trips > iterations
                 && size * iterations <= step.size * LONGEST_PART.max(cx.machine.unroll_limit / 6);
@@ -270,9 +276,11 @@ pub(super) fn repeat(
     let mut first = data.header;
     let fix_phases = |function: &mut Function, iteration: u32, copy_of: &dyn Fn(Block) -> Block| {
         for it in candidate.phases.iter().filter(|it| iterations.is_multiple_of(it.mask + 1)) {
-            let count = it.start.unsigned().wrapping_add(it.step.unsigned().wrapping_mul(iteration));
+            let count =
+                it.start.unsigned().wrapping_add(it.step.unsigned().wrapping_mul(iteration));
             let [count, mask] = [count, it.mask].map(|number| Value::int(it.start.ty(), number));
-            function.blocks[copy_of(it.block)].insts[it.position].op = Op::Binary(BinaryOp::And, count, mask);
+            function.blocks[copy_of(it.block)].insts[it.position].op =
+                Op::Binary(BinaryOp::And, count, mask);
         }
     };
     fix_phases(function, iterations - 1, &|block| block);

@@ -58,7 +58,8 @@ pub fn split_ranges(function: &mut Function, cx: Context<'_>) -> bool {
         (data.latches == [test.block] && counter.step == Value::int(ty, 1)).then_some(())?;
         let (mut cuts, mut decided) = (BTreeSet::new(), 0.0);
         for (block, condition) in tests(function, &data.blocks).filter(|it| it.0 != test.block) {
-            if let Some(Expr::Compare(condition, it, Value::Const(at))) = definitions.expr(condition)
+            if let Some(Expr::Compare(condition, it, Value::Const(at))) =
+                definitions.expr(condition)
                 && it == counter.var.into()
                 && !condition.is_signed()
             {
@@ -72,15 +73,22 @@ pub fn split_ranges(function: &mut Function, cx: Context<'_>) -> bool {
         (!cx.effect_of_blocks(function, &data.blocks).ends_tick).then_some(())?;
         candidate.buy(function, cx, cuts.len(), decided)?;
 
-        let position = function.blocks[data.header].params.iter().position(|&it| it == counter.var)?;
+        let position =
+            function.blocks[data.header].params.iter().position(|&it| it == counter.var)?;
         let mut following = data.header;
         let starts = cuts.iter().rev().skip(1).chain([&first]);
         for (&cut, &start) in cuts.iter().rev().zip(starts) {
             let copies = copier.copy_all(function, &data.blocks);
             let (header, latch) = (copies[&data.header], copies[&test.block]);
-            let back = function.blocks[latch].terminator.edges().into_iter().find(|it| it.block == header).cloned();
+            let back = function.blocks[latch]
+                .terminator
+                .edges()
+                .into_iter()
+                .find(|it| it.block == header)
+                .cloned();
             let back = back.expect("it is a latch");
-            let (mut onward, limit) = (Edge { block: following, ..back.clone() }, Value::int(ty, cut));
+            let (mut onward, limit) =
+                (Edge { block: following, ..back.clone() }, Value::int(ty, cut));
             let next = std::mem::replace(&mut onward.args[position], limit);
             let goes_on = Builder::at_end(function, latch).compare(Condition::Ne, next, limit);
             function.blocks[latch].terminator = match cut - start {
@@ -95,7 +103,10 @@ pub fn split_ranges(function: &mut Function, cx: Context<'_>) -> bool {
 }
 
 /// The blocks that end in a branch, with its condition.
-fn tests<'a>(function: &'a Function, blocks: &'a [Block]) -> impl Iterator<Item = (Block, Value)> + 'a {
+fn tests<'a>(
+    function: &'a Function,
+    blocks: &'a [Block],
+) -> impl Iterator<Item = (Block, Value)> + 'a {
     blocks.iter().filter_map(|&block| match function.blocks[block].terminator {
         Terminator::Branch(condition, ..) => Some((block, condition)),
         _ => None,
@@ -104,10 +115,17 @@ fn tests<'a>(function: &'a Function, blocks: &'a [Block]) -> impl Iterator<Item 
 
 impl Candidate<'_> {
     /// `tests` is how many the copies would spare in a tick.
-    fn buy(&self, function: &mut Function, cx: Context<'_>, copies: usize, tests: f32) -> Option<()> {
+    fn buy(
+        &self,
+        function: &mut Function,
+        cx: Context<'_>,
+        copies: usize,
+        tests: f32,
+    ) -> Option<()> {
         let time = (cx.machine.step(Type::I8).time * TEST_STEPS) as f32;
         let spared = tests - self.rates[self.nest.preheader(self.of)];
-        (spared > 0.0 && cx.buy_copies(function, self.size * copies as f32, time, spared)).then_some(())
+        (spared > 0.0 && cx.buy_copies(function, self.size * copies as f32, time, spared))
+            .then_some(())
     }
 }
 
@@ -121,12 +139,14 @@ fn each_loop(
         return false;
     };
     let rates = &cx.rates(function, &nest.cfg, &nest.loops);
-    let (counts, definitions) = (counting(function, &nest.cfg, &nest.loops), &Definitions::of(function));
+    let (counts, definitions) =
+        (counting(function, &nest.cfg, &nest.loops), &Definitions::of(function));
     let (mut copier, mut is_stale) = (Copier::default(), SecondaryMap::<Loop, bool>::new());
     for (of, data) in nest.loops.all.iter().rev() {
         let costs = data.blocks.iter().map(|&it| cx.machine.block(function, &function.blocks[it]));
         let size = costs.take(LONGEST as usize).sum::<Cost>().size;
-        let candidate = Candidate { nest, of, counts: &counts[of], rates, definitions, size: size as f32 };
+        let candidate =
+            Candidate { nest, of, counts: &counts[of], rates, definitions, size: size as f32 };
         if !is_stale[of]
             && data.blocks.len() < LONGEST as usize
             && size <= LONGEST * cx.machine.step(Type::I8).size

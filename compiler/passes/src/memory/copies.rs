@@ -37,7 +37,9 @@ pub fn forward_copies(function: &mut Function, cx: Context<'_>) -> bool {
         sources.extend(loads.into_iter().map(|load| (load, from)));
     }
     rewrite_insts(function, |builder, mut inst| {
-        if let (Op::Load(place), Some(from)) = (&mut inst.op, inst.result.and_then(|it| sources.get(&it))) {
+        if let (Op::Load(place), Some(from)) =
+            (&mut inst.op, inst.result.and_then(|it| sources.get(&it)))
+        {
             *place = within(builder, *from, *place);
         }
         builder.keep(inst);
@@ -67,7 +69,8 @@ fn fresh_loads(
                 stale = (block, position) != copy && (stale || spoils(cx.effect(&inst.op)));
             }
             for &to in cfg.successors(block).iter().filter(|_| stale) {
-                is_settled &= std::mem::replace(&mut is_stale[to], true) || !cfg.is_back_edge(block, to);
+                is_settled &=
+                    std::mem::replace(&mut is_stale[to], true) || !cfg.is_back_edge(block, to);
             }
         }
         if is_settled {

@@ -75,11 +75,14 @@ fn is_harmless(inst: &Inst) -> bool {
 fn in_memory([load, change, store]: &[Inst; 3], live: u16) -> Option<Inst> {
     use family::{ASL, ASR, COM, DEC, INC, LSR, NEG};
     let register = register_of(load.mnemonic, family::load).filter(|it| matches!(it, A | B))?;
-    let unary = [INC, DEC, NEG, COM, ASL, ASR, LSR].into_iter().find(|it| it.on(register) == change.mnemonic)?;
+    let unary = [INC, DEC, NEG, COM, ASL, ASR, LSR]
+        .into_iter()
+        .find(|it| it.on(register) == change.mnemonic)?;
     let is_round_trip = store.mnemonic == family::store(register)
         && (load.mode, load.indirect) == (store.mode, store.indirect)
         && matches!(load.mode, Mode::Home(_) | Mode::Fixed(_) | Mode::Offset(..));
-    (is_round_trip && live & (set_of(register) | OVERFLOW) == 0).then_some(Inst { mnemonic: unary.2, ..*store })
+    (is_round_trip && live & (set_of(register) | OVERFLOW) == 0)
+        .then_some(Inst { mnemonic: unary.2, ..*store })
 }
 
 /// Loads or stores of A and B that one of D can do.

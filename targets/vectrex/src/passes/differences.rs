@@ -3,12 +3,17 @@
 
 use cranelift_entity::SecondaryMap;
 use terzet_ir::analysis::Cfg;
-use terzet_ir::{BinaryOp, Block, Condition, Conversion, Function, Op, Terminator, Type, Value, Var};
+use terzet_ir::{
+    BinaryOp, Block, Condition, Const, Conversion, Function, Op, Terminator, Type, Value, Var,
+};
 use terzet_passes::edit::{Builder, Definitions, Expr, Replacements, rewrite_insts};
 use terzet_passes::{Context, remove_dead_code};
 
 pub fn share_differences(function: &mut Function, cx: Context<'_>) -> bool {
-    if !function.insts().any(|inst| matches!(inst.op, Op::Binary(BinaryOp::Sub, ..))) {
+    if !function
+        .insts()
+        .any(|inst| matches!(inst.op, Op::Convert(..) | Op::Binary(BinaryOp::Sub, ..)))
+    {
         return false;
     }
     narrow(function);
@@ -23,43 +28,67 @@ pub fn share_differences(function: &mut Function, cx: Context<'_>) -> bool {
     false
 }
 
-/// The exact difference of two bytes is a word, but often only its sign and its low byte matter.
+/// The exact sum or difference of two bytes is a word, but often only a test of it and its low byte
+/// matter, as in `min(a + b, 255)`. The byte is then made apart, and the flags answer the test.
 fn narrow(function: &mut Function) {
     let (definitions, mut other_uses) = (Definitions::of(function), function.use_counts());
+    let is_sign = |op: &Op| matches!(*op, Op::Compare(Condition::LtS | Condition::GeS, _, it) if it == Value::int(Type::I16, 0));
     let subject = |op: &Op| match *op {
-        Op::Compare(Condition::LtS | Condition::GeS, Value::Var(it), zero) => {
-            (zero == Value::int(Type::I16, 0)).then_some(it)
+        Op::Compare(_, it, Value::Const(_)) | Op::Convert(Conversion::Truncate, it) => it.as_var(),
+        _ => None,
+    };
+    let mut limits = SecondaryMap::<Var, Vec<Const>>::new();
+    for inst in
+        function.insts().filter(|it| it.result.is_some_and(|it| function.type_of(it) <= Type::I8))
+    {
+        if let Some(word) = subject(&inst.op) {
+            other_uses[word] -= 1;
+            if let Op::Compare(_, _, Value::Const(limit)) = inst.op {
+                limits[word].push(limit);
+            }
         }
-        Op::Convert(Conversion::Truncate, Value::Var(it)) => Some(it),
-        _ => None,
-    };
-    for inst in function.insts().filter(|it| it.result.is_some_and(|it| function.type_of(it) <= Type::I8)) {
-        subject(&inst.op).into_iter().for_each(|it| other_uses[it] -= 1);
     }
-    let mut narrowed = SecondaryMap::<Var, Option<(Conversion, [Value; 3])>>::new();
-    let byte = |function: &Function, word| match definitions.expr(word)? {
-        Expr::Convert(extension, it) if function.type_of(it) == Type::I8 => Some((extension, it)),
-        _ => None,
-    };
+    let mut narrowed = SecondaryMap::<Var, Option<(BinaryOp, Conversion, [Value; 3])>>::new();
+    let byte =
+        |function: &Function, word: Value, extension: Conversion| match definitions.expr(word) {
+            Some(Expr::Convert(found, it))
+                if found == extension && function.type_of(it) == Type::I8 =>
+            {
+                Some(it)
+            }
+            _ => {
+                let byte = Const::new(Type::I8, word.as_const()?.unsigned());
+                (word == extension.apply(byte, Type::I16).into()).then_some(byte.into())
+            }
+        };
     rewrite_insts(function, |builder, inst| {
-        if let (Some(word), &Op::Binary(BinaryOp::Sub, a, b)) = (inst.result, &inst.op)
+        let (result, op) = (inst.result, inst.op.clone());
+        builder.keep(inst);
+        if let (Some(word), Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), a, b)) = (result, op)
             && builder.function.type_of(word) == Type::I16
             && other_uses[word] == 0
-            && let Some(((extension, a), (other, b))) = byte(builder.function, a).zip(byte(builder.function, b))
-            && extension == other
+            && let Some(Expr::Convert(extension, _)) = definitions.expr(a)
+            && let [limit] = limits[word][..]
+            && let [Some(a), Some(b), Some(_)] =
+                [a, b, limit.into()].map(|it| byte(builder.function, it, extension))
         {
-            narrowed[word] = Some((extension, [a, b, builder.binary(BinaryOp::Sub, a, b)]));
+            narrowed[word] = Some((op, extension, [a, b, builder.binary(op, a, b)]));
         }
-        builder.keep(inst);
     });
     let mut replacements = Replacements::default();
     for inst in function.blocks.values_mut().flat_map(|data| &mut data.insts) {
-        match (&inst.op, subject(&inst.op).and_then(|it| narrowed[it]), inst.result) {
-            (&Op::Compare(sign, ..), Some((extension, [a, b, _])), _) => {
+        let Some((op, extension, [a, b, low])) = subject(&inst.op).and_then(|it| narrowed[it])
+        else {
+            continue;
+        };
+        match (&inst.op, inst.result) {
+            (&Op::Compare(sign, ..), _) if op == BinaryOp::Sub && is_sign(&inst.op) => {
                 let is_signed = extension == Conversion::SignExtend;
                 inst.op = Op::Compare(if is_signed { sign } else { sign.unsigned() }, a, b);
             }
-            (_, Some((_, [.., difference])), Some(low)) => replacements.set(low, difference),
+            (Op::Convert(..), Some(truncated)) if function.vars[truncated].ty == Type::I8 => {
+                replacements.set(truncated, low)
+            }
             _ => {}
         }
     }
@@ -76,14 +105,17 @@ fn subtract_last(
     use Condition::*;
     let data = &function.blocks[block];
     let Terminator::Branch(Value::Var(outcome), ..) = data.terminator else { return None };
-    let test = data.insts.iter().rposition(|it| it.result == Some(outcome) && uses[outcome] == 1)?;
+    let test =
+        data.insts.iter().rposition(|it| it.result == Some(outcome) && uses[outcome] == 1)?;
     let (condition, a, b) = match data.insts[test].op {
         Op::Compare(it @ (LtU | GeU | LtS | GeS), a, b) => (it, a.as_var()?, b.as_var()?),
         Op::Compare(it @ (GtU | LeU | GtS | LeS), a, b) => (it.swapped(), b.as_var()?, a.as_var()?),
         _ => return None,
     };
-    let (ty, [forward, backward]) =
-        (function.type_of(a), [(a, b), (b, a)].map(|it| Op::Binary(BinaryOp::Sub, it.0.into(), it.1.into())));
+    let (ty, [forward, backward]) = (
+        function.type_of(a),
+        [(a, b), (b, a)].map(|it| Op::Binary(BinaryOp::Sub, it.0.into(), it.1.into())),
+    );
     (ty <= Type::I16).then_some(())?;
     let arms = cfg.successors(block).iter().copied().filter(|&it| cfg.predecessors(it) == [block]);
     let mut sites = Vec::new();
@@ -104,7 +136,10 @@ fn subtract_last(
     function.blocks[block].insts[test].op = Op::Compare(condition, a.into(), b.into());
     for (at, position, result, is_backward) in sites {
         match is_backward {
-            true => function.blocks[at].insts[position].op = Op::Binary(BinaryOp::Sub, Value::int(ty, 0), difference),
+            true => {
+                function.blocks[at].insts[position].op =
+                    Op::Binary(BinaryOp::Sub, Value::int(ty, 0), difference)
+            }
             false => replacements.set(result, difference),
         }
     }

@@ -24,11 +24,15 @@ pub fn settle_signs(function: &mut Function, cx: Context<'_>) -> bool {
         return false;
     }
     let Some(nest) = Nest::of(function) else { return false };
-    let (definitions, rates) = (Definitions::of(function), cx.rates(function, &nest.cfg, &nest.loops));
+    let (definitions, rates) =
+        (Definitions::of(function), cx.rates(function, &nest.cfg, &nest.loops));
     let factor = |value: Value| match (value, definitions.expr(value)) {
         (Value::Const(it), _) => ((-128..256).contains(&it.signed())
             && chain_cycles(it.unsigned() as u16) > CYCLES)
-            .then(|| Factor { byte: Value::int(Type::I8, it.signed()), is_signed: it.signed() < 0 }),
+            .then(|| Factor {
+                byte: Value::int(Type::I8, it.signed()),
+                is_signed: it.signed() < 0,
+            }),
         (_, Some(Expr::Convert(extension, byte))) if extension != Conversion::Truncate => {
             Some(Factor { byte, is_signed: extension == Conversion::SignExtend })
         }
@@ -39,17 +43,23 @@ pub fn settle_signs(function: &mut Function, cx: Context<'_>) -> bool {
         let invariants = std::cell::LazyCell::new(|| Invariants::of(function, cx, &nest, of));
         let is_fixed = |it: Factor| invariants.as_ref().is_some_and(|all| all.contains(it.byte));
         let is_busy = |&&block: &&_| {
-            nest.loops.innermost(block) == Some(of) && rates[block] >= FEWEST_RUNS * rates[nest.preheader(of)]
+            nest.loops.innermost(block) == Some(of)
+                && rates[block] >= FEWEST_RUNS * rates[nest.preheader(of)]
         };
         for &block in nest.loops.all[of].blocks.iter().filter(is_busy) {
             for (position, inst) in function.blocks[block].insts.iter().enumerate() {
                 if let Op::Binary(BinaryOp::Mul, a, b) = inst.op
                     && let Some((one, other)) = factor(a).zip(factor(b))
-                    && [a, one.byte, other.byte].map(|it| function.type_of(it)) == [Type::I16, Type::I8, Type::I8]
+                    && [a, one.byte, other.byte].map(|it| function.type_of(it))
+                        == [Type::I16, Type::I8, Type::I8]
                     && (one.is_signed || other.is_signed)
                     && is_fixed(one) != is_fixed(other)
                 {
-                    products.push((block, position, if is_fixed(one) { [other, one] } else { [one, other] }));
+                    products.push((
+                        block,
+                        position,
+                        if is_fixed(one) { [other, one] } else { [one, other] },
+                    ));
                 }
             }
         }

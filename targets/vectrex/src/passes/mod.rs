@@ -6,6 +6,7 @@ mod counters;
 mod differences;
 mod factors;
 mod neighbours;
+mod scaling;
 mod sums;
 
 pub use cases::switch_dispatches;
@@ -14,6 +15,7 @@ pub use counters::promote_counters;
 pub use differences::share_differences;
 pub use factors::settle_signs;
 pub use neighbours::relate_indexes;
+pub use scaling::narrow_scaling;
 pub use sums::count_sums;
 
 use terzet_passes::{ExtensionPoint, Pass};
@@ -22,6 +24,7 @@ use terzet_passes::{ExtensionPoint, Pass};
 pub const PASSES: &[(ExtensionPoint, Pass)] = &[
     (ExtensionPoint::BeforeUnrolling, switch_dispatches),
     (ExtensionPoint::AfterInlining, promote_counters),
+    (ExtensionPoint::AfterInlining, narrow_scaling),
     (ExtensionPoint::BeforeHoisting, relate_indexes),
     (ExtensionPoint::BeforeHoisting, settle_signs),
     (ExtensionPoint::AfterHoisting, count_sums),

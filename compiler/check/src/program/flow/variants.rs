@@ -15,8 +15,8 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use terzet_ir::analysis::{Cfg, Loops};
 use terzet_ir::{
-    Block, Const, Field, Func, Function, Index, Inst, Linkage, Op, Place, Program, Span,
-    Storage, Terminator, Type as Width, Value,
+    Block, Const, Field, Func, Function, Index, Inst, Linkage, Op, Place, Program, Span, Storage,
+    Terminator, Type as Width, Value,
 };
 use terzet_syntax::ast::ItemKind;
 

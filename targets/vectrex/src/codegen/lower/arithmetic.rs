@@ -119,7 +119,14 @@ impl Lowering<'_> {
 
     fn add_long(&mut self, kind: Kind, left: &[Data], right: &[Data]) -> Pieces {
         let is_short = |pieces: &[Data]| pieces[0] == Data::number(0);
-        if is_short(right) {
+        if right[1] == Data::number(0) {
+            let high = if kind == Kind::Add {
+                self.add(left[0], right[0])
+            } else {
+                self.subtract(left[0], right[0])
+            };
+            return smallvec![high, left[1]];
+        } else if is_short(right) {
             return self.add_short(kind, left, right[1]);
         } else if is_short(left) && kind == Kind::Add {
             return self.add_short(kind, right, left[1]);

@@ -18,11 +18,13 @@ pub fn selects_bulk(program: &Program, op: &Op) -> bool {
         Op::Fill { to, value, .. } => {
             let ty = program.fields[to.field].ty;
             let repeats = |bits: u32| bits == ((bits & 0xFF) * 0x0101_0101) & ty.mask();
-            is_long(to) && (ty <= Type::I8 || value.as_const().is_some_and(|it| repeats(it.unsigned())))
+            is_long(to)
+                && (ty <= Type::I8 || value.as_const().is_some_and(|it| repeats(it.unsigned())))
         }
         // Several bytes are read before any is written.
         Op::Copy { to, from, .. } => {
-            is_long(to) && (to.field != from.field || to.index == from.index && to.offset < from.offset)
+            is_long(to)
+                && (to.field != from.field || to.index == from.index && to.offset < from.offset)
         }
         _ => false,
     }

@@ -75,9 +75,8 @@ impl Lowering<'_> {
         let below = if matches!(condition, Ne | GtU | GeU | LtS | LeS) { yes } else { no };
         let [rising, falling] = if sum.kind == Kind::Add { [above, below] } else { [below, above] };
 
-        let (total, fits, overflows) =
-            (self.fresh(limit.is_wide()), self.new_block(), self.new_block());
-        self.push(sum.kind, total, sum.left, sum.right).gives_carry = true;
+        let (fits, overflows) = (self.new_block(), self.new_block());
+        let total = self.carrying(sum.kind, sum.left, sum.right);
         let test = Kind::TestOverflow { is_signed };
         self.push(test, Data::NONE, Data::NONE, Data::NONE).takes_carry = true;
         self.end(Exit::Branch(overflows, fits));
@@ -95,6 +94,25 @@ impl Lowering<'_> {
             _ => self.compare_data(condition, total, limit, yes, no),
         }
         Some(())
+    }
+
+    /// The last step, if it has just made this sum, so that its flags can be tested.
+    pub(super) fn just_made(&mut self, kind: &Kind, left: Data, right: Data) -> Option<Data> {
+        let step = self.routine.blocks[self.block].steps.last_mut()?;
+        let result = step.result.low.variable()?;
+        let is_same =
+            (&step.kind, step.left, step.right) == (kind, left, right) && !step.takes_carry;
+        (is_same && !left.mentions(result) && !right.mentions(result)).then_some(())?;
+        step.gives_carry = true;
+        Some(step.result)
+    }
+
+    fn carrying(&mut self, kind: Kind, left: Data, right: Data) -> Data {
+        self.just_made(&kind, left, right).unwrap_or_else(|| {
+            let total = self.fresh(left.is_wide());
+            self.push(kind, total, left, right).gives_carry = true;
+            total
+        })
     }
 
     /// `(a + b) >> count`, whose first shift takes in the carry.

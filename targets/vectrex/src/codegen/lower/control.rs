@@ -220,20 +220,17 @@ impl Lowering<'_> {
 
     fn test(&mut self, kind: Kind, left: Data, right: Data, yes: Block, no: Block) {
         use Condition::*;
-        // The flags of a subtraction may answer, or the bit that has just been shifted out.
-        let steps = &mut self.routine.blocks[self.block].steps;
-        let long = self.long_shift.filter(|it| (it.0, it.1) == (self.block, steps.len()));
-        if let (Some(step), &Kind::Compare(order @ (LtU | GeU | LtS | GeS))) = (steps.last_mut(), &kind)
-            && (&step.kind, step.left, step.right) == (&Kind::Subtract, left, right)
-            && !step.takes_carry
-            && step.result.low.variable().is_some_and(|it| !left.mentions(it) && !right.mentions(it))
+        if let Kind::Compare(order @ (LtU | GeU | LtS | GeS)) = kind
+            && self.just_made(&Kind::Subtract, left, right).is_some()
         {
-            step.gives_carry = true;
             let kind = if order.is_signed() { Kind::TestLess } else { Kind::TestCarry };
             self.push(kind, Data::NONE, Data::NONE, Data::NONE).takes_carry = true;
             let is_less = matches!(order, LtU | LtS);
             return self.end(if is_less { Exit::Branch(yes, no) } else { Exit::Branch(no, yes) });
         }
+        // The bit that is tested may be the one that has just been shifted out.
+        let steps = &mut self.routine.blocks[self.block].steps;
+        let long = self.long_shift.filter(|it| (it.0, it.1) == (self.block, steps.len()));
         let last = steps.last_mut();
         let spilt = last.as_ref().and_then(|step| {
             let source = long.map(|it| it.2).or((!step.takes_carry).then_some(step.left));
