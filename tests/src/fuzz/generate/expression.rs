@@ -146,6 +146,10 @@ impl Generator {
                 let constant = self.literal(&ty).apply(op, self.literal(&ty));
                 self.integer(depth).apply(Binary::Add, constant)
             }
+            94..=99 => {
+                let first = self.integer(0);
+                self.formula(first)
+            }
             _ => self.arithmetic(depth),
         }
     }

@@ -2,6 +2,7 @@
 
 mod data;
 mod expression;
+mod formula;
 mod loops;
 mod place;
 mod statement;

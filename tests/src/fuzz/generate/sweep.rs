@@ -68,7 +68,8 @@ impl Generator {
                 (self.cell(row, index.clone()), Expr::Load(self.cell(&other, near)));
             let op = self.pick(&[Binary::Add, Binary::Add, Binary::Sub, Binary::Xor, Binary::Or]);
             let fold = |value| Statement::Assign(Place::whole(total), Some(op), value);
-            let action = match self.rng.u32(..12) {
+            let action = match self.rng.u32(..14) {
+                12..=13 => fold(self.formula(there.clone())),
                 0..=2 => fold(there.clone()),
                 3 => fold(index.clone()),
                 4 => Statement::Assign(here, None, there.clone()),
@@ -87,7 +88,12 @@ impl Generator {
                 ),
                 _ => self.assignment_to(here, 1),
             };
-            let guard = self.chance(25).then(|| self.test(there));
+            let guard = self.chance(45).then(|| match self.rng.u32(..6) {
+                0 => index.clone().with(self.pick(&Binary::COMPARISONS), self.rng.i64(0..row.1)),
+                1 => index.clone().with(Binary::And, self.pick(&[1, 3, 7])).with(Binary::Eq, 1),
+                2 => self.condition(0),
+                _ => self.test(there),
+            });
             body.push(match guard {
                 Some(guard) => Statement::If(guard, vec![action], Vec::new()),
                 None => action,
@@ -113,7 +119,7 @@ impl Generator {
 
     /// The first index and the end. Of a long array, they take a part near byte 128, 256 or the end.
     fn stretch(&mut self, len: i64, margin: i64) -> (i64, i64) {
-        if len <= 32 || self.chance(10) {
+        if len <= 32 || self.chance(25) {
             return (margin, len - margin);
         }
         let end = self.pick(&[70, 135, 256, 262, len, len]).min(len - margin);
