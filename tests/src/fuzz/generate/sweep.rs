@@ -7,7 +7,8 @@ type Row = (Place, i64);
 
 impl Generator {
     pub(super) fn sweep(&mut self) -> Option<Vec<Statement>> {
-        let (row, outer) = (self.row(true, 4)?, self.scope.len());
+        let long = self.chance(50).then(|| self.row(true, 64)).flatten();
+        let (row, outer) = (long.or_else(|| self.row(true, 4))?, self.scope.len());
         let mut block = Vec::new();
         let int = self.int();
         let start = if self.chance(50) { Expr::Number(0) } else { self.hidden(&Type::Int(int)) };
@@ -89,7 +90,9 @@ impl Generator {
                 _ => self.assignment_to(here, 1),
             };
             let guard = self.chance(45).then(|| match self.rng.u32(..6) {
-                0 => index.clone().with(self.pick(&Binary::COMPARISONS), self.rng.i64(0..row.1)),
+                0 | 5 => {
+                    index.clone().with(self.pick(&Binary::COMPARISONS), self.rng.i64(0..row.1))
+                }
                 1 => index.clone().with(Binary::And, self.pick(&[1, 3, 7])).with(Binary::Eq, 1),
                 2 => self.condition(0),
                 _ => self.test(there),
@@ -119,7 +122,7 @@ impl Generator {
 
     /// The first index and the end. Of a long array, they take a part near byte 128, 256 or the end.
     fn stretch(&mut self, len: i64, margin: i64) -> (i64, i64) {
-        if len <= 32 || self.chance(25) {
+        if len <= 32 || self.chance(40) {
             return (margin, len - margin);
         }
         let end = self.pick(&[70, 135, 256, 262, len, len]).min(len - margin);
