@@ -14,6 +14,8 @@ const FULL: f32 = 0.7;
 const BARGAIN: f32 = 60.0;
 /// Copies of its loops may add this share of the ROM to one function.
 const MOST_GROWTH: f32 = 1.0 / 16.0;
+/// To save this share of the function's time is worth all of that. Estimates of savings run low.
+const DECISIVE_SHARE: f32 = 1.0 / 48.0;
 /// Even in a full ROM, time decides between forms of one size.
 const LEAST_SPEED_WEIGHT: f32 = 1.0 / 1024.0;
 
@@ -78,6 +80,25 @@ impl ProgramAnalysis {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct Budget<'a> {
+    analysis: &'a ProgramAnalysis,
+    size: f32,
+    /// What the function takes in a tick, without its callees.
+    time: f32,
+}
+
+impl Budget<'_> {
+    /// [`ProgramAnalysis::buy`], where a small share of the function's time buys only a part of the budget.
+    pub fn buy(self, function: &mut Function, growth: f32, time: f32, rate: f32) -> bool {
+        let deserved = self.size * time * rate / (self.time * DECISIVE_SHARE);
+        let most = deserved.min(self.size - function.growth as f32).max(BARGAIN);
+        let agreed = growth <= most && self.analysis.buy(growth, time, rate);
+        function.growth += if agreed { growth as u32 } else { 0 };
+        agreed
+    }
+}
+
 /// The surroundings of the function at work, which has been taken out of `program`.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -93,12 +114,11 @@ impl Context<'_> {
         !self.machine.is_for_size() || function.heat == terzet_ir::Heat::Hot
     }
 
-    /// [`ProgramAnalysis::buy`] for copies of a loop, which the function's own budget must also allow.
-    pub fn buy_copies(&self, function: &mut Function, growth: f32, time: f32, rate: f32) -> bool {
-        let budget = self.analysis.capacity / FULL * MOST_GROWTH - function.growth as f32;
-        let agreed = growth <= budget.max(BARGAIN) && self.analysis.buy(growth, time, rate);
-        function.growth += if agreed { growth as u32 } else { 0 };
-        agreed
+    /// What a function may spend on copies of its loops.
+    pub fn budget(&self, function: &Function, rates: &SecondaryMap<Block, f32>) -> Budget<'_> {
+        let time = |(block, data)| rates[block] * self.machine.block(function, data).time as f32;
+        let size = self.analysis.capacity / FULL * MOST_GROWTH;
+        Budget { analysis: self.analysis, size, time: function.blocks.iter().map(time).sum() }
     }
 
     /// Runs `work` on one function.

@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::edit::{Builder, Copier, redirect};
 
 use terzet_ir::analysis::Loop;
-use terzet_ir::{BinaryOp, Block, Condition, Edge, Function, Op, Terminator, Type, Value};
+use terzet_ir::{BinaryOp, Block, Condition, Edge, Function, Inst, Op, Terminator, Type, Value};
 
 const ITERATIONS: u32 = 4;
 /// In a longer body, the test is too small a share.
@@ -44,7 +44,11 @@ pub fn unroll_with_remainder(function: &mut Function, cx: Context<'_>) -> bool {
             .iter()
             .all(|inst| inst.op.is_pure() || matches!(inst.op, Op::Load(_) | Op::Store(..)));
         let is_by_one = test.induction.step.as_const().is_some_and(|step| step.signed().abs() == 1);
+        // Copies would hide that a counter in a wider sum cannot wrap, which a pointer relies on.
+        let is_widened =
+            |inst: &Inst| matches!(inst.op, Op::Convert(_, it) if it == test.induction.var.into());
         if !is_plain
+            || block.insts.iter().any(is_widened)
             || !is_by_one
             || body.size > step.size * LONGEST
             || exits.last_value(function, of, test, None).is_none()

@@ -3,7 +3,7 @@
 use super::simulate::simulate_trip_count;
 use super::{Counting, Induction, Nest, counting};
 use crate::Cost;
-use crate::context::Context;
+use crate::context::{Budget, Context};
 use crate::edit::{Copier, redirect};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
@@ -46,6 +46,7 @@ pub(super) struct Phase {
 struct Outlook<'a> {
     nest: &'a Nest,
     rates: &'a SecondaryMap<Block, f32>,
+    budget: Budget<'a>,
     /// The counters that would be constants if the loop went.
     fixed: Vec<Value>,
 }
@@ -72,7 +73,7 @@ pub fn unroll_fully(function: &mut Function, cx: Context<'_>) -> bool {
         let growth = size as f32 - (body.size + step.size) as f32;
         let iterations = if may_stop || is_search { trips.div_ceil(2) } else { trips };
         let saved = body.time.saturating_sub(left.time) as f32 * iterations as f32;
-        (trips <= MOST_ITERATIONS && is_short && cx.buy_copies(function, growth, saved, rate))
+        (trips <= MOST_ITERATIONS && is_short && outlook.budget.buy(function, growth, saved, rate))
             .then_some(trips)
     })
 }
@@ -102,7 +103,7 @@ pub fn unroll_partly(function: &mut Function, cx: Context<'_>) -> bool {
             let last_saves = saved / (iterations * (iterations - 1)) as f32;
             is_short
                 && last_saves * cx.analysis.speed_weight(rate) >= size as f32
-                && cx.buy_copies(function, (size * (iterations - 1)) as f32, saved / 2.0, rate)
+                && outlook.budget.buy(function, (size * (iterations - 1)) as f32, saved / 2.0, rate)
         })
     })
 }
@@ -117,7 +118,8 @@ fn unroll(
         return false;
     };
     let rates = cx.rates(function, &nest.cfg, &nest.loops);
-    let counts = counting(function, &nest.cfg, &nest.loops);
+    let (counts, budget) =
+        (counting(function, &nest.cfg, &nest.loops), cx.budget(function, &rates));
     let dominators = (cx.machine.unroll_limit > 0).then(|| Dominators::of(&nest.cfg));
     let (mut copier, mut is_stale) = (Copier::default(), SecondaryMap::<Loop, bool>::new());
     let (mut inner, outer): (Vec<_>, Vec<_>) =
@@ -151,7 +153,7 @@ fn unroll(
         let phases = phases(function, &data.blocks, &counts[of]);
         let candidate = Candidate { of, latch, trips, may_stop, rate, body: costs.sum(), phases };
         if let Some(iterations) =
-            choose(function, &candidate, &Outlook { nest: &nest, rates: &rates, fixed })
+            choose(function, &candidate, &Outlook { nest: &nest, rates: &rates, budget, fixed })
         {
             repeat(function, &nest, &candidate, iterations, &mut copier);
             nest.loops.around(data.header).for_each(|around| is_stale[around] = true);

@@ -2,7 +2,7 @@
 
 use super::{Counting, Invariants, Nest, counting};
 use crate::Cost;
-use crate::context::Context;
+use crate::context::{Budget, Context};
 use crate::edit::{Builder, Copier, Definitions, Expr, redirect};
 use cranelift_entity::SecondaryMap;
 use std::collections::BTreeSet;
@@ -21,6 +21,7 @@ struct Candidate<'a> {
     counts: &'a Counting,
     rates: &'a SecondaryMap<Block, f32>,
     definitions: &'a Definitions,
+    budget: Budget<'a>,
     size: f32,
 }
 
@@ -124,7 +125,7 @@ impl Candidate<'_> {
     ) -> Option<()> {
         let time = (cx.machine.step(Type::I8).time * TEST_STEPS) as f32;
         let spared = tests - self.rates[self.nest.preheader(self.of)];
-        (spared > 0.0 && cx.buy_copies(function, self.size * copies as f32, time, spared))
+        (spared > 0.0 && self.budget.buy(function, self.size * copies as f32, time, spared))
             .then_some(())
     }
 }
@@ -139,14 +140,22 @@ fn each_loop(
         return false;
     };
     let rates = &cx.rates(function, &nest.cfg, &nest.loops);
+    let budget = cx.budget(function, rates);
     let (counts, definitions) =
         (counting(function, &nest.cfg, &nest.loops), &Definitions::of(function));
     let (mut copier, mut is_stale) = (Copier::default(), SecondaryMap::<Loop, bool>::new());
     for (of, data) in nest.loops.all.iter().rev() {
         let costs = data.blocks.iter().map(|&it| cx.machine.block(function, &function.blocks[it]));
         let size = costs.take(LONGEST as usize).sum::<Cost>().size;
-        let candidate =
-            Candidate { nest, of, counts: &counts[of], rates, definitions, size: size as f32 };
+        let candidate = Candidate {
+            nest,
+            of,
+            counts: &counts[of],
+            rates,
+            definitions,
+            budget,
+            size: size as f32,
+        };
         if !is_stale[of]
             && data.blocks.len() < LONGEST as usize
             && size <= LONGEST * cx.machine.step(Type::I8).size

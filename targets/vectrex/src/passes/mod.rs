@@ -25,6 +25,7 @@ pub const PASSES: &[(ExtensionPoint, Pass)] = &[
     (ExtensionPoint::BeforeUnrolling, switch_dispatches),
     (ExtensionPoint::AfterInlining, promote_counters),
     (ExtensionPoint::AfterInlining, narrow_scaling),
+    (ExtensionPoint::AfterInlining, relate_indexes),
     (ExtensionPoint::BeforeHoisting, relate_indexes),
     (ExtensionPoint::BeforeHoisting, settle_signs),
     (ExtensionPoint::AfterHoisting, count_sums),
