@@ -27,7 +27,7 @@ pub use cursors::{Pointers, use_cursors};
 pub use dead_code::remove_dead_code;
 pub use facts::{Fact, Facts, Interval, ProgramFacts};
 pub use frequency::{BlockFrequency, Trips};
-pub use loops::{Counting, ExitTest, Induction, Invariants, Nest, counting};
+pub use loops::{Counting, ExitTest, Induction, Invariants, Nest, counting, form_bulk};
 pub use memory::promote_locals;
 pub use pipeline::{ExtensionPoint, Pass, Pipeline, clean_up};
 pub use target_info::*;
@@ -39,9 +39,8 @@ use control::{
 };
 use legalise::{Support, legalise};
 use loops::{
-    bulk_to_loops, form_bulk, hoist_invariants, peel_searches, reduce_strength, remove_idle_loops,
-    rotate, simplify_exits, split_ranges, unroll_fully, unroll_partly, unroll_with_remainder,
-    unswitch,
+    bulk_to_loops, hoist_invariants, peel_searches, reduce_strength, remove_idle_loops, rotate,
+    simplify_exits, split_ranges, unroll_fully, unroll_partly, unroll_with_remainder, unswitch,
 };
 use memory::{forward_copies, forward_loads, remove_dead_stores, simplify_data};
 use ranges::{fold_offsets, use_ranges};
@@ -106,7 +105,6 @@ pub fn optimise(program: &mut Program, machine: &TargetInfo) {
         |it, cx| cx.extend(ExtensionPoint::BeforeHoisting, it),
         |it, cx| cx.may_hurry(it) && hoist_invariants(it, cx),
         |it, cx| cx.extend(ExtensionPoint::AfterHoisting, it),
-        |it, cx| cx.machine.unroll_limit > 0 && form_bulk(it, cx),
         unroll_partly,
         unroll_with_remainder,
         fold_offsets,

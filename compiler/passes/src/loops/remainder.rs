@@ -44,11 +44,12 @@ pub fn unroll_with_remainder(function: &mut Function, cx: Context<'_>) -> bool {
             .iter()
             .all(|inst| inst.op.is_pure() || matches!(inst.op, Op::Load(_) | Op::Store(..)));
         let is_by_one = test.induction.step.as_const().is_some_and(|step| step.signed().abs() == 1);
-        // Copies would hide that a counter in a wider sum cannot wrap, which a pointer relies on.
+        // Copies would hide that a byte in a wider sum cannot wrap, which a pointer relies on.
         let is_widened =
             |inst: &Inst| matches!(inst.op, Op::Convert(_, it) if it == test.induction.var.into());
         if !is_plain
-            || block.insts.iter().any(is_widened)
+            || function.type_of(test.induction.var) == Type::I8
+                && block.insts.iter().any(is_widened)
             || !is_by_one
             || body.size > step.size * LONGEST
             || exits.last_value(function, of, test, None).is_none()

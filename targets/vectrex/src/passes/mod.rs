@@ -18,7 +18,7 @@ pub use neighbours::relate_indexes;
 pub use scaling::narrow_scaling;
 pub use sums::count_sums;
 
-use terzet_passes::{ExtensionPoint, Pass};
+use terzet_passes::{ExtensionPoint, Pass, form_bulk};
 
 /// What the 6809 adds to the shared optimiser.
 pub const PASSES: &[(ExtensionPoint, Pass)] = &[
@@ -29,6 +29,8 @@ pub const PASSES: &[(ExtensionPoint, Pass)] = &[
     (ExtensionPoint::BeforeHoisting, relate_indexes),
     (ExtensionPoint::BeforeHoisting, settle_signs),
     (ExtensionPoint::AfterHoisting, count_sums),
+    // The routines beat partial unrolling, which would hide the loops.
+    (ExtensionPoint::AfterHoisting, form_bulk),
     (ExtensionPoint::Scheduling, delay_past_choices),
     (ExtensionPoint::Scheduling, share_differences),
 ];
