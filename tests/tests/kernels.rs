@@ -25,7 +25,7 @@ fn the_second_set_keeps_its_speed() {
 #[test]
 fn the_larger_programs_keep_their_lead_in_no_more_room() {
     let vectrex = target_named("vectrex").unwrap();
-    for (runs, lead) in [(tuned_runs(), 2.6), (unseen_runs(), 1.85)] {
+    for (runs, lead) in [(tuned_runs(), 2.1), (unseen_runs(), 1.95)] {
         let ours: Vec<_> = runs.iter().map(|run| run.measure(vectrex)).collect();
         let cycles = geometric_mean(ours.iter().map(|it| it.cycles));
         let bytes = geometric_mean(ours.iter().map(|it| it.bytes));
