@@ -3,7 +3,7 @@
 use crate::{checkout, copy_example};
 use std::ops::RangeInclusive;
 use terzet::{Checks, DEFAULT_SEED, Goal, Project, Replay};
-use terzet_backend::Target;
+use terzet_backend::{Input, Target};
 
 /// Of a program that has no replay.
 const TICKS: usize = 40;
@@ -73,7 +73,8 @@ impl Crowd {
         let budget = built.frames_per_tick.unwrap() * play.machine.frame_cycles().unwrap();
         let keys = itertools::Itertools::pad_using(replay.inputs(), TICKS, |_| Default::default());
         let ends = keys.map(|keys| {
-            assert!(play.tick(keys).unwrap());
+            // The swarm has no menus to choose from.
+            assert!(play.tick(Input { desktop: Default::default(), ..keys }).unwrap());
             (play.machine.work().cycles, (play.machine.work() - play.machine.waiting()).cycles)
         });
         // The first tick includes start-up.

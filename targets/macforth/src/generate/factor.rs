@@ -249,7 +249,7 @@ impl Factoring<'_, '_> {
         });
         let subject = stored.or(named).map_or("part", |word| &words[word].name);
         let subject = subject.strip_prefix(self.name).unwrap_or(subject);
-        let subject = subject.rsplitn(2, ['-', '.']).next().unwrap_or(subject);
+        let subject = subject.rsplit(['-', '.']).next().unwrap_or(subject);
         let name = self.dictionary.names.fresh(&format!("{} {subject}", self.name));
         let effect = match simulate(&steps, |step| self.effect(step)) {
             Some((takes, gives)) => {

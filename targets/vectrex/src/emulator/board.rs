@@ -46,8 +46,8 @@ impl<'a> Board<'a> {
     /// Changes a byte of RAM before the start, and not the sum that gives the seed.
     pub fn preset(&mut self, address: u16, byte: u8) {
         let old = std::mem::replace(&mut self.ram[usize::from(address - RAM.start)], byte);
-        let change =
-            u16::from(old).wrapping_sub(byte.into()) << if address % 2 == 0 { 8 } else { 0 };
+        let change = u16::from(old).wrapping_sub(byte.into())
+            << if address.is_multiple_of(2) { 8 } else { 0 };
         let first = u16::from_be_bytes([self.ram[0], self.ram[1]]).wrapping_add(change);
         self.ram[..2].copy_from_slice(&first.to_be_bytes());
     }
