@@ -130,12 +130,14 @@ impl<'a> Session<'a> {
     }
 
     /// What the machine waits at, unless the script has the say in this tick.
+    #[cfg_attr(not(feature = "window"), expect(dead_code))]
     pub fn dialog(&mut self) -> Option<Dialog> {
         let is_live = self.play.ticks >= self.script.ticks() && !self.has_answered;
         self.play.machine.desktop()?.dialog.clone().filter(|_| is_live)
     }
 
     /// Gives the player's answer to the dialog that the machine waits at.
+    #[cfg_attr(not(feature = "window"), expect(dead_code))]
     pub fn answer(&mut self, name: Option<Name>) {
         self.has_answered = true;
         let machines = self.play.machine.desktop().map(|desktop| &mut desktop.input);
